@@ -1,0 +1,6 @@
+//! SIMD kernels and threads for the embedded CPU engine.
+//!
+//! The API is not generic, so that this crate can be optimised in a debug build of an application.
+//! Nothing here knows of graphs.
+
+#![allow(unsafe_code, reason = "kernels work on raw, strided memory")]

@@ -1,0 +1,1 @@
+//! Compiled, differentiable array programs written as ordinary Rust functions.

@@ -1,0 +1,1 @@
+//! Support for the examples, tests and benchmarks of this repository.
