@@ -4,3 +4,8 @@
 //! Nothing here knows of graphs.
 
 #![allow(unsafe_code, reason = "kernels work on raw, strided memory")]
+
+mod element;
+pub mod pool;
+
+pub use element::ElementType;
