@@ -1,0 +1,71 @@
+//! What a device must do: hold buffers, and compile and run graphs.
+//!
+//! A back end gets graphs from `passes::lower`, and buffers of exactly the types that a graph
+//! declares; the layers above check both.
+
+mod host_buffer;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+pub(crate) use host_buffer::HostBuffer;
+
+use crate::ArrayType;
+use crate::error::Result;
+use crate::ir::Graph;
+
+/// One device of one platform.
+pub(crate) trait Backend: Send + Sync {
+    /// What the hardware calls itself.
+    fn description(&self) -> String;
+
+    /// Compiles `graph`. A run may reuse the memory of input `i` if `donatable[i]`.
+    fn compile(&self, graph: &Graph, donatable: &[bool]) -> Result<Box<dyn Executable>>;
+
+    /// Puts row-major host data on the device.
+    fn upload(&self, ty: &ArrayType, data: Arc<HostBuffer>) -> Result<Buffer>;
+}
+
+/// A compiled graph. Many threads may run it at once.
+pub(crate) trait Executable: Send + Sync {
+    /// Starts the program on buffers of its own device. The results may not be ready yet.
+    ///
+    /// A donatable argument is overwritten only if `arguments` holds the last handle to it.
+    fn run(&self, arguments: Buffers) -> Result<Buffers>;
+}
+
+/// A shared handle to the elements of an array.
+#[derive(Clone)]
+pub(crate) enum Buffer {
+    Host(Arc<HostBuffer>),
+    Device(Arc<dyn DeviceBuffer>),
+}
+
+pub(crate) type Buffers = SmallVec<[Buffer; 4]>;
+
+/// Memory that a plugin owns.
+pub(crate) trait DeviceBuffer: Any + Send + Sync {
+    /// Waits for the computation that fills the buffer, and returns its error.
+    fn wait(&self) -> Result<()>;
+
+    /// Waits, then copies the elements to the host in row-major order.
+    fn download(&self, ty: &ArrayType) -> Result<HostBuffer>;
+}
+
+impl Buffer {
+    pub fn wait(&self) -> Result<()> {
+        match self {
+            Self::Host(_) => Ok(()),
+            Self::Device(buffer) => buffer.wait(),
+        }
+    }
+
+    pub fn to_host(&self, ty: &ArrayType) -> Result<Arc<HostBuffer>> {
+        match self {
+            Self::Host(buffer) => Ok(buffer.clone()),
+            Self::Device(buffer) => buffer.download(ty).map(Arc::new),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Graphs, their equations and their values.
+
+use std::hash::{Hash, Hasher};
+
+use smallvec::SmallVec;
+
+use super::Op;
+use crate::ArrayType;
+use crate::error::Location;
+
+/// Names an input of one graph, or a result of one of its equations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Value(pub(super) u32);
+
+impl Value {
+    /// A number below [`Graph::value_count`], for tables.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub(crate) type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Equation {
+    pub op: Op,
+    pub inputs: Values,
+    pub outputs: Values,
+    /// The line that made the equation, or the one that it was derived from. Equality ignores it.
+    pub location: Location,
+}
+
+impl PartialEq for Equation {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.op, &self.inputs, &self.outputs) == (&other.op, &other.inputs, &other.outputs)
+    }
+}
+
+impl Eq for Equation {}
+
+impl Hash for Equation {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.op, &self.inputs).hash(state);
+    }
+}
+
+/// A function from arrays to arrays. Only a [`Builder`](super::Builder) makes one.
+///
+/// An output may be an input, and may occur twice.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Graph {
+    pub(super) types: Vec<ArrayType>,
+    pub(super) inputs: Vec<Value>,
+    pub(super) equations: Vec<Equation>,
+    pub(super) outputs: Vec<Value>,
+    pub(super) has_effects: bool,
+}
+
+impl Graph {
+    pub fn inputs(&self) -> &[Value] {
+        &self.inputs
+    }
+
+    pub fn equations(&self) -> &[Equation] {
+        &self.equations
+    }
+
+    pub fn outputs(&self) -> &[Value] {
+        &self.outputs
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.types.len()
+    }
+
+    pub fn has_effects(&self) -> bool {
+        self.has_effects
+    }
+
+    pub fn ty(&self, value: Value) -> &ArrayType {
+        &self.types[value.index()]
+    }
+
+    pub fn types(&self, values: &[Value]) -> Vec<ArrayType> {
+        values.iter().map(|&value| self.ty(value).clone()).collect()
+    }
+
+    pub fn input_types(&self) -> Vec<ArrayType> {
+        self.types(&self.inputs)
+    }
+
+    pub fn output_types(&self) -> Vec<ArrayType> {
+        self.types(&self.outputs)
+    }
+
+    /// Whether any operation passes `test`, in this graph or in a body at any depth.
+    pub fn contains(&self, test: &dyn Fn(&Op) -> bool) -> bool {
+        let in_op = |op: &Op| test(op) || op.bodies().iter().any(|body| body.contains(test));
+        self.equations.iter().any(|equation| in_op(&equation.op))
+    }
+}

@@ -1,0 +1,23 @@
+//! The primitive graph: its operations, their type rules, a builder, a verifier and a printer.
+//!
+//! A graph is closed (it reads only its inputs), in single-assignment form and in topological
+//! order. It has no implicit broadcasting or promotion, and knows nothing of devices.
+
+mod builder;
+mod effect;
+mod elementwise;
+mod graph;
+mod infer;
+mod op;
+mod print;
+mod shorthand;
+mod verify;
+
+pub(crate) use builder::{Builder, ValueMap};
+pub(crate) use effect::{Assertion, HostCall, HostKernel, Message, Piece};
+pub(crate) use elementwise::{BinaryOp, CompareOp, Reducer, UnaryOp};
+pub(crate) use graph::{Equation, Graph, Value, Values};
+pub(crate) use op::{
+    Constant, CustomJvp, CustomTranspose, Dot, Extremum, Op, OutOfBounds, Padding, Scan, Scatter,
+    Span, While, Window,
+};

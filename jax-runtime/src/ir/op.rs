@@ -1,0 +1,316 @@
+//! The primitives. Each variant gives its operands in order, then its results.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Assertion, BinaryOp, CompareOp, Graph, HostCall, Message, Reducer, UnaryOp};
+use crate::dtype::Scalar;
+use crate::shape::{Dims, concatenated, other_axes};
+use crate::{ArrayType, DType};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// A constant with no axes.
+    Scalar(Scalar),
+    Constant(Arc<Constant>),
+    /// Each element's index along `axis`, in an integer or floating-point dtype.
+    Iota {
+        ty: ArrayType,
+        axis: usize,
+    },
+
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Compare(CompareOp),
+    /// `predicate, on_true, on_false`, all of one shape.
+    Select,
+    /// Converts as `as` does: floats saturate, NaN becomes 0, integers wrap. To a boolean it is
+    /// `x != 0`; from complex to real it drops the imaginary part.
+    Convert(DType),
+    /// Reinterprets an integer or a float as another of the same size.
+    Bitcast(DType),
+    /// `key0, key1, count0, count1 -> word0, word1`: Threefry-2x32-20, elementwise on `u32`.
+    Threefry,
+
+    /// Axis `i` of the operand becomes axis `axes[i]` of the result, stretched if its length is 1.
+    /// `axes` increases.
+    Broadcast {
+        shape: Dims,
+        axes: Dims,
+    },
+    Reshape(Dims),
+    /// Axis `i` of the result is axis `permutation[i]` of the operand.
+    Transpose(Dims),
+    Slice(Box<[Span]>),
+    /// `operand, scalar`.
+    Pad(Box<[Padding]>),
+    Reverse(Dims),
+    Concatenate {
+        axis: usize,
+    },
+
+    /// `axes` increases.
+    Reduce {
+        reducer: Reducer,
+        axes: Dims,
+    },
+    /// The index of the first extreme element, where NaN is more extreme than any number.
+    /// The axis is not empty, and `dtype` is an integer type.
+    ArgReduce {
+        extremum: Extremum,
+        axis: usize,
+        dtype: DType,
+    },
+    /// An inclusive running sum, product, maximum or minimum.
+    Cumulative {
+        reducer: Reducer,
+        axis: usize,
+        reverse: bool,
+    },
+    Dot(Box<Dot>),
+    /// `operand, indices.. -> windows`. A window that is dropped reads as zeros.
+    Gather(Box<Window>),
+    /// `operand, updates, indices.. -> operand with the updates`.
+    Scatter(Box<Scatter>),
+    /// Stably sorts operands of one shape by the first `keys` of them, lexicographically.
+    /// Every NaN is last, and `-0` equals `+0`.
+    Sort {
+        axis: usize,
+        keys: usize,
+    },
+
+    /// `index, arguments..`: runs one branch on the arguments. The scalar index is a boolean, with
+    /// `false` for the first of two branches, or an `i32`, which is clamped.
+    Cond(Vec<Arc<Graph>>),
+    Scan(Scan),
+    While(While),
+
+    /// Returns its operands. No rewrite may merge work after it with work before it.
+    Barrier,
+    HostCall(HostCall),
+
+    // `passes::lower` removes the rest, so no back end sees them.
+    /// The identity, with a zero derivative.
+    StopGradient,
+    /// Calls the graph. Reverse mode recomputes its intermediates instead of storing them.
+    Checkpoint {
+        body: Arc<Graph>,
+        recomputing: bool,
+    },
+    CustomJvp(CustomJvp),
+    CustomTranspose(CustomTranspose),
+    /// `failed, arguments..`: ends the program with an error where `failed` is true.
+    /// As for [`Op::Print`], the axes of `failed` are lanes.
+    Assert(Arc<Assertion>),
+    /// `enabled, arguments..`: prints where `enabled` is true. Its axes are the lanes of enclosing
+    /// `vmap`s, and are the leading axes of each argument.
+    Print(Arc<Message>),
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Constant {
+    pub ty: ArrayType,
+    /// The elements in row-major order and native byte order.
+    pub bytes: Vec<u8>,
+}
+
+/// The indices `start`, `start + stride`, ... along one axis, `length` in all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub start: usize,
+    pub length: usize,
+    pub stride: usize,
+}
+
+impl Span {
+    pub fn contiguous(start: usize, length: usize) -> Self {
+        Self { start, length, stride: 1 }
+    }
+
+    /// One past the last index.
+    pub fn limit(self) -> usize {
+        match self.length {
+            0 => self.start,
+            length => self.start + (length - 1) * self.stride + 1,
+        }
+    }
+}
+
+/// Elements to add before, after and between those of one axis. A negative count removes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Padding {
+    pub low: isize,
+    pub high: isize,
+    pub interior: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Extremum {
+    Max,
+    Min,
+}
+
+/// The paired axes of a product of two operands of one dtype. The result has the batch axes, then
+/// the free axes of the left operand, then those of the right.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Dot {
+    pub contracting: [Dims; 2],
+    pub batch: [Dims; 2],
+}
+
+impl Dot {
+    /// The axes of operand `side` that are neither contracted nor batched.
+    pub fn free_axes(&self, side: usize, rank: usize) -> Dims {
+        other_axes(rank, &concatenated(&[&self.contracting[side], &self.batch[side]]))
+    }
+}
+
+/// Where a gather reads or a scatter writes.
+///
+/// There is one index array for each of `axes`, and at least one. All have one integer dtype and
+/// one shape `I`. Each position of `I` names a window, which starts at those indices and at 0 on
+/// the other axes. The windows together have shape `I ++ sizes`. With scalar indices these
+/// operations are a dynamic slice and a dynamic update.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Window {
+    /// The operand's indexed axes, increasing.
+    pub axes: Dims,
+    /// The window's length on every axis of the operand; at most the operand's.
+    pub sizes: Dims,
+    pub out_of_bounds: OutOfBounds,
+    /// A promise that no two windows overlap.
+    pub unique: bool,
+}
+
+/// What happens to a window that does not fit. A negative index is out of bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum OutOfBounds {
+    /// It moves to the nearest place where it fits.
+    Clamp,
+    /// All of it is left out.
+    Drop,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Scatter {
+    pub window: Window,
+    /// A sum, product, maximum or minimum. `None` overwrites, and one of overlapping updates wins.
+    pub combiner: Option<Reducer>,
+}
+
+/// `constants.., carry.., xs.. -> carry.., ys..`. The body has the same signature, with one slice
+/// along the first axis of each `xs` and `ys`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Scan {
+    pub body: Arc<Graph>,
+    pub constants: usize,
+    pub carries: usize,
+    pub length: usize,
+    /// Visits the slices from last to first. `ys` stay beside their `xs`.
+    pub reverse: bool,
+}
+
+impl Scan {
+    /// Splits one item for each operand into those of the constants, the carry and the `xs`.
+    pub fn split<'a, T>(&self, operands: &'a [T]) -> (&'a [T], &'a [T], &'a [T]) {
+        let (constants, rest) = operands.split_at(self.constants);
+        let (carry, xs) = rest.split_at(self.carries);
+        (constants, carry, xs)
+    }
+}
+
+/// `constants.., carry.. -> carry..`. The condition and the body both take all the operands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct While {
+    pub condition: Arc<Graph>,
+    pub body: Arc<Graph>,
+    pub constants: usize,
+}
+
+/// `captures.., arguments..`: calls `primal`, whose derivative in the arguments is `rule`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CustomJvp {
+    pub primal: Arc<Graph>,
+    /// `captures.., arguments.., results.., argument tangents.. -> result tangents..`, where only
+    /// inexact values have tangents. `None` where a rule that calls its own function was cut off.
+    pub rule: Option<Arc<Graph>>,
+    pub captures: usize,
+}
+
+/// `residuals.., tangents.. -> tangents..`: a linear function known only by its transpose,
+/// `backward`, which maps `residuals.., result cotangents..` to the operands' cotangents.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CustomTranspose {
+    pub backward: Arc<Graph>,
+    pub residuals: usize,
+}
+
+impl Op {
+    /// The primitive's name, which is JAX's where JAX has it.
+    pub fn name(&self) -> std::borrow::Cow<'_, str> {
+        let name = match self {
+            Self::Scalar(_) | Self::Constant(_) => "constant",
+            Self::Iota { .. } => "iota",
+            Self::Unary(op) => op.name(),
+            Self::Binary(op) => op.name(),
+            Self::Compare(op) => op.name(),
+            Self::Select => "select",
+            Self::Convert(_) => "convert_element_type",
+            Self::Bitcast(_) => "bitcast_convert_type",
+            Self::Threefry => "threefry2x32",
+            Self::Broadcast { .. } => "broadcast_in_dim",
+            Self::Reshape(_) => "reshape",
+            Self::Transpose(_) => "transpose",
+            Self::Slice(_) => "slice",
+            Self::Pad(_) => "pad",
+            Self::Reverse(_) => "rev",
+            Self::Concatenate { .. } => "concatenate",
+            Self::Reduce { reducer, .. } => return format!("reduce_{}", reducer.name()).into(),
+            Self::ArgReduce { extremum: Extremum::Max, .. } => "argmax",
+            Self::ArgReduce { extremum: Extremum::Min, .. } => "argmin",
+            Self::Cumulative { reducer, .. } => return format!("cum{}", reducer.name()).into(),
+            Self::Dot(_) => "dot_general",
+            Self::Gather(_) => "gather",
+            Self::Scatter(scatter) => match scatter.combiner {
+                Some(combiner) => return format!("scatter_{}", combiner.binary().name()).into(),
+                None => "scatter",
+            },
+            Self::Sort { .. } => "sort",
+            Self::Cond(_) => "cond",
+            Self::Scan(_) => "scan",
+            Self::While(_) => "while",
+            Self::Barrier => "optimization_barrier",
+            Self::HostCall(call) => call.kernel.name(),
+            Self::StopGradient => "stop_gradient",
+            Self::Checkpoint { .. } => "checkpoint",
+            Self::CustomJvp(_) => "custom_jvp",
+            Self::CustomTranspose(_) => "custom_vjp",
+            Self::Assert(_) => "assert",
+            Self::Print(_) => "print",
+        };
+        name.into()
+    }
+
+    /// The graphs that running the operation may run. Derivative rules are not among them.
+    pub fn bodies(&self) -> SmallVec<[&Arc<Graph>; 2]> {
+        match self {
+            Self::Cond(branches) => branches.iter().collect(),
+            Self::While(While { condition, body, .. }) => [condition, body].into(),
+            Self::Scan(Scan { body, .. })
+            | Self::Checkpoint { body, .. }
+            | Self::CustomJvp(CustomJvp { primal: body, .. }) => smallvec::smallvec![body],
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// Whether running the operation does more than compute results. Every pass keeps the order
+    /// and number of such operations.
+    pub fn has_effects(&self) -> bool {
+        match self {
+            Self::HostCall(call) => call.kernel.has_effects(),
+            Self::Assert(_) | Self::Print(_) => true,
+            _ => self.bodies().iter().any(|body| body.has_effects()),
+        }
+    }
+}
