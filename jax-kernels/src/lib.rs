@@ -6,6 +6,10 @@
 #![allow(unsafe_code, reason = "kernels work on raw, strided memory")]
 
 mod element;
+mod level;
+mod math;
 pub mod pool;
+pub mod vector;
 
 pub use element::ElementType;
+pub use level::Level;

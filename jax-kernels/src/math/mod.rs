@@ -1,0 +1,58 @@
+//! Elementary functions of `f32` vectors, written once for every instruction set.
+//!
+//! Each is within 4 ULP over the whole range, with or without fused multiply-add, keeps
+//! subnormals, and treats zeros, infinities and NaN as C does. Unless a function says otherwise,
+//! its coefficients are a weighted minimax fit on the interval that it names.
+
+mod error_function;
+mod exponential;
+mod logarithm;
+mod trigonometric;
+
+#[cfg(test)]
+mod tests;
+
+pub(crate) use error_function::{erf, erf_inv, erf_inv_f64};
+pub(crate) use exponential::{exp, expm1, logistic, tanh};
+pub(crate) use logarithm::{log, log1p};
+pub(crate) use trigonometric::{cos, sin};
+
+use fearless_simd::prelude::*;
+
+/// Adding this rounds a small number to an integer, which is left in the low bits of the sum.
+const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+
+#[inline(always)]
+fn splat<S: Simd>(simd: S, value: f32) -> S::f32s {
+    S::f32s::splat(simd, value)
+}
+
+/// Horner's rule. The constant term comes first.
+#[inline(always)]
+fn polynomial<S: Simd, const N: usize>(x: S::f32s, coefficients: [f32; N]) -> S::f32s {
+    let mut sum = splat(x.token(), coefficients[N - 1]);
+    let mut degree = N - 1;
+    while degree > 0 {
+        degree -= 1;
+        sum = sum.mul_add(x, coefficients[degree]);
+    }
+    sum
+}
+
+/// The smaller of `x` and `limit`; NaN stays NaN.
+#[inline(always)]
+fn at_most<S: Simd>(x: S::f32s, limit: f32) -> S::f32s {
+    x.simd_gt(limit).select(splat(x.token(), limit), x)
+}
+
+/// The larger of `x` and `limit`; NaN stays NaN.
+#[inline(always)]
+fn at_least<S: Simd>(x: S::f32s, limit: f32) -> S::f32s {
+    x.simd_lt(limit).select(splat(x.token(), limit), x)
+}
+
+/// `2^n`, given `n + ROUNDER` for an integer `n` from -126 to 127.
+#[inline(always)]
+fn power_of_two<S: Simd>(rounded: S::f32s) -> S::f32s {
+    ((rounded.to_bits() << 23) + 1f32.to_bits()).bitcast()
+}

@@ -1,0 +1,265 @@
+//! The table of vector operations, one row for each, with the classes of lane that it is for.
+//!
+//! A true Boolean has all bits set. In a program with 64-bit lanes, a 32-bit value is the low half
+//! of its lane and the high half is arbitrary, so 32-bit operations serve there unchanged.
+
+use std::marker::PhantomData;
+
+use fearless_simd::prelude::*;
+
+use super::instructions::{BinaryFunction, Fold, Map, TernaryFunction, UnaryFunction, Zip, ZipTwo};
+use super::machine::Opcode;
+use super::target::{Target, opcode};
+use crate::{ElementType, math};
+
+/// What a lane holds. Narrower integers are extended to 32 bits, and 16-bit floats to `f32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Class {
+    F32,
+    F64,
+    I32,
+    U32,
+    I64,
+    U64,
+}
+
+impl Class {
+    pub fn of(element: ElementType) -> Self {
+        use ElementType::*;
+        match element {
+            F16 | BF16 | F32 => Self::F32,
+            F64 => Self::F64,
+            I8 | I16 | I32 => Self::I32,
+            Bool | U8 | U16 | U32 => Self::U32,
+            I64 => Self::I64,
+            U64 => Self::U64,
+        }
+    }
+
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::F32 | Self::I32 | Self::U32 => 4,
+            Self::F64 | Self::I64 | Self::U64 => 8,
+        }
+    }
+}
+
+/// The instructions for a function of two values. Each pair is for a block and for a single value
+/// as the operand.
+#[derive(Clone, Copy)]
+pub(super) struct BinaryForms {
+    /// With the first value in the accumulator.
+    pub forward: [Opcode; 2],
+    /// With the second value in the accumulator.
+    pub reversed: Option<[Opcode; 2]>,
+    /// Across the lanes.
+    pub fold: Option<Opcode>,
+}
+
+/// The instructions for a function of three values, by whether each operand is a single value.
+pub(super) type TernaryForms = [[Opcode; 2]; 2];
+
+struct Reversed<F>(PhantomData<F>);
+
+impl<F: BinaryFunction> BinaryFunction for Reversed<F> {
+    #[inline(always)]
+    fn apply<S: Target>(a: S::u8s, b: S::u8s) -> S::u8s {
+        F::apply::<S>(b, a)
+    }
+}
+
+fn forward_only<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
+    let forward: [Opcode; 2] = [opcode::<Zip<F, 0>>, opcode::<Zip<F, BYTES>>];
+    BinaryForms { forward, reversed: None, fold: None }
+}
+
+fn ordered<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
+    let reversed = Some(forward_only::<Reversed<F>, BYTES>().forward);
+    BinaryForms { reversed, ..forward_only::<F, BYTES>() }
+}
+
+fn commutative<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
+    let forms = forward_only::<F, BYTES>();
+    BinaryForms { reversed: Some(forms.forward), ..forms }
+}
+
+fn associative<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
+    BinaryForms { fold: Some(opcode::<Fold<F>>), ..commutative::<F, BYTES>() }
+}
+
+macro_rules! bytes_of {
+    (f64s) => {
+        8
+    };
+    (i64s) => {
+        8
+    };
+    (u64s) => {
+        8
+    };
+    ($other:ident) => {
+        4
+    };
+}
+
+/// Rows of `name(x: vector, ...) = body`, where the body may name the instruction set as `S`.
+macro_rules! unary {
+    ($($(#[$doc:meta])* $name:ident($x:ident: $vector:ident) = $body:expr;)*) => {$(
+        $(#[$doc])*
+        pub(super) const $name: Opcode = {
+            struct Function;
+            impl UnaryFunction for Function {
+                #[inline(always)]
+                fn apply<S: Target>(x: S::u8s) -> S::u8s {
+                    let $x: S::$vector = x.bitcast();
+                    $body.to_bytes()
+                }
+            }
+            opcode::<Map<Function>>
+        };
+    )*};
+}
+
+/// Rows of `name(a, b): forms [classes as vector, ...] = body`.
+macro_rules! binary {
+    ($($name:ident($a:ident, $b:ident): $forms:ident
+        [$($($class:ident)|+ as $vector:ident),*] = $body:expr;)*) => {$(
+        pub(super) fn $name(class: Class) -> BinaryForms {
+            $(if matches!(class, $(Class::$class)|+) {
+                struct Function;
+                impl BinaryFunction for Function {
+                    #[inline(always)]
+                    fn apply<S: Target>(a: S::u8s, b: S::u8s) -> S::u8s {
+                        let ($a, $b): (S::$vector, S::$vector) = (a.bitcast(), b.bitcast());
+                        $body.to_bytes()
+                    }
+                }
+                return $forms::<Function, { bytes_of!($vector) }>();
+            })*
+            panic!("{} is not defined for {class:?}", stringify!($name))
+        }
+    )*};
+}
+
+/// Rows of `name(a, b, c: vector) = body`, with `a` in the accumulator.
+macro_rules! ternary {
+    ($($name:ident($a:ident, $b:ident, $c:ident: $vector:ident) = $body:expr;)*) => {$(
+        pub(super) const $name: TernaryForms = {
+            struct F;
+            impl TernaryFunction for F {
+                #[inline(always)]
+                fn apply<S: Target>(a: S::u8s, b: S::u8s, c: S::u8s) -> S::u8s {
+                    let [$a, $b, $c]: [S::$vector; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
+                    $body.to_bytes()
+                }
+            }
+            const BYTES: usize = bytes_of!($vector);
+            [
+                [opcode::<ZipTwo<F, 0, 0>>, opcode::<ZipTwo<F, 0, BYTES>>],
+                [opcode::<ZipTwo<F, BYTES, 0>>, opcode::<ZipTwo<F, BYTES, BYTES>>],
+            ]
+        };
+    )*};
+}
+
+unary! {
+    SQUARE_F32(x: f32s) = x * x;
+    FLOOR_F32(x: f32s) = x.floor();
+    FLOOR_F64(x: f64s) = x.floor();
+    CEIL_F32(x: f32s) = x.ceil();
+    CEIL_F64(x: f64s) = x.ceil();
+    ROUND_F32(x: f32s) = x.round();
+    ROUND_F64(x: f64s) = x.round();
+    ROUND_EVEN_F32(x: f32s) = x.round_ties_even();
+    ROUND_EVEN_F64(x: f64s) = x.round_ties_even();
+    SQRT_F32(x: f32s) = x.sqrt();
+    SQRT_F64(x: f64s) = x.sqrt();
+    RSQRT_F32(x: f32s) = x.sqrt().recip();
+    RSQRT_F64(x: f64s) = x.sqrt().recip();
+    EXP(x: f32s) = math::exp::<S>(x);
+    EXPM1(x: f32s) = math::expm1::<S>(x);
+    LOG(x: f32s) = math::log::<S>(x);
+    LOG1P(x: f32s) = math::log1p::<S>(x);
+    LOGISTIC(x: f32s) = math::logistic::<S>(x);
+    SIN(x: f32s) = math::sin::<S>(x);
+    COS(x: f32s) = math::cos::<S>(x);
+    TANH(x: f32s) = math::tanh::<S>(x);
+    ERF(x: f32s) = math::erf::<S>(x);
+    ERF_INV(x: f32s) = math::erf_inv::<S>(x);
+
+    I32_TO_F32(x: i32s) = x.to_float::<S::f32s>();
+    U32_TO_F32(x: u32s) = x.to_float::<S::f32s>();
+    I64_TO_F64(x: i64s) = x.to_float::<S::f64s>();
+    F32_TO_I32(x: f32s) = x.to_int_precise::<S::i32s>();
+    F32_TO_F64(x: f32s) = x.unzip_low(x).widen().0;
+    F64_TO_F32(x: f64s) = x.narrow(x).zip_low(x.narrow(x));
+    I32_TO_I64(x: i64s) = x << 32 >> 32;
+    U32_TO_U64(x: u64s) = x & u64::from(u32::MAX);
+    /// Rounds an `f32` to the nearest `bf16`, which is its upper half.
+    ROUND_TO_BF16(x: u32s) = {
+        let rounded = x + ((x >> 16) & 1) + 0x7fff;
+        x.bitcast::<S::f32s>().is_nan().select(x | 0x40_0000, rounded) & 0xffff_0000
+    };
+    /// Widens the bits of an `f16`.
+    DECODE_F16(x: u32s) = {
+        let shifted = (x & 0x7fff) << 13;
+        let normal = shifted + (112 << 23);
+        let subnormal = (normal + (1 << 23)).bitcast::<S::f32s>() - 1.0 / 16384.0;
+        let finite = shifted.simd_lt(1 << 23).select(subnormal.to_bits(), normal);
+        shifted.simd_lt(31 << 23).select(finite, shifted | (255 << 23)) | ((x & 0x8000) << 16)
+    };
+    /// Rounds to the bits of the nearest `f16`.
+    ENCODE_F16(x: u32s) = {
+        let magnitude = x & 0x7fff_ffff;
+        let normal = (magnitude - (112 << 23) + ((magnitude >> 13) & 1) + 0xfff) >> 13;
+        // In a sum with one half, the last place of an `f32` is that of a subnormal `f16`.
+        let subnormal = (magnitude.bitcast::<S::f32s>() + 0.5).to_bits() - 0.5f32.to_bits();
+        let number = magnitude.simd_lt(113 << 23).select(subnormal, normal.min(0x7c00));
+        let nan = ((magnitude >> 13) & 0x7fff).max(0x7c01);
+        magnitude.simd_gt(255 << 23).select(nan, number) | ((x >> 16) & 0x8000)
+    };
+}
+
+binary! {
+    add(a, b): associative [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] = a + b;
+    subtract(a, b): ordered [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] = a - b;
+    multiply(a, b): associative
+        [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] = a * b;
+    divide(a, b): ordered [F32 as f32s, F64 as f64s] = a / b;
+
+    // Each order returns its own choice among equal or unordered values. Combining the bits of both
+    // settles the sign of a zero, and for the minimum it also keeps a NaN a NaN.
+    float_minimum(a, b): associative [F32 as f32s, F64 as f64s] =
+        a.simd_lt(b).select(a, b).to_bits() | b.simd_lt(a).select(b, a).to_bits();
+    float_maximum(a, b): associative [F32 as f32s, F64 as f64s] = {
+        let first = a.simd_gt(b).select(a, b).to_bits();
+        let second = b.simd_gt(a).select(b, a).to_bits();
+        let sign = !(!(first ^ first) >> 1);
+        (first & second) | ((first | second) & !sign)
+    };
+    minimum(a, b): associative [I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] = a.min(b);
+    maximum(a, b): associative [I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] = a.max(b);
+
+    and(a, b): associative [F32 | I32 | U32 as u32s, F64 | I64 | U64 as u64s] = a & b;
+    or(a, b): associative [F32 | I32 | U32 as u32s, F64 | I64 | U64 as u64s] = a | b;
+    xor(a, b): associative [F32 | I32 | U32 as u32s, F64 | I64 | U64 as u64s] = a ^ b;
+    // The count is less than the width of a lane.
+    shift_left(a, b): forward_only [I32 | U32 as u32s, I64 | U64 as u64s] = a << b;
+    shift_right(a, b): forward_only [I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] = a >> b;
+
+    equal(a, b): commutative [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] =
+        a.simd_eq(b).to_vector();
+    less(a, b): ordered
+        [F32 as f32s, F64 as f64s, I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] =
+        a.simd_lt(b).to_vector();
+    less_or_equal(a, b): ordered [F32 as f32s, F64 as f64s] = a.simd_le(b).to_vector();
+}
+
+ternary! {
+    MULTIPLY_ADD_F32(a, b, c: f32s) = a.mul_add(b, c);
+    MULTIPLY_ADD_F64(a, b, c: f64s) = a.mul_add(b, c);
+    ADD_PRODUCT_F32(a, b, c: f32s) = b.mul_add(c, a);
+    ADD_PRODUCT_F64(a, b, c: f64s) = b.mul_add(c, a);
+    SELECT_32(mask, a, b: u32s) = (mask & a) | (!mask & b);
+    SELECT_64(mask, a, b: u64s) = (mask & a) | (!mask & b);
+}

@@ -1,0 +1,414 @@
+//! Emits the instructions that compute nodes for one block of lanes.
+//!
+//! An operation takes one value in the accumulator and the others from memory: straight from a
+//! buffer or the constants where the layout allows, and otherwise from a slot. A value with several
+//! uses is computed once and kept in a slot until the last.
+
+use super::arithmetic::TernaryForms;
+use super::expand::{Node, NodeId, Output};
+use super::instructions::*;
+use super::machine::{
+    Address, CONSTANTS, FUEL, Instruction, NARROW, Opcode, Program, SLOT_BYTES, SLOTS, STREAMS,
+    Scalar,
+};
+use super::nest::{Access, Nest, TermId};
+use super::scalar::gather_and_scatter;
+use super::target::{fixed_opcode, opcode};
+
+/// The part of the lane axis that the code being emitted works on.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Block {
+    pub start: usize,
+    pub lanes: usize,
+    pub registers: usize,
+}
+
+/// An operand in memory, and whether it is one value for all lanes.
+type Operand = (Address, bool);
+
+pub(super) struct Emitter<'a> {
+    /// Its accesses name streams in place of buffers.
+    pub nest: &'a Nest,
+    pub program: Program,
+    pub lane_axis: usize,
+    pub lane_bytes: usize,
+    pub block: Block,
+    /// The axis that the index register counts along, and the distance of one count.
+    pub indexed: Option<(usize, usize)>,
+    nodes: Vec<Node>,
+    values: Vec<Value>,
+    accumulator: Option<NodeId>,
+    free_slots: Vec<usize>,
+    /// The number of instructions since one that always returns to the driver.
+    unbroken: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Value {
+    uses_left: u32,
+    slot: Option<usize>,
+}
+
+pub(super) fn slot_address(slot: usize) -> Address {
+    Address { entry: SLOTS, offset: (slot * SLOT_BYTES) as isize, step: 0 }
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(
+        nest: &'a Nest,
+        program: Program,
+        nodes: Vec<Node>,
+        lane_axis: usize,
+        lane_bytes: usize,
+    ) -> Self {
+        Self {
+            nest,
+            program,
+            lane_axis,
+            lane_bytes,
+            block: Block::default(),
+            indexed: None,
+            values: vec![Value::default(); nodes.len()],
+            nodes,
+            accumulator: None,
+            free_slots: Vec::new(),
+            unbroken: 0,
+        }
+    }
+
+    /// Appends an instruction, whose other fields the caller may then set.
+    pub fn push(&mut self, opcode: Opcode, operands: &[Address]) -> &mut Instruction {
+        let mut instruction = Instruction {
+            code: opcode(self.program.level, self.block.registers),
+            operands: Default::default(),
+            count: 0,
+            distance: 0,
+            scalar: None,
+        };
+        instruction.operands[..operands.len()].copy_from_slice(operands);
+        self.unbroken += 1;
+        self.program.instructions.push_mut(instruction)
+    }
+
+    /// Returns to the driver if the code has run long without doing so.
+    fn pause_if_due(&mut self) {
+        if self.unbroken >= FUEL {
+            self.push(opcode::<Store>, &[slot_address(0)]);
+            self.push(fixed_opcode::<Pause, 1>, &[]);
+            self.push(opcode::<Load<0>>, &[slot_address(0)]);
+            self.unbroken = 0;
+        }
+    }
+
+    pub fn constant(&mut self, bits: u64) -> Address {
+        let constants = &mut self.program.constants;
+        constants.push(bits);
+        Address { entry: CONSTANTS, offset: 8 * (constants.len() as isize - 1), step: 0 }
+    }
+
+    /// Whether the block fills its registers.
+    pub fn is_full(&self) -> bool {
+        self.block.lanes * self.lane_bytes
+            == self.block.registers * self.program.level.vector_bytes()
+    }
+
+    /// The number of 32-bit words in the block's lanes.
+    pub fn words(&self) -> usize {
+        self.block.lanes * self.lane_bytes / 4
+    }
+
+    /// Starts straight-line code that will ask for each of `roots` once.
+    pub fn begin(&mut self, roots: impl Iterator<Item = NodeId>) {
+        self.values.fill(Value::default());
+        self.accumulator = None;
+        for root in roots {
+            self.values[root].uses_left += 1;
+        }
+        for id in (0..self.nodes.len()).rev() {
+            let is_first_word = matches!(self.nodes[id], Node::Threefry(_));
+            if self.values[id].uses_left > 0 || is_first_word && self.values[id + 1].uses_left > 0 {
+                for &operand in self.nodes[id].operands() {
+                    self.values[operand].uses_left += 1;
+                }
+            }
+        }
+    }
+
+    /// Says that the last instruction left the result of sink `number` in the accumulator.
+    pub fn reduced(&mut self, number: usize) {
+        let is_result = |node: &Node| matches!(node, Node::Reduced(sink) if *sink == number);
+        let id = self.nodes.iter().position(is_result).expect("a reducing sink has a result");
+        self.defined(id);
+    }
+
+    /// Leaves a root in the accumulator, for an instruction that may overwrite it.
+    pub fn consume(&mut self, id: NodeId) {
+        self.compute(id);
+        self.release(id);
+        self.accumulator = None;
+    }
+
+    /// Computes and stores the output of sink `number`.
+    pub fn store(&mut self, number: usize, output: Output) {
+        let sink = &self.nest.sinks[number];
+        let element = self.nest.terms[sink.term].element;
+        self.compute(output.stored);
+        self.save_loads_of(&sink.target, output.stored);
+        let (address, stride) = self.locate(&sink.target, element.size());
+        let (lanes, words, size) = (self.block.lanes, self.words(), element.size());
+        let is_dense = size == self.lane_bytes && stride == size as isize;
+        match size {
+            4 if lanes == 1 => _ = self.push(fixed_opcode::<StoreFirst<4>, NARROW>, &[address]),
+            8 if lanes == 1 => _ = self.push(fixed_opcode::<StoreFirst<8>, NARROW>, &[address]),
+            _ if is_dense && self.is_full() => _ = self.push(opcode::<Store>, &[address]),
+            _ if is_dense => self.push(opcode::<StoreLeading>, &[address]).count = words,
+            _ => {
+                let scatter = gather_and_scatter(element, self.lane_bytes).1;
+                let instruction = self.push(opcode::<Scatter>, &[address]);
+                (instruction.scalar, instruction.distance) = (Some(scatter), stride);
+                instruction.count = lanes;
+            }
+        }
+        self.release(output.stored);
+    }
+
+    /// Moves to slots the values still needed from the buffer that `stored` is about to overwrite.
+    fn save_loads_of(&mut self, target: &Access, stored: NodeId) {
+        for id in 0..self.nodes.len() {
+            let Node::Load(term) = self.nodes[id] else { continue };
+            let buffer = |access: &Access| self.program.streams[access.buffer].buffer;
+            let Value { uses_left, slot } = self.values[id];
+            let is_needed = uses_left > 0 && slot.is_none() && id != stored;
+            if is_needed && buffer(self.access(term)) == buffer(target) {
+                self.spill(stored);
+                self.spill(id);
+                self.compute(stored);
+            }
+        }
+    }
+
+    fn access(&self, term: TermId) -> &'a Access {
+        self.nest.terms[term].access().expect("a load or an index has an access")
+    }
+
+    /// The address of the block's first element, and the distance between its lanes.
+    fn locate(&self, access: &Access, size: usize) -> (Address, isize) {
+        let stride = |axis: usize| access.strides[axis] * size as isize;
+        let address = Address {
+            entry: STREAMS + access.buffer,
+            offset: access.offset * size as isize
+                + self.block.start as isize * stride(self.lane_axis),
+            step: self.indexed.map_or(0, |(axis, distance)| stride(axis) * distance as isize),
+        };
+        (address, stride(self.lane_axis))
+    }
+
+    /// Whether an instruction can take the node as an operand as it is.
+    fn is_in_memory(&self, id: NodeId) -> bool {
+        self.values[id].slot.is_some()
+            || match self.nodes[id] {
+                Node::Constant(_) => true,
+                Node::Load(term) => {
+                    let size = self.nest.terms[term].element.size();
+                    let is_dense = self.access(term).strides[self.lane_axis] == 1;
+                    self.is_single(term) && size >= 4
+                        || is_dense && size == self.lane_bytes && self.is_full()
+                }
+                _ => false,
+            }
+    }
+
+    fn is_single(&self, term: TermId) -> bool {
+        self.block.lanes == 1 || self.access(term).strides[self.lane_axis] == 0
+    }
+
+    fn operand(&mut self, id: NodeId) -> Operand {
+        match (self.values[id].slot, self.nodes[id]) {
+            (Some(slot), _) => (slot_address(slot), false),
+            (None, Node::Constant(bits)) => (self.constant(bits), true),
+            (None, Node::Load(term)) => {
+                let size = self.nest.terms[term].element.size();
+                (self.locate(self.access(term), size).0, self.is_single(term))
+            }
+            _ => unreachable!("the operand was put in memory"),
+        }
+    }
+
+    fn take_slot(&mut self) -> usize {
+        self.free_slots.pop().unwrap_or_else(|| self.reserve_slots(1))
+    }
+
+    /// Adds neighbouring slots to the program, and returns the first.
+    pub fn reserve_slots(&mut self, count: usize) -> usize {
+        self.program.slots += count;
+        self.program.slots - count
+    }
+
+    /// Makes sure that a slot has the node.
+    fn spill(&mut self, id: NodeId) {
+        if self.values[id].slot.is_none() {
+            self.compute(id);
+        }
+        if self.values[id].slot.is_none() {
+            let slot = self.take_slot();
+            self.values[id].slot = Some(slot);
+            self.push(opcode::<Store>, &[slot_address(slot)]);
+        }
+    }
+
+    fn release(&mut self, id: NodeId) {
+        let value = &mut self.values[id];
+        value.uses_left -= 1;
+        if value.uses_left == 0 {
+            self.free_slots.extend(value.slot.take());
+        }
+    }
+
+    /// Notes that the accumulator now has a node that is nowhere else.
+    fn defined(&mut self, id: NodeId) {
+        self.accumulator = Some(id);
+        if self.values[id].uses_left > 1 {
+            self.spill(id);
+        }
+    }
+
+    /// How much is saved by having this operand, rather than another, in the accumulator.
+    fn preference(&self, id: NodeId) -> u8 {
+        match (self.is_in_memory(id), self.accumulator == Some(id)) {
+            (false, false) if self.values[id].uses_left == 1 => 3,
+            (false, _) => 2,
+            (true, true) => 1,
+            (true, false) => 0,
+        }
+    }
+
+    /// Puts `carried` in the accumulator and the others in memory, and uses each up.
+    fn prepare<const N: usize>(&mut self, carried: NodeId, others: [NodeId; N]) -> [Operand; N] {
+        for id in others {
+            if !self.is_in_memory(id) {
+                self.spill(id);
+            }
+        }
+        self.compute(carried);
+        let operands = others.map(|id| self.operand(id));
+        for id in others.into_iter().chain([carried]) {
+            self.release(id);
+        }
+        operands
+    }
+
+    /// Leaves a node in the accumulator.
+    fn compute(&mut self, id: NodeId) {
+        if self.accumulator == Some(id) {
+            return;
+        } else if self.is_in_memory(id) {
+            let (address, is_single) = self.operand(id);
+            let load = match self.nodes[id] {
+                _ if !is_single => opcode::<Load<0>>,
+                Node::Load(term) if self.nest.terms[term].element.size() == 4 => opcode::<Load<4>>,
+                _ => opcode::<Load<8>>,
+            };
+            self.push(load, &[address]);
+            self.accumulator = Some(id);
+            return self.pause_if_due();
+        }
+        match self.nodes[id] {
+            Node::Load(term) => self.load(term),
+            Node::Index(term) => self.count(term),
+            Node::Unary(opcode, x) => {
+                self.prepare(x, []);
+                self.push(opcode, &[]);
+            }
+            Node::Binary(forms, [a, b]) => {
+                let (opcodes, carried, other) = match forms.reversed {
+                    Some(reversed) if self.preference(b) > self.preference(a) => (reversed, b, a),
+                    _ => (forms.forward, a, b),
+                };
+                let [(address, is_single)] = self.prepare(carried, [other]);
+                self.push(opcodes[usize::from(is_single)], &[address]);
+            }
+            Node::MultiplyAdd([by_factor, by_addend], [a, b, c]) => {
+                let orders =
+                    [(by_addend, [c, a, b]), (by_factor, [b, a, c]), (by_factor, [a, b, c])];
+                let best = orders.into_iter().max_by_key(|(_, ids)| self.preference(ids[0]));
+                let (forms, ids) = best.expect("there are three orders");
+                self.ternary(forms, ids);
+            }
+            Node::Select(forms, ids) => self.ternary(forms, ids),
+            Node::Lanewise(function, [a, b]) => self.lanewise(function, a, b),
+            Node::Threefry(words) => return self.threefry(id, words, id),
+            Node::SecondWord => {
+                let Node::Threefry(words) = self.nodes[id - 1] else {
+                    unreachable!("the second word follows the first");
+                };
+                return self.threefry(id - 1, words, id);
+            }
+            Node::Constant(_) | Node::Reduced(_) => unreachable!("it is at hand"),
+        }
+        self.pause_if_due();
+        self.defined(id);
+    }
+
+    fn ternary(&mut self, forms: &TernaryForms, [a, b, c]: [NodeId; 3]) {
+        let [b, c] = self.prepare(a, [b, c]);
+        self.push(forms[usize::from(b.1)][usize::from(c.1)], &[b.0, c.0]);
+    }
+
+    fn load(&mut self, term: TermId) {
+        let element = self.nest.terms[term].element;
+        let (address, stride) = self.locate(self.access(term), element.size());
+        if element.size() == self.lane_bytes && stride == self.lane_bytes as isize {
+            self.push(opcode::<LoadLeading>, &[address]).count = self.words();
+            return;
+        }
+        let is_single = self.is_single(term);
+        let lanes = if is_single { 1 } else { self.block.lanes };
+        let gather = gather_and_scatter(element, self.lane_bytes).0;
+        let instruction = self.push(opcode::<Gather>, &[address]);
+        (instruction.scalar, instruction.distance, instruction.count) =
+            (Some(gather), stride, lanes);
+        if is_single {
+            self.push(opcode::<Load<4>>, &[slot_address(0)]);
+        }
+    }
+
+    fn count(&mut self, term: TermId) {
+        let (address, stride) = self.locate(self.access(term), 1);
+        let count = if self.lane_bytes == 4 { opcode::<Count<4>> } else { opcode::<Count<8>> };
+        self.push(count, &[address]).distance = stride;
+    }
+
+    fn lanewise(&mut self, function: Scalar, a: NodeId, b: NodeId) {
+        let second = if a == b {
+            self.prepare(a, []);
+            slot_address(0)
+        } else {
+            self.spill(b);
+            self.prepare(a, [b])[0].0
+        };
+        self.push(opcode::<Store>, &[slot_address(0)]);
+        let (lane_bytes, lanes) = (self.lane_bytes as isize, self.block.lanes);
+        let instruction = self.push(opcode::<Gather>, &[second]);
+        (instruction.scalar, instruction.distance) = (Some(function), lane_bytes);
+        instruction.count = lanes;
+    }
+
+    /// Computes both words of the node `first`, and leaves `wanted` in the accumulator.
+    fn threefry(&mut self, first: NodeId, [key0, key1, x0, x1]: [NodeId; 4], wanted: NodeId) {
+        for id in [key0, key1, x1] {
+            self.spill(id);
+        }
+        let operands = self.prepare(x0, [key0, key1, x1]).map(|(address, _)| address);
+        self.push(opcode::<Threefry>, &operands);
+        for id in [first, first + 1] {
+            if self.values[id].uses_left > 0 {
+                if id != first {
+                    self.push(opcode::<Load<0>>, &[slot_address(0)]);
+                }
+                self.accumulator = Some(id);
+                self.spill(id);
+            }
+        }
+        self.compute(wanted);
+    }
+}

@@ -1,0 +1,31 @@
+//! Vector programs: fused elementwise work and reductions over strided memory.
+//!
+//! A [`Nest`] says what to compute. [`Program::compile`] turns it into threaded code for a machine
+//! whose running value stays in vector registers:
+//!
+//! 1. `expand` rewrites the terms, of any element type, as operations on 32- or 64-bit lanes;
+//! 2. `loops` chooses the axis that the lanes run along and lays out the loops;
+//! 3. `emit` orders the operations for the accumulator and gives scratch slots to other values.
+//!
+//! `machine` and `target` run the code, `instructions` and `arithmetic` are its instruction set,
+//! and `scalar` has what is done one lane at a time.
+
+mod arithmetic;
+mod emit;
+mod expand;
+mod instructions;
+mod loops;
+mod machine;
+mod nest;
+mod scalar;
+mod target;
+
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub use machine::{Program, Stream};
+pub use nest::{
+    Access, Binary, Comparison, Extents, Nest, Reduction, Sink, Strides, Term, TermId, TermKind,
+    Unary,
+};
+pub(crate) use target::Target;
