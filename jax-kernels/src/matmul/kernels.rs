@@ -1,0 +1,298 @@
+//! The inner loops, each of which computes one [`Tile`].
+
+use fearless_simd::{SimdBase, SimdFloat, SimdFloatElement};
+
+use super::tile::{Kernel, Operands, Tile};
+use super::{LHS, OUT, RHS};
+use crate::lanes::{Isa, load, load_first, prefetch, store, store_first, vectorized};
+use crate::number::Number;
+use crate::strided::Axis;
+
+/// The rows in a full broadcast tile, whose sums take three quarters of the registers.
+pub(super) const ROWS: usize = 6;
+pub(super) const DOT_ROWS: usize = 64;
+pub(super) const INTEGER_COLUMNS: usize = 32;
+
+pub(super) fn broadcast_for<S: Isa, T: SimdFloatElement>(rows: usize, columns: usize) -> Kernel {
+    let lanes = T::Native::<S>::LEN;
+    macro_rules! with_vectors {
+        ($vectors:literal) => {
+            match rows {
+                1 => broadcast::<S, T, 1, $vectors, false>,
+                2 => broadcast::<S, T, 2, $vectors, false>,
+                3 => broadcast::<S, T, 3, $vectors, false>,
+                4 => broadcast::<S, T, 4, $vectors, false>,
+                5 => broadcast::<S, T, 5, $vectors, false>,
+                _ if const { $vectors == S::REGISTERS / 8 } && columns == $vectors * lanes => {
+                    broadcast::<S, T, ROWS, $vectors, true>
+                }
+                _ => broadcast::<S, T, ROWS, $vectors, false>,
+            }
+        };
+    }
+    match columns.div_ceil(lanes) {
+        4 if const { S::REGISTERS == 32 } => with_vectors!(4),
+        3 if const { S::REGISTERS == 32 } => with_vectors!(3),
+        2 => with_vectors!(2),
+        _ => with_vectors!(1),
+    }
+}
+
+/// A tile of `R` rows and `V` vectors, the last of which is partial unless `FULL`.
+unsafe fn broadcast<
+    S: Isa,
+    T: SimdFloatElement,
+    const R: usize,
+    const V: usize,
+    const FULL: bool,
+>(
+    tile: &Tile,
+    lhs: *const u8,
+    rhs: *const u8,
+    out: *mut u8,
+    repeat: &Axis<3>,
+) {
+    // SAFETY: `for_isa!` chose `S`, and every access is within the caller's tile.
+    unsafe {
+        vectorized!(simd = S => {
+            let Tile { rows, depth, columns, accumulate, .. } = *tile;
+            let (lanes, bytes) = (T::Native::<S>::LEN, size_of::<T::Native<S>>());
+            let last = if FULL { lanes } else { columns - (V - 1) * lanes };
+            let zeros = [[T::Native::<S>::splat(simd, T::default()); V]; R];
+            let mut start = Operands { lhs, rhs, out };
+            for _ in 0..repeat.length {
+                let place = |row: usize| start.out.offset(row as isize * rows.strides[OUT]);
+                if depth.length >= 64 {
+                    for row in 0..R {
+                        (0..V).for_each(|vector| prefetch(place(row).wrapping_add(vector * bytes)));
+                    }
+                }
+                let (mut sums, mut at, mut steps) = (zeros, start, depth.length);
+                macro_rules! step {
+                    ($sums:expr) => {{
+                        let factors = load_row::<S, T::Native<S>, V>(simd, at.rhs, last);
+                        for (row, sums) in $sums.iter_mut().enumerate() {
+                            let element = at.lhs.offset(row as isize * rows.strides[LHS]).cast::<T>().read();
+                            let element = T::Native::<S>::splat(simd, element);
+                            for vector in 0..V {
+                                sums[vector] = element.mul_add(factors[vector], sums[vector]);
+                            }
+                        }
+                        at = at.offset([depth.strides[LHS], depth.strides[RHS], 0]);
+                    }};
+                }
+                // One row has too few sums to hide the latency of an addition, so it keeps more.
+                if const { R == 1 } && steps >= 8 {
+                    let mut chains = [zeros; 4];
+                    while steps >= 4 {
+                        for chain in &mut chains {
+                            step!(chain);
+                        }
+                        steps -= 4;
+                    }
+                    for (vector, sum) in sums[0].iter_mut().enumerate() {
+                        *sum = (chains[0][0][vector] + chains[1][0][vector]) + (chains[2][0][vector] + chains[3][0][vector]);
+                    }
+                }
+                for _ in 0..steps {
+                    step!(sums);
+                }
+                if accumulate {
+                    for (row, sums) in sums.iter_mut().enumerate() {
+                        let before = load_row::<S, T::Native<S>, V>(simd, place(row), last);
+                        for vector in 0..V {
+                            sums[vector] += before[vector];
+                        }
+                    }
+                }
+                for (row, sums) in sums.iter().enumerate() {
+                    for (vector, &sum) in sums[..V - 1].iter().enumerate() {
+                        store(sum, place(row).add(vector * bytes));
+                    }
+                    store_first(sums[V - 1], place(row).add((V - 1) * bytes), last);
+                }
+                start = start.offset(repeat.strides);
+            }
+        })
+    }
+}
+
+/// Reads `COUNT` vectors, of which the last has only `last` lanes.
+#[inline(always)]
+unsafe fn load_row<S: Isa, V: SimdBase<S>, const COUNT: usize>(
+    simd: S,
+    from: *const u8,
+    last: usize,
+) -> [V; COUNT] {
+    // SAFETY: the caller has that many elements.
+    unsafe {
+        let mut row = [load_first(simd, from.add((COUNT - 1) * size_of::<V>()), last); COUNT];
+        for (index, vector) in row[..COUNT - 1].iter_mut().enumerate() {
+            *vector = load(simd, from.add(index * size_of::<V>()));
+        }
+        row
+    }
+}
+
+/// A tile of one column, where both operands are contiguous along the depth.
+pub(super) unsafe fn dot<S: Isa, T: SimdFloatElement>(
+    tile: &Tile,
+    lhs: *const u8,
+    rhs: *const u8,
+    out: *mut u8,
+    repeat: &Axis<3>,
+) {
+    // SAFETY: `for_isa!` chose `S`, and every access is within the caller's tile.
+    unsafe {
+        vectorized!(simd = S => {
+            let Tile { rows, depth, accumulate, .. } = *tile;
+            let lanes = T::Native::<S>::LEN;
+            for step in 0..repeat.length {
+                let start = Operands { lhs, rhs, out }.offset(repeat.advance([0; 3], step));
+                let mut row = 0;
+                while row < rows.length {
+                    let at = start.offset(rows.advance([0; 3], row));
+                    let mut count = lanes.min(rows.length - row);
+                    let mut sums: T::Native<S> = if 2 * count > lanes {
+                        dot_rows(simd, at, rows.strides[LHS], count, depth.length)
+                    } else {
+                        count = 1;
+                        T::Native::<S>::splat(simd, dot_row::<S, T::Native<S>>(simd, at, depth.length))
+                    };
+                    if count == lanes && rows.strides[OUT] == size_of::<T>() as isize {
+                        if accumulate {
+                            sums += load::<S, T::Native<S>>(simd, at.out);
+                        }
+                        store(sums, at.out);
+                    } else {
+                        for (lane, &sum) in sums.as_slice()[..count].iter().enumerate() {
+                            let place = at.out.offset(lane as isize * rows.strides[OUT]).cast::<T>();
+                            place.write(if accumulate { place.read() + sum } else { sum });
+                        }
+                    }
+                    row += count;
+                }
+            }
+        })
+    }
+}
+
+/// The products of `count` rows with the column, one in each lane.
+#[inline(always)]
+unsafe fn dot_rows<S: Isa, V: SimdFloat<S>>(
+    simd: S,
+    at: Operands,
+    row_stride: isize,
+    count: usize,
+    depth: usize,
+) -> V {
+    let mut sums = [V::splat(simd, V::Element::default()); 16];
+    let (whole, rest) = (depth / V::LEN, depth % V::LEN);
+    // More than eight rows at once would evict each other from the cache.
+    let group = V::LEN.min(8);
+    // SAFETY: spare lanes repeat the last row, and each row has `depth` elements.
+    unsafe {
+        macro_rules! accumulate {
+            ($first:expr) => {{
+                let row = |index: usize| {
+                    at.lhs.offset(($first + index).min(count - 1) as isize * row_stride)
+                };
+                for offset in (0..whole).map(|vector| vector * size_of::<V>()) {
+                    let factor: V = load(simd, at.rhs.add(offset));
+                    for (index, sum) in sums[$first..$first + group].iter_mut().enumerate() {
+                        *sum = factor.mul_add(load::<S, V>(simd, row(index).add(offset)), *sum);
+                    }
+                }
+                if rest != 0 {
+                    let offset = whole * size_of::<V>();
+                    let factor: V = load_first(simd, at.rhs.add(offset), rest);
+                    for (index, sum) in sums[$first..$first + group].iter_mut().enumerate() {
+                        *sum = factor
+                            .mul_add(load_first::<S, V>(simd, row(index).add(offset), rest), *sum);
+                    }
+                }
+            }};
+        }
+        accumulate!(0);
+        if V::LEN > group {
+            accumulate!(group);
+        }
+    }
+    // Each round adds neighbouring lanes and packs two vectors into one.
+    for round in 1..V::LEN.ilog2() + 1 {
+        for index in 0..V::LEN / 2 {
+            if index < V::LEN >> round {
+                let (even, odd) = sums[2 * index].deinterleave(sums[2 * index + 1]);
+                sums[index] = even + odd;
+            }
+        }
+    }
+    sums[0]
+}
+
+#[inline(always)]
+unsafe fn dot_row<S: Isa, V: SimdFloat<S>>(
+    simd: S,
+    mut at: Operands,
+    mut depth: usize,
+) -> V::Element {
+    let mut sums = [V::splat(simd, V::Element::default()); 4];
+    let next = [size_of::<V>() as isize, size_of::<V>() as isize, 0];
+    // SAFETY: `depth` counts the elements that are left in both operands.
+    unsafe {
+        while depth >= 4 * V::LEN {
+            for sum in &mut sums {
+                *sum = load::<S, V>(simd, at.lhs).mul_add(load::<S, V>(simd, at.rhs), *sum);
+                at = at.offset(next);
+            }
+            depth -= 4 * V::LEN;
+        }
+        let mut sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        while depth != 0 {
+            let count = depth.min(V::LEN);
+            sum = load_first::<S, V>(simd, at.lhs, count)
+                .mul_add(load_first::<S, V>(simd, at.rhs, count), sum);
+            (at, depth) = (at.offset(next), depth - count);
+        }
+        sum.reduce_sum()
+    }
+}
+
+/// A broadcast tile in plain loops, which the compiler vectorises along the columns.
+pub(super) unsafe fn integer<T: Number>(
+    tile: &Tile,
+    lhs: *const u8,
+    rhs: *const u8,
+    out: *mut u8,
+    repeat: &Axis<3>,
+) {
+    let Tile { rows, depth, columns, accumulate, .. } = *tile;
+    let compute_row = |start: Operands, columns: usize| {
+        let mut sums = [T::default(); INTEGER_COLUMNS];
+        // SAFETY: every access is within one row of the caller's tile.
+        unsafe {
+            for step in 0..depth.length {
+                let at = start.offset(depth.advance([0; 3], step));
+                let element = at.lhs.cast::<T>().read();
+                for (column, sum) in sums[..columns].iter_mut().enumerate() {
+                    *sum = sum.plus(element.times(at.rhs.cast::<T>().add(column).read()));
+                }
+            }
+            for (column, &sum) in sums[..columns].iter().enumerate() {
+                let place = start.out.cast::<T>().add(column);
+                place.write(if accumulate { place.read().plus(sum) } else { sum });
+            }
+        }
+    };
+    for step in 0..repeat.length {
+        for row in 0..rows.length {
+            let start =
+                Operands { lhs, rhs, out }.offset(rows.advance(repeat.advance([0; 3], step), row));
+            // A constant width keeps the sums in registers.
+            match columns {
+                INTEGER_COLUMNS => compute_row(start, INTEGER_COLUMNS),
+                _ => compute_row(start, columns),
+            }
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! The kinds of tile, what each costs, and the blocking that each wants.
+
+use fearless_simd::{SimdBase, SimdFloatElement};
+
+use super::kernels::{self, DOT_ROWS, INTEGER_COLUMNS, ROWS};
+use super::{LHS, OUT, Product, RHS};
+use crate::ElementType;
+use crate::lanes::{Isa, for_isa};
+use crate::strided::Axis;
+
+/// Where a product or a tile starts in each array.
+#[derive(Clone, Copy)]
+pub(super) struct Operands {
+    pub lhs: *const u8,
+    pub rhs: *const u8,
+    pub out: *mut u8,
+}
+
+impl Operands {
+    #[inline(always)]
+    pub fn offset(self, [lhs, rhs, out]: [isize; 3]) -> Self {
+        Self {
+            lhs: self.lhs.wrapping_offset(lhs),
+            rhs: self.rhs.wrapping_offset(rhs),
+            out: self.out.wrapping_offset(out),
+        }
+    }
+}
+
+/// Computes a tile at the three pointers, and again at each further step along the axis.
+pub(super) type Kernel = unsafe fn(&Tile, *const u8, *const u8, *mut u8, &Axis<3>);
+
+/// A part of the result that one call computes. Its columns are contiguous in `rhs` and `out`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tile {
+    kernel: Kernel,
+    pub rows: Axis<3>,
+    pub depth: Axis<3>,
+    pub columns: usize,
+    pub accumulate: bool,
+}
+
+impl Tile {
+    /// # Safety
+    /// At each step of `repeat`, the tile is within valid arrays, and `out` overlaps no other.
+    #[inline(always)]
+    pub unsafe fn run(&self, at: Operands, repeat: &Axis<3>) {
+        // SAFETY: the caller's promise; `Tiling::tile` matched the kernel to the tile.
+        unsafe { (self.kernel)(self, at.lhs, at.rhs, at.out, repeat) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    /// Lanes run along the columns, and each element of `lhs` is broadcast to them.
+    Broadcast,
+    /// Lanes run along the depth of one column, and are summed at the end.
+    Dot,
+}
+
+/// A kind of tile for one element type and instruction set.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tiling {
+    kind: Kind,
+    /// The most rows in a tile.
+    pub rows: usize,
+    /// The most columns in a tile.
+    pub columns: usize,
+    lanes: usize,
+    /// The kernel for a number of rows and of columns.
+    kernel: fn(usize, usize) -> Kernel,
+}
+
+impl Tiling {
+    /// The tilings that can compute `product`.
+    pub fn candidates(
+        element: ElementType,
+        product: &Product,
+    ) -> impl Iterator<Item = Self> + use<> {
+        let integer = |kernel| {
+            let tiling = Self {
+                kind: Kind::Broadcast,
+                rows: ROWS,
+                columns: INTEGER_COLUMNS,
+                lanes: 4,
+                kernel,
+            };
+            (tiling, None)
+        };
+        let (broadcast, dot) = match element {
+            ElementType::F32 => for_isa!(S => Self::floats::<S, f32>()),
+            ElementType::F64 => for_isa!(S => Self::floats::<S, f64>()),
+            ElementType::F16 | ElementType::BF16 => {
+                panic!("matmul: {element:?} is multiplied as F32")
+            }
+            ElementType::Bool => integer(|_, _| kernels::integer::<bool>),
+            ElementType::I8 | ElementType::U8 => integer(|_, _| kernels::integer::<u8>),
+            ElementType::I16 | ElementType::U16 => integer(|_, _| kernels::integer::<u16>),
+            ElementType::I32 | ElementType::U32 => integer(|_, _| kernels::integer::<u32>),
+            ElementType::I64 | ElementType::U64 => integer(|_, _| kernels::integer::<u64>),
+        };
+        let dots_suit = product.columns.length <= 8
+            && product.is_contiguous(product.depth, LHS)
+            && product.is_contiguous(product.depth, RHS);
+        std::iter::once(broadcast).chain(dot.filter(|_| dots_suit))
+    }
+
+    fn floats<S: Isa, T: SimdFloatElement>() -> (Self, Option<Self>) {
+        let lanes = T::Native::<S>::LEN;
+        let broadcast = Self {
+            kind: Kind::Broadcast,
+            rows: ROWS,
+            columns: lanes * S::REGISTERS / 8,
+            lanes,
+            kernel: kernels::broadcast_for::<S, T>,
+        };
+        let dot = Self {
+            kind: Kind::Dot,
+            rows: DOT_ROWS,
+            columns: 1,
+            lanes,
+            kernel: |_, _| kernels::dot::<S, T>,
+        };
+        (broadcast, Some(dot))
+    }
+
+    #[inline]
+    pub fn tile(&self, rows: Axis<3>, depth: Axis<3>, columns: usize, accumulate: bool) -> Tile {
+        Tile { kernel: (self.kernel)(rows.length, columns), rows, depth, columns, accumulate }
+    }
+
+    pub fn needs_staging(&self, product: &Product) -> bool {
+        self.kind == Kind::Broadcast && !product.is_contiguous(product.columns, OUT)
+    }
+
+    /// Whether `rhs` is copied into panels one tile wide: because its rows are not contiguous, or
+    /// because many tiles will read it and it is too spread out for the cache.
+    pub fn packs_rhs(&self, product: &Product) -> bool {
+        let spread = product.depth.strides[RHS].unsigned_abs();
+        self.kind == Kind::Broadcast
+            && product.depth.length != 0
+            && (!product.is_contiguous(product.columns, RHS)
+                || (product.rows.length > 4 * ROWS
+                    && spread > self.columns * product.size
+                    && spread * product.depth.length > 16 << 10))
+    }
+
+    /// Whether blocks of `lhs` are copied, because a tile would touch a distant line at each step.
+    pub fn packs_lhs(&self, product: &Product) -> bool {
+        self.kind == Kind::Broadcast
+            && product.depth.strides[LHS].unsigned_abs() > 256
+            && product.depth.length > 16
+            && product.rows.length > 1
+            && product.columns.length > self.columns
+    }
+
+    /// The length of the parts in which each sum is done.
+    pub fn depth_block(&self, product: &Product) -> usize {
+        let spread = product.depth.strides[RHS].unsigned_abs();
+        let streams =
+            spread > self.columns * product.size && spread * product.depth.length > 256 << 10;
+        let limit = match self.kind {
+            Kind::Dot => 4096,
+            _ if self.packs_rhs(product) => 512,
+            // The processor prefetches only a few of the rows of `rhs` at once.
+            _ if streams => 16,
+            _ => 1024,
+        };
+        let depth = product.depth.length.max(1);
+        depth.div_ceil(depth.div_ceil(limit))
+    }
+
+    /// About how long the whole batch takes on one thread.
+    pub fn cycles(&self, product: &Product) -> usize {
+        let [rows, depth, columns] =
+            [product.rows, product.depth, product.columns].map(|axis| axis.length as f64);
+        let vectors = |length: f64| (length / self.lanes as f64).ceil();
+        let tiles = (rows / self.rows as f64).ceil() * (columns / self.columns as f64).ceil();
+        let work = match self.kind {
+            Kind::Dot => rows * columns * (vectors(depth) + 3.0),
+            Kind::Broadcast => {
+                // A step is bound by its multiplications, or with few rows by its loads.
+                let steps = depth * vectors(columns) * (rows / 2.0).max(1.5);
+                let packing = if product.is_contiguous(product.columns, RHS) {
+                    0.0
+                } else if product.is_contiguous(product.depth, RHS) && depth.min(columns) >= 4.0 {
+                    50.0 + 4.0 * self.lanes as f64 * vectors(depth) * vectors(columns)
+                } else {
+                    50.0 + depth * columns
+                };
+                let staging =
+                    if self.needs_staging(product) { 20.0 + rows * columns / 2.0 } else { 0.0 };
+                steps + rows * vectors(columns) + packing + staging
+            }
+        };
+        (product.count() as f64 * (work + 16.0 * tiles)) as usize
+    }
+}

@@ -1,0 +1,113 @@
+//! Scalar arithmetic on every element type, as scatters and cumulative reductions do it.
+
+use half::{bf16, f16};
+
+/// Integers wrap, `bool` adds by or and multiplies by and, and a NaN wins `least` and `greatest`.
+pub(crate) trait Number: Copy + Default {
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    fn least(self, other: Self) -> Self;
+    fn greatest(self, other: Self) -> Self;
+}
+
+impl Number for bool {
+    fn plus(self, other: Self) -> Self {
+        self | other
+    }
+    fn times(self, other: Self) -> Self {
+        self & other
+    }
+    fn least(self, other: Self) -> Self {
+        self & other
+    }
+    fn greatest(self, other: Self) -> Self {
+        self | other
+    }
+}
+
+macro_rules! integers {
+    ($($type:ty),*) => {$(
+        impl Number for $type {
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+            fn times(self, other: Self) -> Self {
+                self.wrapping_mul(other)
+            }
+            fn least(self, other: Self) -> Self {
+                self.min(other)
+            }
+            fn greatest(self, other: Self) -> Self {
+                self.max(other)
+            }
+        }
+    )*};
+}
+integers!(i8, i16, i32, i64, u8, u16, u32, u64);
+
+// Equal floats differ at most in the sign of zero, and -0 counts as the lesser.
+macro_rules! floats {
+    ($($type:ty),*) => {$(
+        impl Number for $type {
+            fn plus(self, other: Self) -> Self {
+                self + other
+            }
+            fn times(self, other: Self) -> Self {
+                self * other
+            }
+            fn least(self, other: Self) -> Self {
+                let least = if self < other || self.is_nan() { self } else { other };
+                if self == other { Self::from_bits(self.to_bits() | other.to_bits()) } else { least }
+            }
+            fn greatest(self, other: Self) -> Self {
+                let greatest = if self > other || self.is_nan() { self } else { other };
+                if self == other { Self::from_bits(self.to_bits() & other.to_bits()) } else { greatest }
+            }
+        }
+    )*};
+}
+floats!(f16, bf16, f32, f64);
+
+/// An operation of [`Number`] as a type, so that a loop can be compiled for it.
+pub(crate) trait Operation {
+    fn apply<T: Number>(left: T, right: T) -> T;
+}
+
+macro_rules! operations {
+    ($($name:ident => $method:ident),*) => {$(
+        pub(crate) struct $name;
+
+        impl Operation for $name {
+            #[inline(always)]
+            fn apply<T: Number>(left: T, right: T) -> T {
+                left.$method(right)
+            }
+        }
+    )*};
+}
+operations!(Plus => plus, Times => times, Least => least, Greatest => greatest);
+
+/// Evaluates an expression with a type name bound to the Rust type of an element. After `wrapping`
+/// signed integers are bound as unsigned, which add and multiply alike, to compile fewer loops.
+macro_rules! for_element {
+    (wrapping $element:expr, $name:ident => $expression:expr) => {
+        for_element!(@[u8 u16 u32 u64] $element, $name => $expression)
+    };
+    (@[$i8:ident $i16:ident $i32:ident $i64:ident] $element:expr, $name:ident => $expression:expr) => {
+        for_element!(@match $element, $name => $expression;
+            Bool bool, I8 $i8, I16 $i16, I32 $i32, I64 $i64, U8 u8, U16 u16, U32 u32, U64 u64,
+            F16 half::f16, BF16 half::bf16, F32 f32, F64 f64)
+    };
+    (@match $element:expr, $name:ident => $expression:expr; $($variant:ident $type:ty),*) => {
+        match $element {
+            $($crate::ElementType::$variant => {
+                type $name = $type;
+                $expression
+            })*
+        }
+    };
+    ($element:expr, $name:ident => $expression:expr) => {
+        for_element!(@[i8 i16 i32 i64] $element, $name => $expression)
+    };
+}
+pub(crate) use for_element;

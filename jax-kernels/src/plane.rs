@@ -1,0 +1,187 @@
+//! Copying along two axes: the inner loops of strided copies and of packing for matrix products.
+
+use fearless_simd::{SimdBase, SimdFloatElement};
+
+use crate::lanes::{Isa, for_isa, load_first, store_first, vectorized};
+use crate::strided::Axis;
+
+/// Two axes, with the strides of the source and then of the destination.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plane {
+    /// The bytes in an element: 1, 2, 4, 8 or 16.
+    pub size: usize,
+    pub rows: Axis<2>,
+    pub columns: Axis<2>,
+}
+
+/// Copies a plane from a valid source to a valid destination that does not overlap it.
+pub(crate) type PlaneKernel = unsafe fn(&Plane, *const u8, *mut u8);
+
+impl Plane {
+    /// The kernel for this plane. It is also right for any other lengths.
+    pub fn kernel(&self) -> PlaneKernel {
+        let unit = self.size as isize;
+        if self.columns.strides == [unit; 2] {
+            return for_isa!(S => contiguous_rows::<S>);
+        }
+        let transposes = self.rows.strides[0] == unit
+            && self.columns.strides[1] == unit
+            && self.columns.strides[0] != 0
+            && self.rows.length.min(self.columns.length) >= 4;
+        match self.size {
+            4 if transposes => for_isa!(S => transposed::<S, f32>),
+            8 if transposes => for_isa!(S => transposed::<S, f64>),
+            1 => elements::<u8>,
+            2 => elements::<u16>,
+            4 => elements::<u32>,
+            8 => elements::<u64>,
+            _ => elements::<u128>,
+        }
+    }
+
+    #[inline(always)]
+    pub fn with_lengths(&self, rows: usize, columns: usize) -> Self {
+        Self {
+            size: self.size,
+            rows: self.rows.with_length(rows),
+            columns: self.columns.with_length(columns),
+        }
+    }
+
+    #[inline(always)]
+    pub fn offsets(&self, row: usize, column: usize) -> [isize; 2] {
+        self.columns.advance(self.rows.advance([0; 2], row), column)
+    }
+}
+
+/// Copies bytes, without the cost of a call when they are few.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub(crate) unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: each arm has at least as many bytes as it moves at once, and the last move ends at
+    // the last byte.
+    unsafe {
+        macro_rules! both_ends {
+            ($width:literal) => {{
+                from.copy_to_nonoverlapping(to, $width);
+                from.add(bytes - $width).copy_to_nonoverlapping(to.add(bytes - $width), $width);
+            }};
+        }
+        match bytes {
+            257.. => from.copy_to_nonoverlapping(to, bytes),
+            129.. => both_ends!(128),
+            65.. => both_ends!(64),
+            32.. => both_ends!(32),
+            16.. => both_ends!(16),
+            8.. => both_ends!(8),
+            4.. => both_ends!(4),
+            2.. => both_ends!(2),
+            1 => from.copy_to_nonoverlapping(to, 1),
+            0 => {}
+        }
+    }
+}
+
+unsafe fn contiguous_rows<S: Isa>(plane: &Plane, from: *const u8, to: *mut u8) {
+    // SAFETY: `for_isa!` chose `S`, and each row is within the caller's plane.
+    unsafe {
+        vectorized!(_ = S => {
+            let (rows, bytes) = (plane.rows, plane.columns.length * plane.size);
+            for row in 0..rows.length {
+                let [source, destination] = rows.advance([0; 2], row);
+                move_bytes(from.offset(source), to.offset(destination), bytes);
+            }
+        })
+    }
+}
+
+/// `T` only gives the size: the lanes are moved, never computed with.
+unsafe fn transposed<S: Isa, T: SimdFloatElement>(plane: &Plane, from: *const u8, to: *mut u8) {
+    // SAFETY: `for_isa!` chose `S`, and `height` and `width` keep each square within the plane.
+    unsafe {
+        vectorized!(simd = S => {
+            let (plane, lanes) = (*plane, T::Native::<S>::LEN);
+            for column in (0..plane.columns.length).step_by(lanes) {
+                let width = lanes.min(plane.columns.length - column);
+                for row in (0..plane.rows.length).step_by(lanes) {
+                    let height = lanes.min(plane.rows.length - row);
+                    let [source, destination] = plane.offsets(row, column);
+                    let (from, to) = (from.offset(source), to.offset(destination));
+                    let strides = [plane.columns.strides[0], plane.rows.strides[1]];
+                    if height == lanes && width == lanes {
+                        transpose_square::<S, T::Native<S>>(simd, from, to, strides, lanes, lanes);
+                    } else {
+                        transpose_square::<S, T::Native<S>>(simd, from, to, strides, height, width);
+                    }
+                }
+            }
+        })
+    }
+}
+
+/// Reads `width` vectors of `height` lanes, and writes `height` vectors of `width` lanes.
+#[inline(always)]
+unsafe fn transpose_square<S: Isa, V: SimdBase<S>>(
+    simd: S,
+    from: *const u8,
+    to: *mut u8,
+    [source_stride, destination_stride]: [isize; 2],
+    height: usize,
+    width: usize,
+) {
+    let mut square = [V::splat(simd, V::Element::default()); 16];
+    for (index, vector) in square[..V::LEN].iter_mut().enumerate() {
+        if index < width {
+            // SAFETY: the caller's promise.
+            *vector =
+                unsafe { load_first(simd, from.offset(index as isize * source_stride), height) };
+        }
+    }
+    // Each perfect shuffle rotates one bit of the vector's number into the lane's.
+    for _ in 0..V::LEN.ilog2() {
+        let before = square;
+        for index in 0..V::LEN / 2 {
+            (square[2 * index], square[2 * index + 1]) =
+                before[index].interleave(before[index + V::LEN / 2]);
+        }
+    }
+    for (index, &vector) in square[..V::LEN].iter().enumerate() {
+        if index < height {
+            // SAFETY: the caller's promise.
+            unsafe { store_first(vector, to.offset(index as isize * destination_stride), width) };
+        }
+    }
+}
+
+unsafe fn elements<T: Copy>(plane: &Plane, from: *const u8, to: *mut u8) {
+    let (mut outer, mut inner) = (plane.rows, plane.columns);
+    if inner.length < outer.length.min(8) {
+        (outer, inner) = (inner, outer);
+    }
+    let unit = size_of::<T>() as isize;
+    for line in 0..outer.length {
+        let start = outer.advance([0; 2], line);
+        // SAFETY: every offset is that of an element of the caller's plane.
+        unsafe {
+            let read = |offset| from.offset(offset).cast::<T>().read_unaligned();
+            let write = |offset, value| to.offset(offset).cast::<T>().write_unaligned(value);
+            let copy = |inner: Axis<2>| {
+                for step in 0..inner.length {
+                    let [source, destination] = inner.advance(start, step);
+                    write(destination, read(source));
+                }
+            };
+            // With constant strides the compiler vectorises a fill and a reversal.
+            if inner.strides == [0, unit] && inner.length != 0 {
+                let value = read(start[0]);
+                (0..inner.length as isize).for_each(|step| write(start[1] + step * unit, value));
+            } else if inner.strides == [-unit, unit] {
+                copy(Axis { strides: [-unit, unit], ..inner });
+            } else {
+                copy(inner);
+            }
+        }
+    }
+}

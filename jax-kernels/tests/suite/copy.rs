@@ -1,0 +1,40 @@
+use jax_kernels::StridedCopy;
+
+use crate::support::{Random, View};
+
+fn check(random: &mut Random, size: usize, shape: &[usize]) {
+    let (from, to) = (View::random(random, shape, true), View::random(random, shape, false));
+    let (mut source, mut actual) =
+        (random.bytes(from.extent * size), random.bytes(to.extent * size));
+    let mut expected = actual.clone();
+    for (from, to) in from.indices().into_iter().zip(to.indices()) {
+        expected.copy(size, to, &source, from);
+    }
+    let plan = StridedCopy::new(size, shape, &from.strides, &to.strides);
+    // SAFETY: each buffer holds its view.
+    unsafe { plan.run(source.at(from.origin * size), actual.at(to.origin * size)) };
+    assert!(actual == expected, "{size} bytes from {from:?} to {to:?}");
+}
+
+#[test]
+fn small_views() {
+    let random = &mut Random(1);
+    for _ in 0..2000 {
+        let size = random.pick(&[1, 2, 3, 4, 4, 8, 8, 16]);
+        let shape = match random.below(3) {
+            0 => random.shape(5, &[1, 2, 3, 4]),
+            _ => random.shape(2, &[0, 1, 3, 4, 7, 8, 9, 15, 16, 17, 32, 33, 65]),
+        };
+        check(random, size, &shape);
+    }
+}
+
+#[test]
+fn views_of_several_blocks() {
+    let random = &mut Random(2);
+    for shape in [&[20_000][..], &[150, 210], &[3, 70, 130], &[6000, 3], &[2, 9000], &[900, 5, 7]] {
+        for size in [1, 4, 4, 4, 8, 8, 16] {
+            check(random, size, shape);
+        }
+    }
+}
