@@ -234,8 +234,8 @@ binary! {
     float_maximum(a, b): associative [F32 as f32s, F64 as f64s] = {
         let first = a.simd_gt(b).select(a, b).to_bits();
         let second = b.simd_gt(a).select(b, a).to_bits();
-        let sign = !(!(first ^ first) >> 1);
-        (first & second) | ((first | second) & !sign)
+        let all_but_sign = (first | !first) >> 1;
+        (first & second) | ((first | second) & all_but_sign)
     };
     minimum(a, b): associative [I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] = a.min(b);
     maximum(a, b): associative [I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] = a.max(b);

@@ -153,7 +153,9 @@ impl<'a> Emitter<'a> {
         let sink = &self.nest.sinks[number];
         let element = self.nest.terms[sink.term].element;
         self.compute(output.stored);
-        self.save_loads_of(&sink.target, output.stored);
+        if let Some(buffer) = sink.overwrites {
+            self.save_loads_of(buffer, output.stored);
+        }
         let (address, stride) = self.locate(&sink.target, element.size());
         let (lanes, words, size) = (self.block.lanes, self.words(), element.size());
         let is_dense = size == self.lane_bytes && stride == size as isize;
@@ -173,13 +175,13 @@ impl<'a> Emitter<'a> {
     }
 
     /// Moves to slots the values still needed from the buffer that `stored` is about to overwrite.
-    fn save_loads_of(&mut self, target: &Access, stored: NodeId) {
+    fn save_loads_of(&mut self, buffer: usize, stored: NodeId) {
         for id in 0..self.nodes.len() {
             let Node::Load(term) = self.nodes[id] else { continue };
-            let buffer = |access: &Access| self.program.streams[access.buffer].buffer;
+            let stream = &self.program.streams[self.access(term).buffer];
             let Value { uses_left, slot } = self.values[id];
             let is_needed = uses_left > 0 && slot.is_none() && id != stored;
-            if is_needed && buffer(self.access(term)) == buffer(target) {
+            if is_needed && stream.buffer == Some(buffer) {
                 self.spill(stored);
                 self.spill(id);
                 self.compute(stored);

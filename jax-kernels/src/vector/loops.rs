@@ -12,7 +12,7 @@ use super::emit::{Block, Emitter, slot_address};
 use super::expand::{Output, Reducer, expand};
 use super::instructions::*;
 use super::machine::{Address, NARROW, Program, STREAMS, Stream, WIDE};
-use super::nest::{Access, Nest, Term, TermKind};
+use super::nest::{Access, Nest, TermKind};
 use super::target::{fixed_opcode, opcode};
 use crate::level::Level;
 
@@ -84,8 +84,7 @@ fn name_streams(nest: &mut Nest) -> (Vec<Stream>, Axes) {
 
 /// The accesses that touch memory.
 fn memory_accesses(nest: &Nest) -> impl Iterator<Item = &Access> {
-    let loads = nest.terms.iter().filter(|term| matches!(term.kind, TermKind::Load(_)));
-    loads.filter_map(Term::access).chain(nest.sinks.iter().map(|sink| &sink.target))
+    nest.loads().chain(nest.sinks.iter().map(|sink| &sink.target))
 }
 
 fn choose_lane_axis(nest: &Nest, block_lanes: usize) -> usize {
@@ -196,7 +195,7 @@ impl Layout<'_> {
             self.emitter.block = self.block(0, lanes);
             self.repeat(axis, extent / lanes, lanes, is_innermost, body);
         }
-        if extent % lanes > 0 {
+        if !extent.is_multiple_of(lanes) {
             self.emitter.block = self.block(extent - extent % lanes, extent % lanes);
             body(self);
         }

@@ -17,7 +17,7 @@ pub type TermId = usize;
 /// An affine map from the indices of a nest to the elements of a buffer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Access {
-    /// The caller's name for the buffer. Buffers with different names do not overlap.
+    /// The caller's name for the buffer.
     pub buffer: usize,
     /// The element at which all indices are zero.
     pub offset: isize,
@@ -203,6 +203,11 @@ impl Term {
         }
     }
 
+    /// The access of a `Load`.
+    pub fn load(&self) -> Option<&Access> {
+        self.access().filter(|_| matches!(self.kind, TermKind::Load(_)))
+    }
+
     /// The access of a `Load` or an `Index`.
     pub fn access(&self) -> Option<&Access> {
         match &self.kind {
@@ -235,13 +240,22 @@ pub struct Sink {
     pub target: Access,
     /// Combines the values along the axes on which the target has stride zero.
     pub reduction: Option<Reduction>,
+    /// A buffer that may be the same memory as the target's. The nest loads it only at the target's
+    /// offset and strides, and sees the old values. The sink must not reduce.
+    pub overwrites: Option<usize>,
+}
+
+impl Sink {
+    /// A sink that writes each value to its own element.
+    pub fn new(term: TermId, target: Access) -> Self {
+        Self { term, target, reduction: None, overwrites: None }
+    }
 }
 
 /// A perfect loop nest, which evaluates its terms at every point and passes some to its sinks.
 ///
-/// All reductions of a nest are over the same axes. Two sinks never write the same element. A
-/// buffer that a sink writes is loaded only if the sink does not reduce, and only at the sink's
-/// own access; the load sees the old value.
+/// All reductions of a nest are over the same axes. No element is written by two sinks, or both
+/// written and loaded, except as [`Sink::overwrites`] allows.
 #[derive(Clone, Debug, Default)]
 pub struct Nest {
     /// The trip counts.
@@ -262,9 +276,24 @@ impl Nest {
         })
     }
 
+    /// Adds the terms of another nest with the same extents, and returns their new positions.
+    /// `known` may give a position that stands for a term already.
+    pub fn absorb(
+        &mut self,
+        terms: Vec<Term>,
+        known: impl Fn(&Term) -> Option<TermId>,
+    ) -> Vec<TermId> {
+        let mut positions = Vec::with_capacity(terms.len());
+        for mut term in terms {
+            term.operands_mut().iter_mut().for_each(|id| *id = positions[*id]);
+            positions.push(known(&term).unwrap_or_else(|| self.push(term.element, term.kind)));
+        }
+        positions
+    }
+
     /// The number of points.
     pub fn points(&self) -> usize {
-        self.extents.iter().product()
+        self.extents.iter().fold(1, |points, &extent| points.saturating_mul(extent))
     }
 
     /// A rough measure of the whole work, in cheap instructions on one element.
@@ -277,6 +306,11 @@ impl Nest {
     pub fn reduces(&self, axis: usize) -> bool {
         let reduces = |sink: &Sink| sink.reduction.is_some() && sink.target.strides[axis] == 0;
         self.sinks.iter().any(reduces)
+    }
+
+    /// The accesses of the loads.
+    pub fn loads(&self) -> impl Iterator<Item = &Access> {
+        self.terms.iter().filter_map(Term::load)
     }
 
     /// The accesses of all terms and sinks.

@@ -45,7 +45,7 @@ pub(crate) fn map(level: Level, inputs: &[Array], result: ElementType, kind: Ter
         nest.push(input.0, TermKind::Load(access(buffer, 0, &[1])));
     }
     let term = nest.push(result, kind);
-    nest.sinks.push(Sink { term, target: access(inputs.len(), 0, &[1]), reduction: None });
+    nest.sinks.push(Sink::new(term, access(inputs.len(), 0, &[1])));
     let mut arrays = [inputs, &[(result, vec![0; length])]].concat();
     run(&nest, level, &mut arrays);
     arrays.pop().unwrap().1
@@ -322,7 +322,7 @@ fn check_reduction(
     let j = nest.push(I32, TermKind::Index(access(0, 0, &[0, 1, 0])));
     let j = nest.push(element, TermKind::Convert(j));
     let term = nest.push(element, TermKind::Binary(Binary::Add, [x, j]));
-    nest.sinks.push(Sink { term, target: access(1, 0, &strides), reduction: Some(reduction) });
+    nest.sinks.push(Sink { reduction: Some(reduction), ..Sink::new(term, access(1, 0, &strides)) });
     let input = (0..points as isize).map(|position| bits(value(position))).collect();
     let mut arrays = [(element, input), (element, vec![0; results as usize])];
     run(&nest, level, &mut arrays);
@@ -351,7 +351,8 @@ fn check_reduction(
 fn a_long_sum_does_not_drift() {
     let mut nest = Nest { extents: [3_000_000][..].into(), ..Nest::default() };
     let term = nest.push(F32, TermKind::Constant(round(F32, 0.3)));
-    nest.sinks.push(Sink { term, target: access(0, 0, &[0]), reduction: Some(Reduction::Sum) });
+    nest.sinks
+        .push(Sink { reduction: Some(Reduction::Sum), ..Sink::new(term, access(0, 0, &[0])) });
     for level in Level::supported() {
         let mut total = [(F32, vec![0])];
         run(&nest, level, &mut total);
@@ -369,7 +370,10 @@ fn a_long_program_swaps_in_place() {
         let sum =
             (0..300).fold(b, |sum, _| nest.push(U32, TermKind::Binary(Binary::Add, [sum, one])));
         for (buffer, term) in [sum, a].into_iter().enumerate() {
-            nest.sinks.push(Sink { term, target: access(buffer, 0, &[1]), reduction: None });
+            nest.sinks.push(Sink {
+                overwrites: Some(buffer),
+                ..Sink::new(term, access(buffer, 0, &[1]))
+            });
         }
         let counting = |start: u64| (U32, (start..).take(length).chain([7; 130]).collect());
         let mut arrays = [counting(0), counting(1000)];

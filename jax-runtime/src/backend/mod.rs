@@ -3,6 +3,7 @@
 //! A back end gets graphs from `passes::lower`, and buffers of exactly the types that a graph
 //! declares; the layers above check both.
 
+pub(crate) mod cpu;
 mod host_buffer;
 
 use std::any::Any;

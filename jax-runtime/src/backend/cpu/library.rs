@@ -1,0 +1,316 @@
+//! The operations that are calls: to a kernel of `jax-kernels`, or to a host kernel.
+
+use std::sync::Arc;
+
+use jax_kernels::vector::{Access, Binary, TermKind};
+use jax_kernels::{self as kernels, ElementType};
+use smallvec::SmallVec;
+
+use super::lazy::Lazy;
+use super::lower::{Lazies, Lowering, element_type};
+use super::routine::{Pointer, Task};
+use super::schedule::{Call, Start, row_major};
+use crate::ArrayType;
+use crate::display::HostView;
+use crate::error::{Result, error};
+use crate::ir::{Dot, HostCall, HostKernel, OutOfBounds, Reducer, Scatter, Value, Window};
+use crate::shape::{Dims, concatenated, inverse, moving_axis, picked};
+
+impl Lowering<'_> {
+    /// Calls a task that fills one new array.
+    fn call_for(
+        &mut self,
+        task: impl Task,
+        inputs: Vec<Start>,
+        element: ElementType,
+        shape: &[usize],
+    ) -> Lazy {
+        let buffer = self.temporary(element, shape);
+        self.call(Call { task: Box::new(task), inputs, outputs: vec![Start::of(buffer)] });
+        Lazy::stored(element, shape, buffer)
+    }
+
+    pub(super) fn dot(&mut self, operands: [Lazy; 2], dot: &Dot, shape: &[usize]) -> Lazy {
+        let element = operands[0].element();
+        let depth: usize = picked(operands[0].shape(), &dot.contracting[0]).iter().product();
+        if depth == 0 {
+            return Lazy::leaf(element, shape, TermKind::Constant(0));
+        } else if depth == 1 {
+            return self.outer_product(operands, dot, shape);
+        } else if matches!(element, ElementType::F16 | ElementType::BF16) {
+            let operands = operands.map(|x| x.convert(ElementType::F32));
+            return self.dot(operands, dot, shape).convert(element);
+        }
+        let batch = &shape[..dot.batch[0].len()];
+        let [lhs, rhs] = operands;
+        let [(m, lhs), (n, mut rhs)] = [(0, lhs), (1, rhs)].map(|(side, x)| {
+            let free = dot.free_axes(side, x.shape().len());
+            let rows: usize = picked(x.shape(), &free).iter().product();
+            let order = concatenated(&[&dot.batch[side], &free, &dot.contracting[side]]);
+            let ordered = self.in_memory(x).transpose(&order);
+            let matrices = self.reshape(ordered, &concatenated(&[batch, &[rows, depth]]));
+            (rows, self.view(matrices))
+        });
+        rhs.strides.swap(batch.len(), batch.len() + 1);
+        let layout = kernels::MatmulLayout {
+            batch,
+            m,
+            k: depth,
+            n,
+            lhs_strides: &lhs.strides,
+            rhs_strides: &rhs.strides,
+            result_strides: &row_major(&concatenated(&[batch, &[m, n]])),
+            accumulate: false,
+        };
+        let task = kernels::Matmul::new(element, &layout);
+        self.call_for(task, vec![(&lhs).into(), (&rhs).into()], element, shape)
+    }
+
+    /// A product with nothing to sum is elementwise, and so is never stored unless it must be.
+    fn outer_product(&mut self, [lhs, rhs]: [Lazy; 2], dot: &Dot, shape: &[usize]) -> Lazy {
+        let (element, batch_rank) = (lhs.element(), dot.batch[0].len());
+        let mut next_axis = batch_rank;
+        let factors = [(0, lhs), (1, rhs)].map(|(side, x)| {
+            let free = dot.free_axes(side, x.shape().len());
+            let kept = concatenated(&[&dot.batch[side], &free]);
+            let axes: Dims = (0..batch_rank).chain(next_axis..next_axis + free.len()).collect();
+            next_axis += free.len();
+            let kept_shape = picked(x.shape(), &kept);
+            let ordered = x.transpose(&concatenated(&[&kept, &dot.contracting[side]]));
+            ordered.reshape(&kept_shape).broadcast(shape, &axes)
+        });
+        self.apply(factors, element, |ids| TermKind::Binary(Binary::Mul, ids))
+    }
+
+    pub(super) fn cumulative(
+        &mut self,
+        x: Lazy,
+        reducer: Reducer,
+        axis: usize,
+        reverse: bool,
+    ) -> Lazy {
+        let accumulate = match reducer {
+            Reducer::Sum => kernels::Accumulate::Sum,
+            Reducer::Product => kernels::Accumulate::Product,
+            Reducer::Max => kernels::Accumulate::Max,
+            Reducer::Min => kernels::Accumulate::Min,
+            Reducer::And | Reducer::Or | Reducer::Xor => unreachable!("the graph is well typed"),
+        };
+        let (element, shape) = (x.element(), x.nest.extents.clone());
+        let lines = [&shape[..axis], &shape[axis..=axis], &shape[axis + 1..]];
+        let lines = lines.map(|lengths| lengths.iter().product());
+        let task = kernels::Cumulative::new(element, accumulate, lines, reverse);
+        let source = self.contiguous(x);
+        self.call_for(task, vec![source], element, &shape)
+    }
+
+    pub(super) fn sort(&mut self, operands: Lazies, axis: usize, keys: usize) -> Result<Lazies> {
+        let (rank, length) = (operands[0].shape().len(), operands[0].shape()[axis]);
+        if u32::try_from(length).is_err() {
+            return Err(error!(
+                Unsupported,
+                "sort: the axis must be shorter than 2^32, got {length}"
+            ));
+        }
+        let order = moving_axis(rank, axis, rank - 1);
+        let shape = picked(operands[0].shape(), &order);
+        let elements: Vec<_> = operands.iter().map(Lazy::element).collect();
+        let task = kernels::Sort::new(&elements, keys, [operands[0].size() / length, length]);
+        let inputs = operands.into_iter().map(|x| self.contiguous(x.transpose(&order))).collect();
+        let outputs: Vec<_> =
+            elements.iter().map(|&e| Start::of(self.temporary(e, &shape))).collect();
+        let results = (elements.iter().zip(&outputs))
+            .map(|(&element, output)| {
+                Lazy::stored(element, &shape, output.buffer).transpose(&inverse(&order))
+            })
+            .collect();
+        self.call(Call { task: Box::new(task), inputs, outputs });
+        Ok(results)
+    }
+
+    pub(super) fn gather(
+        &mut self,
+        mut operands: Lazies,
+        window: &Window,
+        shape: &[usize],
+    ) -> Lazy {
+        let x = operands.remove(0);
+        let (element, operand_shape) = (x.element(), x.nest.extents.clone());
+        let operand = self.view(x);
+        let indices = self.indices(operands);
+        let task = indices.describe(window, &operand_shape, &operand.strides, |windows| {
+            kernels::Gather::new(element.size(), windows)
+        });
+        self.call_for(task, indices.after(&operand), element, shape)
+    }
+
+    pub(super) fn scatter(&mut self, mut operands: Lazies, scatter: &Scatter) -> Lazy {
+        let (x, mut updates) = (operands.remove(0), operands.remove(0));
+        if updates.size() == 0 {
+            return x;
+        }
+        let combine = match scatter.combiner {
+            None => kernels::Combine::Set,
+            Some(Reducer::Sum) => kernels::Combine::Add,
+            Some(Reducer::Product) => kernels::Combine::Mul,
+            Some(Reducer::Max) => kernels::Combine::Max,
+            Some(Reducer::Min) => kernels::Combine::Min,
+            Some(Reducer::And | Reducer::Or | Reducer::Xor) => {
+                unreachable!("the graph is well typed")
+            }
+        };
+        let buffer_of = |x: &Lazy| x.view().map(|view| view.buffer);
+        if buffer_of(&updates).is_some() && buffer_of(&updates) == buffer_of(&x) {
+            // The operand can be updated in place only if the call does not read it.
+            updates = self.copy(updates);
+        }
+        let (element, shape) = (x.element(), x.nest.extents.clone());
+        let (updates, indices) = (self.view(updates), self.indices(operands));
+        let task = indices.describe(&scatter.window, &shape, &row_major(&shape), |windows| {
+            kernels::Scatter::new(element, combine, windows, &updates.strides)
+        });
+        let buffer = self.updatable(x);
+        let outputs = vec![Start::of(buffer)];
+        self.call(Call { task: Box::new(task), inputs: indices.after(&updates), outputs });
+        Lazy::stored(element, &shape, buffer)
+    }
+
+    fn indices(&mut self, arrays: Lazies) -> Indices {
+        Indices {
+            element: arrays[0].element(),
+            shape: arrays[0].nest.extents.clone(),
+            views: arrays.into_iter().map(|array| self.view(array)).collect(),
+        }
+    }
+
+    pub(super) fn host_call(
+        &mut self,
+        operands: Lazies,
+        call: &HostCall,
+        values: &[Value],
+    ) -> Result<Lazies> {
+        let inputs = operands.into_iter().map(|x| self.contiguous(x)).collect();
+        let (outputs, results) = self.results(call.results.iter())?;
+        let task = Host {
+            kernel: call.kernel.clone(),
+            operands: self.graph.types(values),
+            results: call.results.clone(),
+        };
+        self.call(Call { task: Box::new(task), inputs, outputs });
+        Ok(results)
+    }
+
+    /// New buffers for a call to fill, and their values.
+    pub(super) fn results<'a>(
+        &mut self,
+        types: impl Iterator<Item = &'a ArrayType>,
+    ) -> Result<(Vec<Start>, Lazies)> {
+        let result = |ty: &ArrayType| {
+            let element = element_type(ty.dtype)?;
+            let buffer = self.temporary(element, &ty.shape);
+            Ok((Start::of(buffer), Lazy::stored(element, &ty.shape, buffer)))
+        };
+        types.map(result).collect()
+    }
+}
+
+/// The index arrays of a gather or a scatter.
+struct Indices {
+    element: ElementType,
+    shape: Dims,
+    views: Vec<Access>,
+}
+
+impl Indices {
+    fn describe<T>(
+        &self,
+        window: &Window,
+        operand_shape: &[usize],
+        operand_strides: &[isize],
+        plan: impl FnOnce(&kernels::Windows) -> T,
+    ) -> T {
+        let indices: Vec<_> = (window.axes.iter().zip(&self.views))
+            .map(|(&axis, view)| kernels::IndexArray {
+                axis,
+                element: self.element,
+                strides: &view.strides,
+            })
+            .collect();
+        plan(&kernels::Windows {
+            operand_shape,
+            operand_strides,
+            index_shape: &self.shape,
+            indices: &indices,
+            window: &window.sizes,
+            out_of_bounds: match window.out_of_bounds {
+                OutOfBounds::Clamp => kernels::OutOfBounds::Clamp,
+                OutOfBounds::Drop => kernels::OutOfBounds::Drop,
+            },
+        })
+    }
+
+    /// The inputs of a call that takes one array and then the indices.
+    fn after(&self, first: &Access) -> Vec<Start> {
+        [first].into_iter().chain(&self.views).map(Start::from).collect()
+    }
+}
+
+fn read_only(pointers: &[Pointer]) -> &[*const u8] {
+    // SAFETY: the two kinds of pointer have one layout.
+    unsafe { std::slice::from_raw_parts(pointers.as_ptr().cast(), pointers.len()) }
+}
+
+/// Rows of `kernel, its scratch bytes: |kernel, inputs, outputs, scratch| call`.
+macro_rules! tasks {
+    ($($kernel:ident, $bytes:expr, |$this:ident, $inputs:ident, $outputs:ident, $scratch:pat_param| $run:expr;)*) => {$(
+        impl Task for kernels::$kernel {
+            fn scratch_bytes(&self) -> usize {
+                $bytes(self)
+            }
+
+            unsafe fn run(&self, inputs: &[Pointer], $outputs: &[Pointer], $scratch: Pointer) -> Result<()> {
+                let ($this, $inputs) = (self, read_only(inputs));
+                // SAFETY: the kernel was planned for the views that these pointers start.
+                unsafe { $run };
+                Ok(())
+            }
+        }
+    )*};
+}
+
+tasks! {
+    Matmul, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], inputs[1], outputs[0], scratch);
+    Sort, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs, outputs, scratch);
+    StridedCopy, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], outputs[0]);
+    Cumulative, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], outputs[0]);
+    Gather, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], &inputs[1..], outputs[0]);
+    Scatter, |_| 0, |this, inputs, outputs, _| this.run(outputs[0], &inputs[1..], inputs[0]);
+}
+
+struct Host {
+    kernel: Arc<dyn HostKernel>,
+    operands: Vec<ArrayType>,
+    results: Vec<ArrayType>,
+}
+
+impl Task for Host {
+    fn scratch_bytes(&self) -> usize {
+        0
+    }
+
+    unsafe fn run(&self, inputs: &[Pointer], outputs: &[Pointer], _: Pointer) -> Result<()> {
+        let operands: SmallVec<[_; 4]> = (self.operands.iter().zip(inputs))
+            // SAFETY: each input is a row-major array of its type, which nothing writes meanwhile.
+            .map(|(ty, &start)| {
+                HostView::new(ty, unsafe { std::slice::from_raw_parts(start, ty.bytes()) })
+            })
+            .collect();
+        let mut results: SmallVec<[_; 4]> = (self.results.iter().zip(outputs))
+            // SAFETY: each output has room for its type, and overlaps nothing.
+            .map(|(ty, &start)| unsafe { std::slice::from_raw_parts_mut(start, ty.bytes()) })
+            .collect();
+        // A kernel that leaves a result alone must not show what the memory held before.
+        results.iter_mut().for_each(|result| result.fill(0));
+        self.kernel.run(&operands, &mut results)
+    }
+}

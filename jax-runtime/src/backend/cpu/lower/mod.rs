@@ -1,0 +1,346 @@
+//! Turns a graph into a schedule.
+//!
+//! A value stays a lazy expression, and so fuses into its consumer, unless it has several consumers
+//! and is not cheap, is about to be repeated by a broadcast, or has grown too long. Then it gets a
+//! nest and a buffer; `fuse` removes the buffer again where it can.
+
+mod assemble;
+mod names;
+mod reduce;
+
+use jax_kernels::vector::{Access, Reduction, Sink, TermId, TermKind};
+use jax_kernels::{ElementType, Level};
+use smallvec::{SmallVec, smallvec};
+
+use super::lazy::{Lazy, all_of};
+use super::schedule::{BufferId, Call, Home, Origin, Output, Reuse, Schedule, Start, Step, whole};
+use crate::ArrayType;
+use crate::backend::HostBuffer;
+use crate::error::{Result, error};
+use crate::ir::{Equation, Graph, Op, Value};
+use crate::shape::Dims;
+pub(super) use names::element_type;
+
+/// The most terms in a lazy expression. It bounds the work for each operation of the graph.
+const MAX_TERMS: usize = 48;
+/// Up to this many elements, a nest of its own costs more than computing them again.
+pub(super) const FEW_ELEMENTS: usize = 128;
+
+pub(super) type Lazies = SmallVec<[Lazy; 2]>;
+
+pub(super) struct Lowering<'a> {
+    pub graph: &'a Graph,
+    pub level: Level,
+    schedule: Schedule,
+    values: Vec<Option<Lazy>>,
+    /// For each value, the equations and outputs that have yet to use it.
+    consumers: Vec<u32>,
+    /// For each buffer, the values that loaded it when they were defined.
+    lazy_readers: Vec<Vec<Value>>,
+}
+
+pub(super) fn lower(graph: &Graph, reuse: Reuse, level: Level) -> Result<Schedule> {
+    let mut lowering = Lowering {
+        graph,
+        level,
+        schedule: Schedule::default(),
+        values: vec![None; graph.value_count()],
+        consumers: count_consumers(graph),
+        lazy_readers: Vec::new(),
+    };
+    for (number, &input) in graph.inputs().iter().enumerate() {
+        let ty = graph.ty(input);
+        let element = element_type(ty.dtype)?;
+        let buffer = lowering.schedule.add_buffer(element, ty.size(), Home::Input(number));
+        lowering.values[input.index()] = Some(Lazy::stored(element, &ty.shape, buffer));
+    }
+    for equation in graph.equations() {
+        let operands = lowering.operands(&equation.inputs);
+        let results = lowering.equation(equation, operands)?;
+        for (&value, result) in equation.outputs.iter().zip(results) {
+            lowering.define(value, result);
+        }
+    }
+    lowering.outputs(reuse);
+    Ok(lowering.schedule)
+}
+
+fn count_consumers(graph: &Graph) -> Vec<u32> {
+    let mut counts = vec![0; graph.value_count()];
+    let mut last_consumer = vec![usize::MAX; graph.value_count()];
+    for (number, equation) in graph.equations().iter().enumerate() {
+        for input in equation.inputs.iter().map(|input| input.index()) {
+            counts[input] +=
+                u32::from(std::mem::replace(&mut last_consumer[input], number) != number);
+        }
+    }
+    graph.outputs().iter().for_each(|output| counts[output.index()] += 1);
+    counts
+}
+
+/// The operands of an operation that takes exactly `N`.
+pub(super) fn exactly<const N: usize>(operands: Lazies) -> [Lazy; N] {
+    let mut operands = operands.into_iter();
+    std::array::from_fn(|_| operands.next().expect("the graph is well typed"))
+}
+
+impl Lowering<'_> {
+    /// The expressions of one consumer's operands.
+    fn operands(&mut self, inputs: &[Value]) -> Lazies {
+        let lazy = |input: &Value| self.values[input.index()].clone().expect("it is defined");
+        let operands = inputs.iter().map(lazy).collect();
+        let mut distinct: SmallVec<[Value; 4]> = inputs.into();
+        distinct.sort_unstable();
+        distinct.dedup();
+        for input in distinct.into_iter().map(Value::index) {
+            self.consumers[input] -= 1;
+            if self.consumers[input] == 0 {
+                self.values[input] = None;
+            }
+        }
+        operands
+    }
+
+    fn define(&mut self, value: Value, mut lazy: Lazy) {
+        if self.consumers[value.index()] > 1 && !lazy.is_cheap() {
+            lazy = self.in_memory(lazy);
+        }
+        self.lazy_readers.resize_with(self.schedule.buffers.len(), Vec::new);
+        lazy.nest.loads().for_each(|load| self.lazy_readers[load.buffer].push(value));
+        self.values[value.index()] = Some(lazy);
+    }
+
+    fn equation(&mut self, equation: &Equation, operands: Lazies) -> Result<Lazies> {
+        let graph = self.graph;
+        let types = equation.outputs.iter().map(|&output| graph.ty(output));
+        if types.clone().all(|ty| ty.size() == 0) && !equation.op.has_effects() {
+            return types.map(zeros).collect();
+        }
+        let results: SmallVec<[&ArrayType; 2]> = types.collect();
+        let result = match &equation.op {
+            Op::Threefry => {
+                let words = self.prepare::<4>(exactly(operands));
+                let word = |word| {
+                    Lazy::combine(words.clone(), ElementType::U32, |ids| {
+                        TermKind::Threefry(word, ids)
+                    })
+                };
+                return Ok(smallvec![word(0), word(1)]);
+            }
+            Op::Sort { axis, keys } => return self.sort(operands, *axis, *keys),
+            Op::Cond(branches) => return self.cond(operands, branches, &results),
+            Op::Scan(scan) => return self.scan(operands, scan, &results),
+            Op::While(params) => return self.while_loop(operands, params),
+            Op::HostCall(call) => return self.host_call(operands, call, &equation.inputs),
+            Op::Barrier => {
+                let results = operands.into_iter().map(|x| self.in_memory(x)).collect();
+                self.schedule.steps.push(Step::Barrier);
+                return Ok(results);
+            }
+            Op::StopGradient
+            | Op::Checkpoint { .. }
+            | Op::CustomJvp(_)
+            | Op::CustomTranspose(_)
+            | Op::Assert(_)
+            | Op::Print(_) => {
+                return Err(error!(Compile, "{} reached the engine", equation.op.name()));
+            }
+            op => self.single_result(op, operands, results[0])?,
+        };
+        Ok(smallvec![result])
+    }
+
+    fn single_result(&mut self, op: &Op, operands: Lazies, ty: &ArrayType) -> Result<Lazy> {
+        let element = element_type(ty.dtype)?;
+        let only = |operands| exactly::<1>(operands).into_iter().next().expect("there is one");
+        Ok(match op {
+            Op::Scalar(scalar) => {
+                Lazy::leaf(element, &[], TermKind::Constant(names::bits(*scalar)))
+            }
+            Op::Constant(constant) => {
+                let home = Home::Constant(self.schedule.constants.len());
+                self.schedule.constants.push(HostBuffer::copy_of(&constant.bytes)?);
+                Lazy::stored(element, &ty.shape, self.schedule.add_buffer(element, ty.size(), home))
+            }
+            Op::Iota { axis, .. } => Lazy::iota(&ty.shape, *axis).convert(element),
+
+            Op::Unary(op) => {
+                let op = names::unary(*op);
+                self.apply(exactly(operands), element, |[x]| TermKind::Unary(op, x))
+            }
+            Op::Binary(op) => {
+                let op = names::binary(*op);
+                self.apply(exactly(operands), element, |ids| TermKind::Binary(op, ids))
+            }
+            Op::Compare(op) => {
+                let op = names::comparison(*op);
+                self.apply(exactly(operands), element, |ids| TermKind::Compare(op, ids))
+            }
+            Op::Select => self.apply(exactly(operands), element, TermKind::Select),
+            Op::Convert(_) => self.apply(exactly(operands), element, |[x]| TermKind::Convert(x)),
+            Op::Bitcast(_) => self.apply(exactly(operands), element, |[x]| TermKind::Bitcast(x)),
+
+            Op::Broadcast { shape, axes } => only(operands).broadcast(shape, axes),
+            Op::Reshape(shape) => self.reshape(only(operands), shape),
+            Op::Transpose(permutation) => only(operands).transpose(permutation),
+            Op::Slice(spans) => only(operands).slice(spans),
+            Op::Reverse(axes) => only(operands).reverse(axes),
+            Op::Pad(padding) => self.pad(exactly(operands), padding, &ty.shape),
+            Op::Concatenate { axis } => self.concatenate(operands, *axis, &ty.shape),
+
+            Op::Reduce { reducer, axes } => {
+                self.reduce(only(operands), names::reduction(*reducer), axes)
+            }
+            Op::ArgReduce { extremum, axis, .. } => {
+                self.arg_reduce(only(operands), *extremum, *axis).convert(element)
+            }
+            Op::Cumulative { reducer, axis, reverse } => {
+                self.cumulative(only(operands), *reducer, *axis, *reverse)
+            }
+            Op::Dot(dot) => self.dot(exactly(operands), dot, &ty.shape),
+            Op::Gather(window) => self.gather(operands, window, &ty.shape),
+            Op::Scatter(scatter) => self.scatter(operands, scatter),
+            _ => unreachable!("`equation` lowers {}", op.name()),
+        })
+    }
+
+    fn outputs(&mut self, reuse: Reuse) {
+        for (number, &output) in self.graph.outputs().iter().enumerate() {
+            let lazy = self.values[output.index()].clone().expect("it is defined");
+            let bytes = lazy.size() * lazy.element().size();
+            let filled = self.filled_buffer(&lazy);
+            let origin = match filled.map(|buffer| self.schedule.buffers[buffer].home) {
+                Some(Home::Input(input)) if reuse.may_forward(input, number) => {
+                    Origin::Forwarded(input)
+                }
+                home => {
+                    let own = filled.filter(|_| home == Some(Home::Temporary));
+                    let buffer = own.unwrap_or_else(|| self.store_new(lazy));
+                    self.schedule.buffers[buffer].home = Home::Output(number);
+                    Origin::Fresh
+                }
+            };
+            self.schedule.outputs.push(Output { bytes, origin });
+        }
+    }
+
+    /// The buffer, if the array is all of one in row-major order.
+    fn filled_buffer(&self, x: &Lazy) -> Option<BufferId> {
+        let buffer = x.contiguous_view()?.buffer;
+        (self.schedule.buffers[buffer].length == x.size()).then_some(buffer)
+    }
+
+    /// Applies an elementwise operation.
+    pub fn apply<const N: usize>(
+        &mut self,
+        operands: [Lazy; N],
+        element: ElementType,
+        kind: impl FnOnce([TermId; N]) -> TermKind,
+    ) -> Lazy {
+        Lazy::combine(self.prepare(operands), element, kind)
+    }
+
+    /// Puts in memory those operands of an elementwise operation that should not be fused into it.
+    fn prepare<const N: usize>(&mut self, operands: [Lazy; N]) -> [Lazy; N] {
+        let varying = operands.iter().fold(0, |axes, x| axes | x.varying_axes());
+        let terms: usize = operands.iter().map(|x| x.nest.terms.len()).sum();
+        operands.map(|x| match terms >= MAX_TERMS && x.nest.terms.len() * N >= MAX_TERMS {
+            true => self.in_memory(x),
+            false => self.without_repetition(x, varying),
+        })
+    }
+
+    /// Stores an expression that would be computed many times over in a loop over `axes`.
+    fn without_repetition(&mut self, x: Lazy, axes: u128) -> Lazy {
+        let repeats = x.size() > FEW_ELEMENTS && axes & !x.varying_axes() != 0;
+        if repeats && x.operations().next().is_some() { self.in_memory(x) } else { x }
+    }
+
+    /// The same array as a plain view. An axis along which it repeats takes no memory.
+    pub fn in_memory(&mut self, x: Lazy) -> Lazy {
+        if x.view().is_some() {
+            return x;
+        }
+        let (element, shape, varying) = (x.element(), x.nest.extents.clone(), x.varying_axes());
+        let mut spans = all_of(&shape);
+        for (_, span) in spans.iter_mut().enumerate().filter(|(axis, _)| varying >> axis & 1 == 0) {
+            span.length = span.length.min(1);
+        }
+        let distinct = x.slice(&spans);
+        let (distinct_shape, axes) = (distinct.nest.extents.clone(), 0..shape.len());
+        let buffer = self.store_new(distinct);
+        Lazy::stored(element, &distinct_shape, buffer).broadcast(&shape, &axes.collect::<Dims>())
+    }
+
+    /// A strided view of the array in memory.
+    pub fn view(&mut self, x: Lazy) -> Access {
+        self.in_memory(x).view().expect("it is in memory").clone()
+    }
+
+    /// The start of the array in memory, in row-major order.
+    pub fn contiguous(&mut self, x: Lazy) -> Start {
+        x.contiguous_view().map(Start::from).unwrap_or_else(|| Start::of(self.store_new(x)))
+    }
+
+    pub fn reshape(&mut self, x: Lazy, shape: &[usize]) -> Lazy {
+        if x.can_reshape(shape) {
+            return x.reshape(shape);
+        }
+        Lazy::stored(x.element(), shape, self.store_new(x))
+    }
+
+    pub fn temporary(&mut self, element: ElementType, shape: &[usize]) -> BufferId {
+        self.schedule.add_buffer(element, shape.iter().product(), Home::Temporary)
+    }
+
+    /// Writes the array to a new buffer, in row-major order.
+    fn store_new(&mut self, x: Lazy) -> BufferId {
+        let buffer = self.temporary(x.element(), x.shape());
+        let target = whole(buffer, x.shape());
+        self.store(x, target, None);
+        buffer
+    }
+
+    /// A buffer with the array in it, for a call to update. The memory plan removes the copy if
+    /// nothing reads the original later, so small values that would are computed first.
+    pub fn updatable(&mut self, x: Lazy) -> BufferId {
+        let readers = self.filled_buffer(&x).and_then(|buffer| self.lazy_readers.get_mut(buffer));
+        for reader in readers.map(std::mem::take).unwrap_or_default() {
+            let is_small = |lazy: &mut Lazy| 2 * lazy.size() <= x.size();
+            if let Some(lazy) = self.values[reader.index()].take_if(is_small) {
+                self.values[reader.index()] = Some(self.copy(lazy));
+            }
+        }
+        self.store_new(x)
+    }
+
+    /// The array in a buffer of its own.
+    pub fn copy(&mut self, x: Lazy) -> Lazy {
+        let (element, shape) = (x.element(), x.nest.extents.clone());
+        Lazy::stored(element, &shape, self.store_new(x))
+    }
+
+    fn store(&mut self, x: Lazy, target: Access, reduction: Option<Reduction>) {
+        if x.size() == 0 {
+            return;
+        }
+        let axes = x.shape().iter().enumerate().filter(|(_, length)| **length > 1);
+        let long_axes = axes.map(|(axis, _)| 1 << axis).sum();
+        let Lazy { mut nest, root } = self.without_repetition(x, long_axes);
+        nest.sinks.push(Sink { reduction, ..Sink::new(root, target) });
+        for axis in (0..nest.extents.len()).rev() {
+            if nest.extents[axis] == 1 {
+                nest.remove_axis(axis);
+            }
+        }
+        self.schedule.steps.push(Step::Nest(nest));
+    }
+
+    pub fn call(&mut self, call: Call) {
+        self.schedule.steps.push(Step::Call(call));
+    }
+}
+
+pub(super) fn zeros(ty: &ArrayType) -> Result<Lazy> {
+    Ok(Lazy::leaf(element_type(ty.dtype)?, &ty.shape, TermKind::Constant(0)))
+}

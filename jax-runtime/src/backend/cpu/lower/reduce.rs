@@ -1,0 +1,73 @@
+//! Reductions, and the index of an extreme element.
+
+use jax_kernels::ElementType;
+use jax_kernels::vector::{Binary, Comparison, Reduction, TermKind};
+
+use super::{Lowering, MAX_TERMS};
+use crate::backend::cpu::lazy::{Lazy, all_of};
+use crate::backend::cpu::schedule::whole;
+use crate::ir::{Extremum, Span};
+use crate::shape::{Dims, other_axes, picked, without};
+
+/// An axis up to this long is reduced by elementwise operations on its slices, which fuse with
+/// what follows.
+const LONGEST_UNROLLED: usize = 4;
+
+impl Lowering<'_> {
+    pub(super) fn reduce(&mut self, x: Lazy, reduction: Reduction, axes: &[usize]) -> Lazy {
+        let (element, shape) = (x.element(), without(x.shape(), axes));
+        let long_axes: Dims = axes.iter().copied().filter(|&axis| x.shape()[axis] != 1).collect();
+        let count: usize = picked(x.shape(), axes).iter().product();
+        if count == 0 {
+            return Lazy::leaf(element, &shape, TermKind::Constant(reduction.identity(element)));
+        } else if count == 1 {
+            return x.reshape(&shape);
+        } else if matches!(element, ElementType::F16 | ElementType::BF16) {
+            return self.reduce(x.convert(ElementType::F32), reduction, axes).convert(element);
+        }
+        if let [axis] = long_axes[..]
+            && count <= LONGEST_UNROLLED
+            && count * (x.nest.terms.len() + 1) <= MAX_TERMS
+        {
+            let slices = (0..count).map(|index| {
+                let mut spans = all_of(x.shape());
+                spans[axis] = Span::contiguous(index, 1);
+                x.clone().slice(&spans).reshape(&shape)
+            });
+            let kind = |ids| TermKind::Binary(reduction.operation(), ids);
+            return slices
+                .reduce(|a, b| Lazy::combine([a, b], element, kind))
+                .expect("it has slices");
+        }
+        let buffer = self.temporary(element, &shape);
+        let mut target = whole(buffer, &shape);
+        axes.iter().for_each(|&axis| target.strides.insert(axis, 0));
+        self.store(x, target, Some(reduction));
+        Lazy::stored(element, &shape, buffer)
+    }
+
+    /// The least index at which the element is the extreme one. That is NaN if any element is.
+    pub(super) fn arg_reduce(&mut self, x: Lazy, extremum: Extremum, axis: usize) -> Lazy {
+        let x = self.in_memory(x);
+        let shape = x.nest.extents.clone();
+        let reduction = if extremum == Extremum::Max { Reduction::Max } else { Reduction::Min };
+        let extreme = self.reduce(x.clone(), reduction, &[axis]);
+        let extreme = extreme.broadcast(&shape, &other_axes(shape.len(), &[axis]));
+        let mut is_extreme = self.apply([x.clone(), extreme], ElementType::Bool, |ids| {
+            TermKind::Compare(Comparison::Eq, ids)
+        });
+        if x.element().is_float() {
+            let is_nan = Lazy::combine([x], ElementType::Bool, |[x]| {
+                TermKind::Compare(Comparison::Ne, [x, x])
+            });
+            let either = |ids| TermKind::Binary(Binary::Or, ids);
+            is_extreme = Lazy::combine([is_extreme, is_nan], ElementType::Bool, either);
+        }
+        let index = Lazy::iota(&shape, axis);
+        let element = index.element();
+        let none =
+            Lazy::leaf(element, &shape, TermKind::Constant(Reduction::Min.identity(element)));
+        let candidates = Lazy::combine([is_extreme, index, none], element, TermKind::Select);
+        self.reduce(candidates, Reduction::Min, &[axis])
+    }
+}

@@ -1,0 +1,151 @@
+//! The embedded engine, which runs a graph on this process's threads.
+//!
+//! A graph passes through these stages, each linear in its size (`docs/engine.md` has the reasons):
+//!
+//! 1. `lower` turns it into a `schedule` of loop nests and calls. Values stay `lazy` expressions
+//!    until something needs them in memory; `library` and `control` make the calls.
+//! 2. `fuse` merges nests over the same points, and groups those that share their rows.
+//! 3. `tile` cuts each group into tiles, which are the tasks for threads.
+//! 4. `memory` gives each buffer its place.
+//! 5. `routine` compiles the nests into vector programs, and runs the result.
+
+#![allow(unsafe_code, reason = "the executor runs kernels on raw memory")]
+
+mod control;
+mod fuse;
+mod lazy;
+mod library;
+mod lower;
+mod memory;
+mod routine;
+mod schedule;
+mod tile;
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use jax_kernels::Level;
+
+use super::host_buffer::Block;
+use super::{Backend, Buffer, Buffers, Executable, HostBuffer};
+use crate::ArrayType;
+use crate::error::{Result, error};
+use crate::ir::Graph;
+use routine::{Pointer, Routine, table_bytes};
+use schedule::{Origin, Reuse};
+
+/// The size of the workspace that each thread keeps for small programs.
+const KEPT_WORKSPACE: usize = 16 << 10;
+
+/// The engine's back end.
+pub(crate) struct Cpu {
+    level: Level,
+}
+
+impl Cpu {
+    pub fn new() -> Result<Self> {
+        let level = Level::current().map_err(|message| error!(Device, "{message}"))?;
+        Ok(Self { level })
+    }
+}
+
+impl Backend for Cpu {
+    fn description(&self) -> String {
+        format!("embedded engine ({:?})", self.level)
+    }
+
+    fn compile(&self, graph: &Graph, donatable: &[bool]) -> Result<Box<dyn Executable>> {
+        let routine = Routine::compile(graph, Reuse::Donated(donatable), self.level)?;
+        let input_bytes = graph.inputs().iter().map(|&input| graph.ty(input).bytes()).collect();
+        let table_bytes = table_bytes(graph.inputs().len() + graph.outputs().len());
+        Ok(Box::new(Compiled { routine, input_bytes, table_bytes }))
+    }
+
+    fn upload(&self, _: &ArrayType, data: Arc<HostBuffer>) -> Result<Buffer> {
+        Ok(Buffer::Host(data))
+    }
+}
+
+/// Finds memory for a routine's results and workspace.
+struct Compiled {
+    routine: Routine,
+    input_bytes: Box<[usize]>,
+    /// The pointers to the arguments and results come before the routine's workspace.
+    table_bytes: usize,
+}
+
+impl Executable for Compiled {
+    fn run(&self, arguments: Buffers) -> Result<Buffers> {
+        thread_local! {
+            // Taken during a run, since a host kernel may run another program.
+            static KEPT: Cell<Option<Block>> = const { Cell::new(None) };
+        }
+        let bytes = self.table_bytes.saturating_add(self.routine.workspace_bytes());
+        let kept = (bytes <= KEPT_WORKSPACE).then(|| KEPT.try_with(Cell::take).ok().flatten());
+        let workspace = kept.flatten().map_or_else(|| Block::new(bytes.max(KEPT_WORKSPACE)), Ok)?;
+        let results = self.run_in(arguments, &workspace);
+        if bytes <= KEPT_WORKSPACE {
+            // A thread that is ending keeps nothing.
+            let _ = KEPT.try_with(|kept| kept.set(Some(workspace)));
+        }
+        results
+    }
+}
+
+impl Compiled {
+    #[inline]
+    fn run_in(&self, mut arguments: Buffers, workspace: &Block) -> Result<Buffers> {
+        let outputs = self.routine.outputs();
+        assert_eq!(arguments.len(), self.input_bytes.len(), "one argument for each input");
+        let count = arguments.len() + outputs.len();
+        // SAFETY: the block is aligned, initialised, and begins with room for the table.
+        let table = unsafe { std::slice::from_raw_parts_mut(workspace.start().cast(), count) };
+        let (input_table, output_table): (&mut [Pointer], _) = table.split_at_mut(arguments.len());
+        for (number, argument) in arguments.iter_mut().enumerate() {
+            let bytes = host(argument).bytes();
+            assert_eq!(bytes.len(), self.input_bytes[number], "the size of argument {number}");
+            input_table[number] = bytes.as_ptr().cast_mut();
+        }
+        let mut results = Buffers::with_capacity(outputs.len());
+        for (output, pointer) in outputs.iter().zip(&mut *output_table) {
+            let result = match output.origin {
+                Origin::Forwarded(input) => host(&mut arguments[input]).clone(),
+                Origin::Overwrites { input, .. }
+                    if let Some(sole) = Arc::get_mut(host(&mut arguments[input])) =>
+                {
+                    *pointer = sole.bytes_mut().as_mut_ptr();
+                    input_table[input] = *pointer;
+                    host(&mut arguments[input]).clone()
+                }
+                Origin::Overwrites { input, updates: true } => {
+                    share(HostBuffer::copy_of(host(&mut arguments[input]).bytes())?, pointer)
+                }
+                _ => share(HostBuffer::to_be_filled(output.bytes)?, pointer),
+            };
+            results.push(Buffer::Host(result));
+        }
+        // SAFETY: the buffers have the routine's sizes and outlive the run. Each result is fresh,
+        // or the only handle to the argument that the routine planned to overwrite.
+        unsafe {
+            self.routine.run(input_table, output_table, workspace.start().add(self.table_bytes))?;
+        }
+        Ok(results)
+    }
+}
+
+#[inline]
+fn host(buffer: &mut Buffer) -> &mut Arc<HostBuffer> {
+    match buffer {
+        Buffer::Host(buffer) => buffer,
+        Buffer::Device(_) => unreachable!("the engine is given only its own buffers"),
+    }
+}
+
+/// Moves a result to its final address, and notes where its bytes are.
+#[inline]
+fn share(buffer: HostBuffer, pointer: &mut Pointer) -> Arc<HostBuffer> {
+    let shared = Arc::new(buffer);
+    // SAFETY: there is no other handle yet. `Arc::get_mut` would find that with an atomic update.
+    *pointer = unsafe { (*Arc::as_ptr(&shared).cast_mut()).bytes_mut().as_mut_ptr() };
+    shared
+}
