@@ -1,1 +1,5 @@
-//! Support for the examples, tests and benchmarks of this repository.
+//! Support for this workspace's tests, examples and benchmarks.
+
+mod plugin;
+
+pub use plugin::{XLA_IS_PUBLISHED, xla_plugin};

@@ -5,6 +5,8 @@
 
 pub(crate) mod cpu;
 mod host_buffer;
+mod stablehlo;
+pub(crate) mod xla;
 
 use std::any::Any;
 use std::sync::Arc;

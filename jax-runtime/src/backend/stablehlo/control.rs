@@ -1,0 +1,158 @@
+//! Lowers branches, loops and host calls.
+//!
+//! Effects keep their order by passing a token along: an operation with effects takes the writer's
+//! token as its last operand and returns the next as its last result.
+
+use std::sync::Arc;
+
+use super::HOST_CALL_TARGET;
+use super::syntax::Type;
+use super::writer::{Operand, Operands, Writer, array_types, tensors};
+use crate::dtype::Scalar;
+use crate::error::Result;
+use crate::ir::{BinaryOp, Builder, CompareOp, Graph, HostCall, Op, Scan, Value, While};
+use crate::{ArrayType, DType};
+
+impl Writer<'_> {
+    pub(super) fn cond(
+        &mut self,
+        branches: &[Arc<Graph>],
+        operands: &[Operand],
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let (index, arguments) = operands.split_at(1);
+        let index = self.compose(index, |b, index| match b.dtype(index[0]) {
+            DType::Bool => vec![b.convert(index[0], DType::I32)],
+            // StableHLO takes the last branch for every index out of range.
+            _ => vec![b.binary_with(BinaryOp::Max, index[0], 0.0)],
+        })?;
+        let ordered = branches.iter().any(|branch| branch.has_effects());
+        let results = self.begin("stablehlo.case", &index, &signature(results, ordered));
+        let token = self.token.clone();
+        for branch in branches {
+            self.region(&[], |w, _| {
+                let outputs = w.graph(branch, arguments)?;
+                Ok(w.with_token(outputs, ordered))
+            })?;
+            self.token = token.clone();
+        }
+        self.end(&index, "", &results);
+        Ok(self.take_token(results, ordered))
+    }
+
+    pub(super) fn while_loop(&mut self, params: &While, operands: &[Operand]) -> Result<Operands> {
+        if params.condition.has_effects() {
+            return self.compose(operands, |b, operands| test_in_body(b, params, operands));
+        }
+        let (constants, carry) = operands.split_at(params.constants);
+        let ordered = params.body.has_effects();
+        let types = signature(&array_types(carry), ordered);
+        let initial = self.with_token(carry.to_vec(), ordered);
+        let results = self.begin("stablehlo.while", &initial, &types);
+        self.region(&types, |w, state| {
+            w.graph(&params.condition, &[constants, &state[..carry.len()]].concat())
+        })?;
+        self.region(&types, |w, state| {
+            let carry = w.take_token(state, ordered);
+            let next = w.graph(&params.body, &[constants, &carry].concat())?;
+            Ok(w.with_token(next, ordered))
+        })?;
+        self.end(&initial, "", &results);
+        Ok(self.take_token(results, ordered))
+    }
+
+    pub(super) fn host_call(&mut self, call: &HostCall, operands: &[Operand]) -> Result<Operands> {
+        let number = self.target.host_call(call, array_types(operands))?;
+        let ordered = call.kernel.has_effects();
+        let attributes = format!(
+            "call_target_name = \"{HOST_CALL_TARGET}\", has_side_effect = {ordered}, \
+             api_version = 4 : i32, backend_config = {{call = {number} : ui64}}"
+        );
+        let operands = self.with_token(operands.to_vec(), ordered);
+        let types = signature(&call.results, ordered);
+        let results = self.begin("stablehlo.custom_call", &operands, &types);
+        self.end(&operands, &attributes, &results);
+        Ok(self.take_token(results, ordered))
+    }
+
+    fn with_token(&self, mut values: Operands, ordered: bool) -> Operands {
+        values.extend(self.token.clone().filter(|_| ordered));
+        values
+    }
+
+    fn take_token(&mut self, mut values: Operands, ordered: bool) -> Operands {
+        if ordered {
+            self.token = values.pop();
+        }
+        values
+    }
+}
+
+fn signature(types: &[ArrayType], ordered: bool) -> Vec<Type> {
+    tensors(types).into_iter().chain(ordered.then_some(Type::Token)).collect()
+}
+
+/// Emits a loop over `state` in which `constants` are in scope, and returns the final state.
+fn emit_while(
+    b: &mut Builder,
+    (constants, state): (&[Value], &[Value]),
+    condition: impl FnOnce(&mut Builder, &[Value]) -> Value,
+    body: impl FnOnce(&mut Builder, &[Value], &[Value]) -> Vec<Value>,
+) -> Vec<Value> {
+    let operands = [constants, state].concat();
+    let (types, constants) = (b.types(&operands), constants.len());
+    let condition = b.subgraph(&types, |b, inputs| Ok(vec![condition(b, &inputs[constants..])]));
+    let body = b.subgraph(&types, |b, inputs| {
+        let (constants, state) = inputs.split_at(constants);
+        Ok(body(b, constants, state))
+    });
+    let [condition, body] = [condition, body].map(|graph| graph.expect("neither builder fails"));
+    b.emit_many(Op::While(While { condition, body, constants }), &operands).into_vec()
+}
+
+/// The same loop with the outcome of its test in the carry. A condition cannot return a token.
+fn test_in_body(b: &mut Builder, params: &While, operands: &[Value]) -> Vec<Value> {
+    let tested = |b: &mut Builder, constants: &[Value], carry: &[Value]| {
+        [&b.inline(&params.condition, &[constants, carry].concat()), carry].concat()
+    };
+    let (constants, carry) = operands.split_at(params.constants);
+    let state = tested(b, constants, carry);
+    let step = |b: &mut Builder, constants: &[Value], state: &[Value]| {
+        let carry = b.inline(&params.body, &[constants, &state[1..]].concat());
+        tested(b, constants, &carry)
+    };
+    emit_while(b, (constants, &state), |_, state| state[0], step).split_off(1)
+}
+
+/// A counted loop that reads a row of each `xs` and writes a row of each `ys`.
+pub(super) fn scan_as_while(b: &mut Builder, scan: &Scan, operands: &[Value]) -> Vec<Value> {
+    let (constants, carry, xs) = scan.split(operands);
+    let rows = scan.body.output_types().split_off(scan.carries);
+    let ys: Vec<_> = rows.iter().map(|row| b.zeros(&row.stacked(scan.length))).collect();
+    if scan.length == 0 {
+        return [carry, &ys].concat();
+    }
+    let dtype = if i32::try_from(scan.length).is_ok() { DType::I32 } else { DType::U64 };
+    let count = |b: &mut Builder, n: usize| b.splat(Scalar::from_integer(dtype, n as i128), &[]);
+    let unfinished = |b: &mut Builder, state: &[Value]| {
+        let length = count(b, scan.length);
+        b.compare(CompareOp::Lt, state[0], length)
+    };
+    let step = |b: &mut Builder, fixed: &[Value], state: &[Value]| {
+        let (constants, xs) = fixed.split_at(scan.constants);
+        let (counter, (carry, ys)) = (state[0], state[1..].split_at(scan.carries));
+        let mut index = counter;
+        if scan.reverse {
+            let last = count(b, scan.length - 1);
+            index = b.sub(last, counter);
+        }
+        let rows: Vec<_> = xs.iter().map(|&x| b.row(x, index)).collect();
+        let mut next = b.inline(&scan.body, &[constants, carry, &rows].concat());
+        for (row, &y) in next[scan.carries..].iter_mut().zip(ys) {
+            *row = b.set_row(y, index, *row);
+        }
+        [vec![b.binary_with(BinaryOp::Add, counter, 1.0)], next].concat()
+    };
+    let state = [&[count(b, 0)], carry, &ys].concat();
+    emit_while(b, (&[constants, xs].concat(), &state), unfinished, step).split_off(1)
+}

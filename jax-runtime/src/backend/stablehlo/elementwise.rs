@@ -1,0 +1,115 @@
+//! Lowers elementwise primitives.
+
+use super::writer::{Operand, Operands, Writer};
+use crate::error::Result;
+use crate::ir::{BinaryOp, Builder, CompareOp, UnaryOp, Value};
+use crate::{ArrayType, DType};
+
+impl Writer<'_> {
+    pub(super) fn unary(
+        &mut self,
+        op: UnaryOp,
+        x: &[Operand],
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let dtype = x[0].ty().dtype;
+        let name = match op {
+            // StableHLO defines these two for signed numbers only.
+            UnaryOp::Abs if dtype.is_unsigned() => return Ok(x.to_vec()),
+            UnaryOp::Sign if dtype.is_unsigned() => {
+                return self.compose(x, |b, x| vec![b.binary_with(BinaryOp::Min, x[0], 1.0)]);
+            }
+            UnaryOp::Neg => "stablehlo.negate",
+            UnaryOp::Abs => "stablehlo.abs",
+            UnaryOp::Sign => "stablehlo.sign",
+            UnaryOp::Floor => "stablehlo.floor",
+            UnaryOp::Ceil => "stablehlo.ceil",
+            UnaryOp::Round => "stablehlo.round_nearest_afz",
+            UnaryOp::RoundEven => "stablehlo.round_nearest_even",
+            UnaryOp::Sqrt => "stablehlo.sqrt",
+            UnaryOp::Rsqrt => "stablehlo.rsqrt",
+            UnaryOp::Cbrt => "stablehlo.cbrt",
+            UnaryOp::Exp => "stablehlo.exponential",
+            UnaryOp::Expm1 => "stablehlo.exponential_minus_one",
+            UnaryOp::Log => "stablehlo.log",
+            UnaryOp::Log1p => "stablehlo.log_plus_one",
+            UnaryOp::Logistic => "stablehlo.logistic",
+            UnaryOp::Sin => "stablehlo.sine",
+            UnaryOp::Cos => "stablehlo.cosine",
+            UnaryOp::Tan => "stablehlo.tan",
+            UnaryOp::Tanh => "stablehlo.tanh",
+            UnaryOp::Erf => "chlo.erf",
+            UnaryOp::ErfInv => "chlo.erf_inv",
+            UnaryOp::Not => "stablehlo.not",
+            UnaryOp::IsFinite => "stablehlo.is_finite",
+            UnaryOp::PopCount => "stablehlo.popcnt",
+            UnaryOp::Clz => "stablehlo.count_leading_zeros",
+            UnaryOp::Real => "stablehlo.real",
+            UnaryOp::Imag => "stablehlo.imag",
+        };
+        Ok(self.emit(name, x, "", results))
+    }
+
+    pub(super) fn convert(&mut self, x: &[Operand], results: &[ArrayType]) -> Result<Operands> {
+        let (from, to) = (x[0].ty().dtype, results[0].dtype);
+        if to == DType::Bool {
+            self.compose(x, |b, x| vec![b.compare_with(CompareOp::Ne, x[0], 0.0)])
+        } else if from.is_complex() && !to.is_complex() {
+            self.compose(x, |b, x| {
+                let real = b.unary(UnaryOp::Real, x[0]);
+                vec![b.convert(real, to)]
+            })
+        } else {
+            Ok(self.emit("stablehlo.convert", x, "", results))
+        }
+    }
+}
+
+pub(super) fn binary_name(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Add => "stablehlo.add",
+        BinaryOp::Sub => "stablehlo.subtract",
+        BinaryOp::Mul => "stablehlo.multiply",
+        BinaryOp::Div => "stablehlo.divide",
+        BinaryOp::Rem => "stablehlo.remainder",
+        BinaryOp::Pow => "stablehlo.power",
+        BinaryOp::Max => "stablehlo.maximum",
+        BinaryOp::Min => "stablehlo.minimum",
+        BinaryOp::Atan2 => "stablehlo.atan2",
+        BinaryOp::And => "stablehlo.and",
+        BinaryOp::Or => "stablehlo.or",
+        BinaryOp::Xor => "stablehlo.xor",
+        BinaryOp::ShiftLeft => "stablehlo.shift_left",
+        BinaryOp::ShiftRightLogical => "stablehlo.shift_right_logical",
+        BinaryOp::ShiftRightArithmetic => "stablehlo.shift_right_arithmetic",
+        BinaryOp::Complex => "stablehlo.complex",
+    }
+}
+
+pub(super) fn direction(op: CompareOp) -> String {
+    let direction = op.name().to_uppercase();
+    format!("comparison_direction = #stablehlo<comparison_direction {direction}>")
+}
+
+/// Threefry-2x32 with 20 rounds, from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3".
+pub(super) fn threefry(b: &mut Builder, operands: &[Value]) -> Vec<Value> {
+    const ROTATIONS: [[u8; 4]; 2] = [[13, 15, 26, 6], [17, 29, 16, 24]];
+    const KEY_PARITY: u32 = 0x1BD1_1BDA;
+
+    let mixed = b.binary(BinaryOp::Xor, operands[0], operands[1]);
+    let keys = [operands[0], operands[1], b.binary_with(BinaryOp::Xor, mixed, KEY_PARITY.into())];
+    let (mut x, mut y) = (b.add(operands[2], keys[0]), b.add(operands[3], keys[1]));
+    for injection in 1..=5 {
+        for rotation in ROTATIONS[(injection - 1) % 2] {
+            x = b.add(x, y);
+            let high = b.binary_with(BinaryOp::ShiftLeft, y, rotation.into());
+            let low = b.binary_with(BinaryOp::ShiftRightLogical, y, (32 - rotation).into());
+            let rotated = b.or(high, low);
+            y = b.binary(BinaryOp::Xor, rotated, x);
+        }
+        x = b.add(x, keys[injection % 3]);
+        y = b.add(y, keys[(injection + 1) % 3]);
+        y = b.binary_with(BinaryOp::Add, y, injection as f64);
+    }
+    vec![x, y]
+}

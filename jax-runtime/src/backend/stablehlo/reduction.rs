@@ -1,0 +1,153 @@
+//! Lowers the primitives that combine or order the elements along axes.
+
+use std::slice;
+
+use super::syntax::{array, list};
+use super::writer::{Operand, Operands, Writer};
+use crate::dtype::Scalar;
+use crate::error::Result;
+use crate::ir::{Builder, CompareOp, Extremum, Op, Reducer, UnaryOp, Value};
+use crate::{ArrayType, DType};
+
+impl Writer<'_> {
+    pub(super) fn reduce(
+        &mut self,
+        reducer: Reducer,
+        axes: &[usize],
+        x: &Operand,
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let attributes = format!("dimensions = {}", array(axes));
+        self.fold(("stablehlo.reduce", &attributes), reducer, x, results)
+    }
+
+    /// A window as long as the axis, which XLA recognises and rewrites to take linear time.
+    pub(super) fn cumulative(
+        &mut self,
+        reducer: Reducer,
+        axis: usize,
+        reverse: bool,
+        x: &Operand,
+    ) -> Result<Operands> {
+        let ty = x.ty();
+        let window = (0..ty.ndim()).map(|other| if other == axis { ty.shape[axis] } else { 1 });
+        let padding = window.clone().map(|length| match reverse {
+            false => format!("[{}, 0]", length - 1),
+            true => format!("[0, {}]", length - 1),
+        });
+        let attributes = format!(
+            "window_dimensions = {}, padding = dense<[{}]> : tensor<{}x2xi64>",
+            array(window),
+            list(padding),
+            ty.ndim()
+        );
+        self.fold(("stablehlo.reduce_window", &attributes), reducer, x, slice::from_ref(ty))
+    }
+
+    fn fold(
+        &mut self,
+        operation: (&str, &str),
+        reducer: Reducer,
+        x: &Operand,
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let dtype = x.ty().dtype;
+        let operands = [x.clone(), self.scalar(reducer.identity(dtype))];
+        let parameters = [dtype; 2].map(ArrayType::scalar);
+        self.emit_with_region(operation, &operands, results, &parameters, |b, pair| {
+            vec![b.binary(reducer.binary(), pair[0], pair[1])]
+        })
+    }
+
+    /// Reduces pairs of an element and its index.
+    pub(super) fn arg_reduce(
+        &mut self,
+        extremum: Extremum,
+        axis: usize,
+        x: &Operand,
+        result: &ArrayType,
+    ) -> Result<Operands> {
+        let (reducer, direction) = match extremum {
+            Extremum::Max => (Reducer::Max, CompareOp::Gt),
+            Extremum::Min => (Reducer::Min, CompareOp::Lt),
+        };
+        let (element, index) = (x.ty().dtype, result.dtype);
+        let mut operands = self.compose(slice::from_ref(x), |b, inputs| {
+            vec![inputs[0], b.iota(index, &x.ty().shape, axis)]
+        })?;
+        operands.push(self.scalar(reducer.identity(element)));
+        operands.push(self.scalar(Scalar::from_integer(index, 0)));
+
+        let operation = ("stablehlo.reduce", &*format!("dimensions = {}", array([axis])));
+        let results = [result.with_dtype(element), result.clone()];
+        let parameters = [element, index, element, index].map(ArrayType::scalar);
+        let mut pair =
+            self.emit_with_region(operation, &operands, &results, &parameters, |b, v| {
+                let ((x, i), (y, j)) = ((v[0], v[1]), (v[2], v[3]));
+                let is_earlier = b.compare(CompareOp::Lt, i, j);
+                let wins = beats_or_on_tie(b, direction, x, y, is_earlier);
+                vec![b.select(wins, x, y), b.select(wins, i, j)]
+            })?;
+        Ok(pair.split_off(1))
+    }
+
+    pub(super) fn sort(
+        &mut self,
+        axis: usize,
+        keys: usize,
+        x: &[Operand],
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let operation = ("stablehlo.sort", &*format!("dimension = {axis}, is_stable = true"));
+        let parameters: Vec<_> =
+            results.iter().flat_map(|ty| [ty.dtype; 2].map(ArrayType::scalar)).collect();
+        self.emit_with_region(operation, x, results, &parameters, |b, pairs| {
+            // The left element goes first if the right one is greater.
+            let mut keys = pairs.chunks(2).take(keys).rev();
+            let last = keys.next().expect("a sort has a key");
+            let by_last = beats(b, CompareOp::Gt, last[1], last[0]);
+            vec![
+                keys.fold(by_last, |rest, key| {
+                    beats_or_on_tie(b, CompareOp::Gt, key[1], key[0], rest)
+                }),
+            ]
+        })
+    }
+}
+
+/// Whether a total kept in `dtype` would stall or overflow long before the result does.
+pub(super) fn needs_wider_total(reducer: Reducer, dtype: DType) -> bool {
+    matches!(reducer, Reducer::Sum | Reducer::Product) && matches!(dtype, DType::F16 | DType::BF16)
+}
+
+pub(super) fn in_f32(b: &mut Builder, op: &Op, x: Value) -> Vec<Value> {
+    let wide = b.convert(x, DType::F32);
+    let total = b.emit(op.clone(), &[wide]);
+    vec![b.convert(total, b.dtype(x))]
+}
+
+/// Whether `x` lies further in `direction` than `y`, where NaN is further than any number.
+fn beats(b: &mut Builder, direction: CompareOp, x: Value, y: Value) -> Value {
+    let further = b.compare(direction, x, y);
+    if !b.dtype(x).is_float() {
+        return further;
+    }
+    let x_is_nan = b.compare(CompareOp::Ne, x, x);
+    let y_is_number = b.compare(CompareOp::Eq, y, y);
+    let by_nan = b.and(x_is_nan, y_is_number);
+    b.or(further, by_nan)
+}
+
+/// As [`beats`], with `on_tie` as the answer where neither beats the other.
+fn beats_or_on_tie(
+    b: &mut Builder,
+    direction: CompareOp,
+    x: Value,
+    y: Value,
+    on_tie: Value,
+) -> Value {
+    let (wins, loses) = (beats(b, direction, x, y), beats(b, direction, y, x));
+    let holds = b.unary(UnaryOp::Not, loses);
+    let wins_tie = b.and(holds, on_tie);
+    b.or(wins, wins_tie)
+}

@@ -1,0 +1,88 @@
+//! A plugin's client and its devices, which last as long as the process.
+
+use std::path::Path;
+
+use super::options::ClientOptions;
+use super::plugin::{Object, Plugin, items, text};
+use super::sys::{self, Handle};
+use super::{host_call, in_flight};
+use crate::error::{Result, error};
+
+pub(super) struct Client {
+    pub plugin: Plugin,
+    pub handle: Object,
+    /// The name under which the plugin was opened.
+    pub platform: String,
+    /// Whether the devices are this process's own processor and memory.
+    pub is_cpu: bool,
+    pub runs_host_calls: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct XlaDevice {
+    pub client: &'static Client,
+    pub handle: Object,
+    pub kind: &'static str,
+}
+
+pub(super) fn devices(
+    platform: &str,
+    library: &Path,
+    options: &ClientOptions,
+) -> Result<Vec<XlaDevice>> {
+    let client = Client::create(platform, Plugin::load(library)?, options)?;
+    let client: &Client = Box::leak(Box::new(client));
+    in_flight::wait_at_exit();
+    let arguments = sys::ClientAddressableDevices { client: client.handle.0, ..Default::default() };
+    // SAFETY: the client is live, and owns the list.
+    let handles = unsafe {
+        let found = client.plugin.call(arguments)?;
+        items(found.addressable_devices, found.num_addressable_devices)
+    };
+    if handles.is_empty() {
+        return Err(error!(Device, "it found no devices"));
+    }
+    // SAFETY: these are the client's devices.
+    let describe = |&handle: &Handle| unsafe { client.device(handle) };
+    handles.iter().take(options.device_limit).map(describe).collect()
+}
+
+impl Client {
+    fn create(platform: &str, plugin: Plugin, options: &ClientOptions) -> Result<Self> {
+        let arguments = sys::ClientCreate {
+            create_options: options.values.as_ptr(),
+            num_options: options.values.len(),
+            ..Default::default()
+        };
+        // SAFETY: the options outlive the call, and the new client owns its name.
+        let (client, name) = unsafe {
+            let client = plugin.call(arguments)?.client;
+            let name = plugin.call(sys::ClientPlatformName { client, ..Default::default() })?;
+            (client, text(name.platform_name, name.platform_name_size))
+        };
+        let is_cpu = name == "cpu";
+        let runs_host_calls = is_cpu && host_call::register_handler(plugin)?;
+        Ok(Self {
+            plugin,
+            handle: Object(client),
+            platform: platform.into(),
+            is_cpu,
+            runs_host_calls,
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `device` must be one of this client's.
+    unsafe fn device(&'static self, device: Handle) -> Result<XlaDevice> {
+        // SAFETY: the device owns its description, and that its kind.
+        let kind = unsafe {
+            let sys::DeviceGetDescription { device_description, .. } =
+                self.plugin.call(sys::DeviceGetDescription { device, ..Default::default() })?;
+            let arguments = sys::DeviceDescriptionKind { device_description, ..Default::default() };
+            let kind = self.plugin.call(arguments)?;
+            text(kind.device_kind, kind.device_kind_size)
+        };
+        Ok(XlaDevice { client: self, handle: Object(device), kind: kind.leak() })
+    }
+}

@@ -1,0 +1,95 @@
+//! The options given to a plugin. One of the wrong type aborts the process, so all are made here.
+
+use std::env;
+use std::ffi::c_int;
+
+use super::sys;
+use crate::error::{Result, error};
+
+/// The devices that the CPU plugin has when it is given no count.
+const DEFAULT_CPU_DEVICES: usize = 4;
+/// Each device has a thread.
+const MAX_CPU_DEVICES: usize = 256;
+
+pub(super) struct ClientOptions {
+    pub values: Vec<sys::NamedValue>,
+    /// How many of the client's devices to use.
+    pub device_limit: usize,
+}
+
+impl ClientOptions {
+    pub fn for_platform(platform: &str) -> Result<Self> {
+        let mut options = Self { values: Vec::new(), device_limit: usize::MAX };
+        match platform {
+            "xla-cpu" => {
+                options.device_limit = cpu_device_count()?;
+                // The plugin logs any count that it is given, so a small one only hides devices.
+                if options.device_limit > DEFAULT_CPU_DEVICES {
+                    options.set(
+                        "cpu_device_count",
+                        sys::NAMED_VALUE_INT64,
+                        options.device_limit as i64,
+                    );
+                }
+            }
+            "cuda" | "rocm" => options.set("preallocate", sys::NAMED_VALUE_BOOL, 0),
+            _ => {}
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, name: &'static str, r#type: c_int, int64_value: i64) {
+        let (name, name_size) = (name.as_ptr(), name.len());
+        let value = sys::NamedValue {
+            name,
+            name_size,
+            r#type,
+            int64_value,
+            value_size: 1,
+            ..Default::default()
+        };
+        self.values.push(value);
+    }
+}
+
+fn cpu_device_count() -> Result<usize> {
+    let Some(text) = env::var_os("JAX_NUM_CPU_DEVICES").filter(|text| !text.is_empty()) else {
+        return Ok(1);
+    };
+    let count = text.to_str().and_then(|text| text.trim().parse().ok());
+    count.filter(|count| (1..=MAX_CPU_DEVICES).contains(count)).ok_or_else(|| {
+        error!(Device, "JAX_NUM_CPU_DEVICES must be from 1 to {MAX_CPU_DEVICES}, got {text:?}")
+    })
+}
+
+/// A serialised `xla.CompileOptionsProto` for a program that runs on any one device.
+pub(super) fn compile_options(is_cpu: bool) -> Vec<u8> {
+    let (replicas, partitions) = (number(4, 1), number(5, 1));
+    let (build_options, portable) = (nested(3, &[replicas, partitions].concat()), number(4, 1));
+    let mut options = [build_options, portable].concat();
+    if is_cpu {
+        // The fast maximum and minimum drop NaN.
+        options.extend(flag("xla_cpu_enable_fast_min_max", &number(2, 0)));
+    }
+    options
+}
+
+/// An entry of `env_option_overrides`, whose value is an `xla.OptionOverrideProto`.
+fn flag(name: &str, value: &[u8]) -> Vec<u8> {
+    nested(7, &[nested(1, name.as_bytes()), nested(2, value)].concat())
+}
+
+fn number(field: u8, value: usize) -> Vec<u8> {
+    [vec![field << 3], varint(value)].concat()
+}
+
+fn nested(field: u8, bytes: &[u8]) -> Vec<u8> {
+    [&[field << 3 | 2], &varint(bytes.len())[..], bytes].concat()
+}
+
+fn varint(value: usize) -> Vec<u8> {
+    match value {
+        0..0x80 => vec![value as u8],
+        _ => [vec![value as u8 | 0x80], varint(value >> 7)].concat(),
+    }
+}
