@@ -25,6 +25,9 @@ pub(crate) const HOST_CALL_TARGET: &str = "jax_rust_host_call";
 pub(crate) trait Target {
     /// The number by which the running program will ask for `call` on operands of these types.
     fn host_call(&mut self, call: &HostCall, operands: Vec<ArrayType>) -> Result<u64>;
+
+    /// Whether it is slow to find a maximum or minimum of floats in a way that keeps NaN.
+    fn prefers_integer_extrema(&self) -> bool;
 }
 
 /// A module whose `main` is `graph`. Input `i` is offered for reuse if `donatable[i]`.

@@ -6,7 +6,7 @@ use super::syntax::{array, list};
 use super::writer::{Operand, Operands, Writer};
 use crate::dtype::Scalar;
 use crate::error::Result;
-use crate::ir::{Builder, CompareOp, Extremum, Op, Reducer, UnaryOp, Value};
+use crate::ir::{BinaryOp, Builder, CompareOp, Extremum, Op, Reducer, UnaryOp, Value};
 use crate::{ArrayType, DType};
 
 impl Writer<'_> {
@@ -17,6 +17,13 @@ impl Writer<'_> {
         x: &Operand,
         results: &[ArrayType],
     ) -> Result<Operands> {
+        let is_extremum = matches!(reducer, Reducer::Max | Reducer::Min);
+        // The integers' identity does not stand for an infinity, so there must be an element.
+        let has_floats = x.ty().dtype.is_float() && x.ty().size() > 0;
+        if is_extremum && has_floats && self.target.prefers_integer_extrema() {
+            let x = slice::from_ref(x);
+            return self.compose(x, |b, x| vec![extremum_of_bits(b, reducer, x[0], axes)]);
+        }
         let attributes = format!("dimensions = {}", array(axes));
         self.fold(("stablehlo.reduce", &attributes), reducer, x, results)
     }
@@ -124,6 +131,32 @@ pub(super) fn in_f32(b: &mut Builder, op: &Op, x: Value) -> Vec<Value> {
     let wide = b.convert(x, DType::F32);
     let total = b.emit(op.clone(), &[wide]);
     vec![b.convert(total, b.dtype(x))]
+}
+
+/// Reduces floats as the signed integers that are in the same order, with NaN at the winning end.
+/// Those vectorise, and the bits at either end are again a NaN.
+fn extremum_of_bits(b: &mut Builder, reducer: Reducer, x: Value, axes: &[usize]) -> Value {
+    let float = b.dtype(x);
+    let integer = match float.size() {
+        2 => DType::I16,
+        4 => DType::I32,
+        _ => DType::I64,
+    };
+    let winner = if reducer == Reducer::Max { f64::INFINITY } else { f64::NEG_INFINITY };
+    // Inverting the magnitude of a negative number puts it in order, and undoes itself.
+    let flip = |b: &mut Builder, bits| {
+        let sign =
+            b.binary_with(BinaryOp::ShiftRightArithmetic, bits, (8 * float.size() - 1) as f64);
+        let magnitude = b.binary_with(BinaryOp::ShiftRightLogical, sign, 1.0);
+        b.binary(BinaryOp::Xor, bits, magnitude)
+    };
+    let bits = b.emit(Op::Bitcast(integer), &[x]);
+    let (is_nan, end, keys) =
+        (b.compare(CompareOp::Ne, x, x), b.full_like(bits, winner), flip(b, bits));
+    let keys = b.select(is_nan, end, keys);
+    let extreme = b.reduce(reducer, keys, axes);
+    let bits = flip(b, extreme);
+    b.emit(Op::Bitcast(float), &[bits])
 }
 
 /// Whether `x` lies further in `direction` than `y`, where NaN is further than any number.

@@ -45,6 +45,10 @@ impl stablehlo::Target for Target<'_> {
         }
         Ok(self.host_calls.register(call, operands))
     }
+
+    fn prefers_integer_extrema(&self) -> bool {
+        self.client.is_cpu
+    }
 }
 
 impl XlaExecutable {
