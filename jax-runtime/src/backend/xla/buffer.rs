@@ -70,7 +70,7 @@ impl DeviceBuffer for XlaBuffer {
         // A result that failed for its size should say so before the host tries to hold it.
         self.wait()?;
         let _work = InFlight::begin()?;
-        let mut host = HostBuffer::zeroed(ty.bytes())?;
+        let mut host = HostBuffer::to_be_filled(ty.bytes())?;
         if ty.size() == 0 {
             return Ok(host);
         }

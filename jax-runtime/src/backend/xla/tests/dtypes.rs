@@ -3,7 +3,7 @@
 use super::*;
 use crate::DType;
 use crate::display::HostView;
-use crate::dtype::Scalar;
+use crate::dtype::{Number, Scalar};
 use crate::ir::{
     BinaryOp, CompareOp, Constant, Dot, Extremum, Op, OutOfBounds, Padding, Reducer, Scatter, Span,
     UnaryOp, Window,
@@ -193,5 +193,43 @@ fn every_primitive_runs_on_every_numeric_dtype() {
                 "{op:?} on {dtype}: {actual:?}, not {expected:?}"
             );
         }
+    }
+}
+
+#[test]
+fn threefry_gives_the_known_answers_of_random123() {
+    let words =
+        [[0, !0, 0x1319_8A2E], [0, !0, 0x0370_7344], [0, !0, 0x243F_6A88], [0, !0, 0x85A3_08D3u32]];
+    let types = [(); 4].map(|()| ArrayType::new(DType::U32, &[3]));
+    let program = compile(&graph(&types, |b, x| b.emit_many(Op::Threefry, x).into_vec()));
+    let results = run(&*program, words.map(|word| upload(&word, &[3]))).unwrap();
+    assert_eq!(download::<u32>(&results[0], &[3]), [0x6B20_0159, 0x1CB9_96FC, 0xC492_3A9C]);
+    assert_eq!(download::<u32>(&results[1], &[3]), [0x99BA_4EFE, 0xBB00_2BE7, 0x483D_F7A0]);
+}
+
+#[test]
+fn constants_keep_every_bit() {
+    let floats =
+        [0.1, -0.0, 1e-7, 1e-40, 5e-324, 7.038531e-26, f64::MAX, f64::NEG_INFINITY, -f64::NAN];
+    let numbers = floats
+        .map(Number::Float)
+        .into_iter()
+        .chain([Number::Integer(i64::MIN.into()), Number::Integer(-1)]);
+    let mut scalars: Vec<_> = numbers
+        .flat_map(|number| DType::ALL.map(|dtype| Scalar::from_number(dtype, number)))
+        .collect();
+    scalars.push(Scalar::new(f32::from_bits(0x7FC1_2345)));
+    scalars.push(Scalar::new(num_complex::Complex::new(f32::NAN, -0.0)));
+    let flags = constant(DType::Bool, &[9], &[1., 0., 1., 1., 0., 0., 0., 0., 1.]);
+    let mut expected: Vec<_> = scalars.iter().map(|scalar| scalar.bytes().to_vec()).collect();
+    expected.push(flags.bytes.clone());
+    let graph = graph(&[], |b, _| {
+        let ops =
+            scalars.iter().map(|&scalar| Op::Scalar(scalar)).chain([Op::Constant(Arc::new(flags))]);
+        ops.map(|op| b.emit(op, &[])).collect()
+    });
+    let results = run(&*compile(&graph), []).unwrap();
+    for ((result, ty), expected) in results.iter().zip(graph.output_types()).zip(expected) {
+        assert_eq!(result.to_host(&ty).unwrap().bytes(), expected, "{ty}");
     }
 }

@@ -2,6 +2,7 @@
 
 mod dtypes;
 mod host_calls;
+mod indexing;
 mod memory;
 
 use std::sync::{Arc, LazyLock};
