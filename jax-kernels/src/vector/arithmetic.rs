@@ -7,9 +7,11 @@ use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
 
-use super::instructions::{BinaryFunction, Fold, Map, TernaryFunction, UnaryFunction, Zip, ZipTwo};
-use super::machine::Opcode;
-use super::target::{Target, opcode};
+use super::instructions::{
+    Accumulate, BinaryFunction, Condense, Fold, Map, TernaryFunction, UnaryFunction, Zip, ZipTwo,
+};
+use super::machine::{Opcode, WIDE};
+use super::target::{Target, fixed_opcode, opcode};
 use crate::{ElementType, math};
 
 /// What a lane holds. Narrower integers are extended to 32 bits, and 16-bit floats to `f32`.
@@ -52,8 +54,15 @@ pub(super) struct BinaryForms {
     pub forward: [Opcode; 2],
     /// With the second value in the accumulator.
     pub reversed: Option<[Opcode; 2]>,
-    /// Across the lanes.
-    pub fold: Option<Opcode>,
+    pub reducing: Option<&'static ReducingForms>,
+}
+
+/// The instructions that reduce with an associative function.
+pub(super) struct ReducingForms {
+    pub accumulate: Opcode,
+    pub condense: Opcode,
+    /// For lanes of 4 and of 8 bytes.
+    pub fold: [Opcode; 2],
 }
 
 /// The instructions for a function of three values, by whether each operand is a single value.
@@ -70,7 +79,7 @@ impl<F: BinaryFunction> BinaryFunction for Reversed<F> {
 
 fn forward_only<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
     let forward: [Opcode; 2] = [opcode::<Zip<F, 0>>, opcode::<Zip<F, BYTES>>];
-    BinaryForms { forward, reversed: None, fold: None }
+    BinaryForms { forward, reversed: None, reducing: None }
 }
 
 fn ordered<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
@@ -84,7 +93,14 @@ fn commutative<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
 }
 
 fn associative<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
-    BinaryForms { fold: Some(opcode::<Fold<F>>), ..commutative::<F, BYTES>() }
+    let reducing = const {
+        &ReducingForms {
+            accumulate: opcode::<Accumulate<F>>,
+            condense: fixed_opcode::<Condense<F>, WIDE>,
+            fold: [opcode::<Fold<F, BYTES>>, opcode::<Fold<F, 8>>],
+        }
+    };
+    BinaryForms { reducing: Some(reducing), ..commutative::<F, BYTES>() }
 }
 
 macro_rules! bytes_of {

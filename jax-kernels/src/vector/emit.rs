@@ -5,23 +5,16 @@
 //! uses is computed once and kept in a slot until the last.
 
 use super::arithmetic::TernaryForms;
+use super::block::Block;
 use super::expand::{Node, NodeId, Output};
 use super::instructions::*;
 use super::machine::{
     Address, CONSTANTS, FUEL, Instruction, NARROW, Opcode, Program, SLOT_BYTES, SLOTS, STREAMS,
-    Scalar,
+    Scalar, WIDE,
 };
 use super::nest::{Access, Nest, TermId};
 use super::scalar::gather_and_scatter;
 use super::target::{fixed_opcode, opcode};
-
-/// The part of the lane axis that the code being emitted works on.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Block {
-    pub start: usize,
-    pub lanes: usize,
-    pub registers: usize,
-}
 
 /// An operand in memory, and whether it is one value for all lanes.
 type Operand = (Address, bool);
@@ -30,8 +23,6 @@ pub(super) struct Emitter<'a> {
     /// Its accesses name streams in place of buffers.
     pub nest: &'a Nest,
     pub program: Program,
-    pub lane_axis: usize,
-    pub lane_bytes: usize,
     pub block: Block,
     /// The axis that the index register counts along, and the distance of one count.
     pub indexed: Option<(usize, usize)>,
@@ -54,19 +45,11 @@ pub(super) fn slot_address(slot: usize) -> Address {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(
-        nest: &'a Nest,
-        program: Program,
-        nodes: Vec<Node>,
-        lane_axis: usize,
-        lane_bytes: usize,
-    ) -> Self {
+    pub fn new(nest: &'a Nest, program: Program, nodes: Vec<Node>, block: Block) -> Self {
         Self {
             nest,
             program,
-            lane_axis,
-            lane_bytes,
-            block: Block::default(),
+            block,
             indexed: None,
             values: vec![Value::default(); nodes.len()],
             nodes,
@@ -79,7 +62,7 @@ impl<'a> Emitter<'a> {
     /// Appends an instruction, whose other fields the caller may then set.
     pub fn push(&mut self, opcode: Opcode, operands: &[Address]) -> &mut Instruction {
         let mut instruction = Instruction {
-            code: opcode(self.program.level, self.block.registers),
+            code: opcode(self.program.level, self.block.registers()),
             operands: Default::default(),
             count: 0,
             distance: 0,
@@ -106,15 +89,32 @@ impl<'a> Emitter<'a> {
         Address { entry: CONSTANTS, offset: 8 * (constants.len() as isize - 1), step: 0 }
     }
 
-    /// Whether the block fills its registers.
-    pub fn is_full(&self) -> bool {
-        self.block.lanes * self.lane_bytes
-            == self.block.registers * self.program.level.vector_bytes()
+    /// The `Part`s of the block in an array with these distances between lanes and between rows.
+    pub fn parts(&mut self, strides: [isize; 2]) -> Address {
+        let first = self.program.constants.len();
+        let parts =
+            self.block.parts(strides).flat_map(|(offset, words)| [offset as u64, words as u64]);
+        self.program.constants.extend(parts);
+        Address { entry: CONSTANTS, offset: 8 * first as isize, step: 0 }
     }
 
-    /// The number of 32-bit words in the block's lanes.
-    pub fn words(&self) -> usize {
-        self.block.lanes * self.lane_bytes / 4
+    /// Calls a scalar function on each row. Each side is an address and the distance between rows.
+    fn call(&mut self, function: Scalar, stride: isize, sides: [(Address, isize); 2]) {
+        let Block { rows, lanes, .. } = self.block;
+        for row in 0..rows as isize {
+            let operands = sides.map(|(start, distance)| Address {
+                offset: start.offset + row * distance,
+                ..start
+            });
+            let call = self.push(fixed_opcode::<Call, WIDE>, &operands);
+            (call.scalar, call.distance, call.count) = (Some(function), stride, lanes);
+        }
+        self.accumulator = None;
+    }
+
+    /// The staging slot as a side of a call.
+    fn staged(&self) -> (Address, isize) {
+        (slot_address(0), self.block.row_bytes() as isize)
     }
 
     /// Starts straight-line code that will ask for each of `roots` once.
@@ -156,20 +156,25 @@ impl<'a> Emitter<'a> {
         if let Some(buffer) = sink.overwrites {
             self.save_loads_of(buffer, output.stored);
         }
-        let (address, stride) = self.locate(&sink.target, element.size());
-        let (lanes, words, size) = (self.block.lanes, self.words(), element.size());
-        let is_dense = size == self.lane_bytes && stride == size as isize;
-        match size {
-            4 if lanes == 1 => _ = self.push(fixed_opcode::<StoreFirst<4>, NARROW>, &[address]),
-            8 if lanes == 1 => _ = self.push(fixed_opcode::<StoreFirst<8>, NARROW>, &[address]),
-            _ if is_dense && self.is_full() => _ = self.push(opcode::<Store>, &[address]),
-            _ if is_dense => self.push(opcode::<StoreLeading>, &[address]).count = words,
-            _ => {
-                let scatter = gather_and_scatter(element, self.lane_bytes).1;
-                let instruction = self.push(opcode::<Scatter>, &[address]);
-                (instruction.scalar, instruction.distance) = (Some(scatter), stride);
-                instruction.count = lanes;
-            }
+        let (size, block) = (element.size(), self.block);
+        let (address, strides) = self.locate(&sink.target, size);
+        if block.points() == 1 && size >= 4 {
+            let first =
+                [fixed_opcode::<StoreFirst<4>, NARROW>, fixed_opcode::<StoreFirst<8>, NARROW>];
+            self.push(first[usize::from(size == 8)], &[address]);
+        } else if block.is_whole_in(&sink.target, size) {
+            self.push(opcode::<Store>, &[address]);
+        } else if block.is_packed_in(&sink.target, size) {
+            let truncated =
+                [fixed_opcode::<StoreTruncated<1>, WIDE>, fixed_opcode::<StoreTruncated<2>, WIDE>];
+            self.push(truncated[size - 1], &[address]);
+        } else if block.has_dense_rows_in(&sink.target, size) {
+            let parts = self.parts(strides);
+            self.push(opcode::<StoreParts>, &[address, parts]);
+        } else {
+            self.push(opcode::<Store>, &[slot_address(0)]);
+            let scatter = gather_and_scatter(element, block.lane_bytes).1;
+            self.call(scatter, strides[0], [(address, strides[1]), self.staged()]);
         }
         self.release(output.stored);
     }
@@ -193,35 +198,32 @@ impl<'a> Emitter<'a> {
         self.nest.terms[term].access().expect("a load or an index has an access")
     }
 
-    /// The address of the block's first element, and the distance between its lanes.
-    fn locate(&self, access: &Access, size: usize) -> (Address, isize) {
-        let stride = |axis: usize| access.strides[axis] * size as isize;
+    /// The address of the block's first element, and the distances between its lanes and rows.
+    fn locate(&self, access: &Access, size: usize) -> (Address, [isize; 2]) {
+        let (size, block) = (size as isize, &self.block);
+        let along = |(axis, distance): (usize, usize)| access.strides[axis] * distance as isize;
         let address = Address {
             entry: STREAMS + access.buffer,
-            offset: access.offset * size as isize
-                + self.block.start as isize * stride(self.lane_axis),
-            step: self.indexed.map_or(0, |(axis, distance)| stride(axis) * distance as isize),
+            offset: (access.offset + along((block.axis(), block.start))) * size,
+            step: self.indexed.map_or(0, along) * size,
         };
-        (address, stride(self.lane_axis))
+        (address, block.strides(access).map(|stride| stride * size))
     }
 
     /// Whether an instruction can take the node as an operand as it is.
     fn is_in_memory(&self, id: NodeId) -> bool {
-        self.values[id].slot.is_some()
-            || match self.nodes[id] {
-                Node::Constant(_) => true,
-                Node::Load(term) => {
-                    let size = self.nest.terms[term].element.size();
-                    let is_dense = self.access(term).strides[self.lane_axis] == 1;
-                    self.is_single(term) && size >= 4
-                        || is_dense && size == self.lane_bytes && self.is_full()
-                }
-                _ => false,
+        match self.nodes[id] {
+            _ if self.values[id].slot.is_some() => true,
+            Node::Load(term) => {
+                let size = self.nest.terms[term].element.size();
+                self.is_single(term) && size >= 4 || self.block.is_whole_in(self.access(term), size)
             }
+            node => matches!(node, Node::Constant(_)),
+        }
     }
 
     fn is_single(&self, term: TermId) -> bool {
-        self.block.lanes == 1 || self.access(term).strides[self.lane_axis] == 0
+        self.block.strides(self.access(term)) == [0, 0]
     }
 
     fn operand(&mut self, id: NodeId) -> Operand {
@@ -357,42 +359,60 @@ impl<'a> Emitter<'a> {
     }
 
     fn load(&mut self, term: TermId) {
-        let element = self.nest.terms[term].element;
-        let (address, stride) = self.locate(self.access(term), element.size());
-        if element.size() == self.lane_bytes && stride == self.lane_bytes as isize {
-            self.push(opcode::<LoadLeading>, &[address]).count = self.words();
+        let (element, access) = (self.nest.terms[term].element, self.access(term));
+        let (address, strides) = self.locate(access, element.size());
+        if self.block.is_packed_in(access, element.size()) && !element.is_signed_integer() {
+            let extended =
+                [fixed_opcode::<LoadExtended<1>, WIDE>, fixed_opcode::<LoadExtended<2>, WIDE>];
+            self.push(extended[element.size() - 1], &[address]);
             return;
         }
-        let is_single = self.is_single(term);
-        let lanes = if is_single { 1 } else { self.block.lanes };
-        let gather = gather_and_scatter(element, self.lane_bytes).0;
-        let instruction = self.push(opcode::<Gather>, &[address]);
-        (instruction.scalar, instruction.distance, instruction.count) =
-            (Some(gather), stride, lanes);
-        if is_single {
-            self.push(opcode::<Load<4>>, &[slot_address(0)]);
+        let from_parts = match (strides[0], element.size()) {
+            (_, size) if self.block.has_dense_rows_in(access, size) => {
+                Some(opcode::<LoadParts<0>> as Opcode)
+            }
+            (0, 4) => Some(opcode::<LoadParts<4>> as Opcode),
+            (0, 8) => Some(opcode::<LoadParts<8>> as Opcode),
+            _ => None,
+        };
+        if let Some(load) = from_parts {
+            let parts = self.parts(strides);
+            self.push(load, &[address, parts]);
+            return;
         }
+        let (block, is_single) = (self.block, self.is_single(term));
+        if is_single {
+            (self.block.rows, self.block.lanes) = (1, 1);
+        }
+        let gather = gather_and_scatter(element, block.lane_bytes).0;
+        self.call(gather, strides[0], [self.staged(), (address, strides[1])]);
+        self.block = block;
+        self.push(
+            if is_single { opcode::<Load<4>> } else { opcode::<Load<0>> },
+            &[slot_address(0)],
+        );
     }
 
     fn count(&mut self, term: TermId) {
-        let (address, stride) = self.locate(self.access(term), 1);
-        let count = if self.lane_bytes == 4 { opcode::<Count<4>> } else { opcode::<Count<8>> };
-        self.push(count, &[address]).distance = stride;
+        let (address, strides) = self.locate(self.access(term), 1);
+        let count =
+            if self.block.lane_bytes == 4 { opcode::<Count<4>> } else { opcode::<Count<8>> };
+        let parts = self.parts(strides);
+        self.push(count, &[address, parts]).distance = strides[0];
     }
 
     fn lanewise(&mut self, function: Scalar, a: NodeId, b: NodeId) {
+        let staged = self.staged();
         let second = if a == b {
             self.prepare(a, []);
-            slot_address(0)
+            staged.0
         } else {
             self.spill(b);
             self.prepare(a, [b])[0].0
         };
-        self.push(opcode::<Store>, &[slot_address(0)]);
-        let (lane_bytes, lanes) = (self.lane_bytes as isize, self.block.lanes);
-        let instruction = self.push(opcode::<Gather>, &[second]);
-        (instruction.scalar, instruction.distance) = (Some(function), lane_bytes);
-        instruction.count = lanes;
+        self.push(opcode::<Store>, &[staged.0]);
+        self.call(function, self.block.lane_bytes as isize, [staged, (second, staged.1)]);
+        self.push(opcode::<Load<0>>, &[staged.0]);
     }
 
     /// Computes both words of the node `first`, and leaves `wanted` in the accumulator.

@@ -1,7 +1,8 @@
 //! The instructions: loops, loads and stores, and the forms in which arithmetic takes operands.
 //!
 //! A parameter `SPLAT` is 0 for an operand that is a whole block in memory, and 4 or 8 for a single
-//! value of that many bytes, which every lane gets.
+//! value of that many bytes, which every lane gets. An instruction on "parts" has as its second
+//! operand a [`Part`] for each register.
 
 use std::marker::PhantomData;
 
@@ -85,26 +86,45 @@ unsafe fn write<S: Target>(target: *mut u8, r: usize, value: S::u8s) {
     unsafe { target.cast::<S::u8s>().add(r).write_unaligned(value) }
 }
 
-/// The position in the block of each 32-bit word of register `r`.
-#[inline(always)]
-unsafe fn word_positions<S: Target>(simd: S, r: usize) -> S::i32s {
-    const POSITIONS: [i32; 128] = {
-        let (mut positions, mut word) = ([0; 128], 0);
-        while word < 128 {
-            positions[word] = word as i32;
-            word += 1;
-        }
-        positions
-    };
-    // SAFETY: a block has at most 128 words.
-    unsafe { read::<S, 0>(simd, POSITIONS.as_ptr().cast(), r) }.bitcast()
+/// Where one register of a block lies in an array. It is two of a program's constants.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Part {
+    /// The distance from the block's first element.
+    offset: i64,
+    /// The number of 32-bit words of the register that are in use.
+    words: u64,
 }
 
-/// Which words of register `r` are among the first `count` of the block.
+impl Part {
+    #[inline(always)]
+    fn start(self, block: *mut u8) -> *mut u8 {
+        block.wrapping_offset(self.offset as isize)
+    }
+
+    #[inline(always)]
+    fn mask<S: Target>(self, simd: S) -> S::mask32s {
+        word_numbers(simd).simd_lt(self.words as i32)
+    }
+}
+
+/// The first operand of an instruction on parts, and the parts.
 #[inline(always)]
-unsafe fn leading_words<S: Target>(simd: S, r: usize, count: usize) -> S::mask32s {
-    // SAFETY: `r` names a register.
-    unsafe { word_positions(simd, r) }.simd_lt(count as i32)
+unsafe fn parts<'a, const N: usize>(
+    instruction: &Instruction,
+    cursor: &Cursor,
+) -> (*mut u8, &'a [Part; N]) {
+    let [block, parts, _] = &instruction.operands;
+    // SAFETY: the caller passes such an instruction, whose constants outlive its run.
+    unsafe { (cursor.locate(block), &*(*cursor.table.add(CONSTANTS)).offset(parts.offset).cast()) }
+}
+
+#[inline(always)]
+fn word_numbers<S: Target>(simd: S) -> S::i32s {
+    S::i32s::from_slice(
+        simd,
+        &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15][..S::i32s::LEN],
+    )
 }
 
 /// Jumps back to the start of a loop, and says whether there is fuel to go on.
@@ -177,25 +197,56 @@ handler! {
 }
 
 handler! {
-    /// Loads the first `count` words.
-    LoadLeading |simd, instruction, cursor, accumulator| {
-        let source = cursor.locate(&instruction.operands[0]);
-        each_register!(r => {
-            let mask = leading_words(simd, r, instruction.count);
-            let part = source.wrapping_add(r * S::u8s::LEN);
-            accumulator[r] = simd.load_masked(part, mask).to_bytes();
+    LoadParts<; SPLAT> |simd, instruction, cursor, accumulator| {
+        let (source, parts) = parts::<N>(instruction, cursor);
+        each_register!(r => accumulator[r] = match SPLAT {
+            0 => simd.load_masked(parts[r].start(source), parts[r].mask(simd)).to_bytes(),
+            _ => read::<S, SPLAT>(simd, parts[r].start(source), 0),
         });
         true
     }
 }
 
 handler! {
-    /// Stores the first `count` words.
-    StoreLeading |simd, instruction, cursor, accumulator| {
-        let (target, count) = (cursor.locate(&instruction.operands[0]), instruction.count);
+    StoreParts |simd, instruction, cursor, accumulator| {
+        let (target, parts) = parts::<N>(instruction, cursor);
         each_register!(r => {
-            let part = target.wrapping_add(r * S::u8s::LEN);
-            S::store_masked(part, leading_words(simd, r, count), accumulator[r].bitcast());
+            S::store_masked(parts[r].start(target), parts[r].mask(simd), accumulator[r].bitcast());
+        });
+        true
+    }
+}
+
+handler! {
+    /// Fills eight registers with 32-bit lanes from unsigned elements of 1 or 2 bytes.
+    LoadExtended<; BYTES> |simd, instruction, cursor, accumulator| {
+        let source = cursor.locate(&instruction.operands[0]);
+        each_register!(r => if r % 2 == 0 {
+            let halves: S::u16s = match (BYTES, r % 4) {
+                (1, 0) => read::<S, 0>(simd, source, r / 4).widen().0,
+                (1, _) => read::<S, 0>(simd, source, r / 4).widen().1,
+                _ => read::<S, 0>(simd, source, r / 2).bitcast(),
+            };
+            let (low, high) = halves.widen();
+            (accumulator[r], accumulator[(r + 1) % N]) = (low.to_bytes(), high.to_bytes());
+        });
+        true
+    }
+}
+
+handler! {
+    /// Stores the low 1 or 2 bytes of each 32-bit lane of eight registers.
+    StoreTruncated<; BYTES> |_, instruction, cursor, accumulator| {
+        let target = cursor.locate(&instruction.operands[0]);
+        macro_rules! halves {
+            ($r:expr) => {
+                accumulator[$r % N].bitcast::<S::u32s>().narrow(accumulator[($r + 1) % N].bitcast())
+            };
+        }
+        each_register!(r => match BYTES {
+            1 if r % 4 == 0 => write::<S>(target, r / 4, halves!(r).narrow(halves!(r + 2))),
+            2 if r % 2 == 0 => write::<S>(target, r / 2, halves!(r).to_bytes()),
+            _ => {}
         });
         true
     }
@@ -214,55 +265,38 @@ handler! {
 }
 
 handler! {
-    /// Replaces all but the first `count` words by an 8-byte operand.
-    FillTrailing |simd, instruction, cursor, accumulator| {
-        let filler = read::<S, 8>(simd, cursor.locate(&instruction.operands[0]), 0);
+    /// Replaces the words that the parts do not use by an 8-byte operand.
+    FillUnused |simd, instruction, cursor, accumulator| {
+        let (filler, parts) = parts::<N>(instruction, cursor);
+        let filler: S::u32s = read::<S, 8>(simd, filler, 0).bitcast();
         each_register!(r => {
-            let mask = leading_words(simd, r, instruction.count);
-            let kept: S::u32s = mask.select(accumulator[r].bitcast(), filler.bitcast());
-            accumulator[r] = kept.to_bytes();
+            accumulator[r] = parts[r].mask(simd).select(accumulator[r].bitcast(), filler).to_bytes();
         });
         true
     }
 }
 
 handler! {
-    /// Counts from the operand's address in steps of `distance`, in lanes of `BYTES` bytes.
+    /// Counts from the address of each part in steps of `distance`, in lanes of `BYTES` bytes.
     Count<; BYTES> |simd, instruction, cursor, accumulator| {
-        let start = cursor.locate(&instruction.operands[0]).addr();
-        each_register!(r => {
-            let words = word_positions(simd, r);
-            accumulator[r] = match BYTES {
-                4 => (words * instruction.distance as i32 + start as i32).to_bytes(),
-                _ => {
-                    let lanes = words.bitcast::<S::i64s>() >> 33;
-                    (lanes * instruction.distance as i64 + start as i64).to_bytes()
-                }
-            };
+        let (origin, parts) = parts::<N>(instruction, cursor);
+        let short = word_numbers(simd) * instruction.distance as i32;
+        let long = (word_numbers(simd).bitcast::<S::i64s>() >> 33) * instruction.distance as i64;
+        each_register!(r => accumulator[r] = match BYTES {
+            4 => (short + parts[r].start(origin).addr() as i32).to_bytes(),
+            _ => (long + parts[r].start(origin).addr() as isize as i64).to_bytes(),
         });
         true
     }
 }
 
 handler! {
-    /// Has a scalar function fill the accumulator from the operand.
-    Gather |simd, instruction, cursor, accumulator| {
-        let (staged, source) = (*cursor.table.add(SLOTS), cursor.locate(&instruction.operands[0]));
-        let gather = instruction.scalar.unwrap_unchecked();
-        gather(staged, source, instruction.distance, instruction.count);
-        each_register!(r => accumulator[r] = read::<S, 0>(simd, staged, r));
-        true
-    }
-}
-
-handler! {
-    /// Has a scalar function write the accumulator to the operand.
-    Scatter |simd, instruction, cursor, accumulator| {
-        let (staged, target) = (*cursor.table.add(SLOTS), cursor.locate(&instruction.operands[0]));
-        each_register!(r => write::<S>(staged, r, accumulator[r]));
-        let scatter = instruction.scalar.unwrap_unchecked();
-        scatter(target, staged, instruction.distance, instruction.count);
-        each_register!(r => accumulator[r] = read::<S, 0>(simd, staged, r));
+    /// Calls a scalar function on the two operands, and loses the accumulator.
+    Call |simd, instruction, cursor, accumulator| {
+        let [target, source, _] = &instruction.operands;
+        let (target, source) = (cursor.locate(target), cursor.locate(source));
+        instruction.scalar.unwrap_unchecked()(target, source, instruction.distance, instruction.count);
+        *accumulator = [S::u8s::splat(simd, 0); N];
         true
     }
 }
@@ -297,27 +331,57 @@ handler! {
 }
 
 handler! {
-    /// Combines all lanes, of `distance` bytes each, into the first.
-    Fold<F: BinaryFunction> |_, instruction, _, accumulator| {
-        let mut parts = *accumulator;
-        each_register!(r => if r > 0 {
-            let (from, into) = (N - r, (N - r - 1) / 2);
-            parts[into] = F::apply::<S>(parts[into], parts[from]);
+    /// Combines the accumulator with the operand, and stores the result there.
+    Accumulate<F: BinaryFunction> |simd, instruction, cursor, accumulator| {
+        let total = cursor.locate(&instruction.operands[0]);
+        each_register!(r => {
+            write::<S>(total, r, F::apply::<S>(accumulator[r], read::<S, 0>(simd, total, r)));
         });
-        let mut total = parts[0];
-        macro_rules! fold {
-            ($words:literal if $needed:expr) => {
-                if $needed {
-                    let words = total.bitcast::<S::u32s>();
-                    total = F::apply::<S>(total, words.slide::<$words>(words).to_bytes());
+        true
+    }
+}
+
+handler! {
+    /// Combines the eight registers into the first two.
+    Condense<F: BinaryFunction> |_, _, _, accumulator| {
+        each_register!(r => if r < 2 {
+            let low = F::apply::<S>(accumulator[r], accumulator[(r + 2) % N]);
+            let high = F::apply::<S>(accumulator[(r + 4) % N], accumulator[(r + 6) % N]);
+            accumulator[r] = F::apply::<S>(low, high);
+        });
+        true
+    }
+}
+
+/// Combines neighbouring lanes of `a` and then `b`.
+#[inline(always)]
+fn pair_up<S: Target, F: BinaryFunction, const BYTES: usize>(a: S::u8s, b: S::u8s) -> S::u8s {
+    if BYTES == 4 {
+        let (even, odd) = a.bitcast::<S::u32s>().deinterleave(b.bitcast::<S::u32s>());
+        F::apply::<S>(even.to_bytes(), odd.to_bytes())
+    } else {
+        let (even, odd) = a.bitcast::<S::u64s>().deinterleave(b.bitcast::<S::u64s>());
+        F::apply::<S>(even.to_bytes(), odd.to_bytes())
+    }
+}
+
+handler! {
+    /// Combines each run of `2^count` lanes of `BYTES` bytes into one lane, and packs the results.
+    Fold<F: BinaryFunction; BYTES> |_, instruction, _, accumulator| {
+        let mut steps = instruction.count;
+        macro_rules! halve {
+            ($($registers:literal into $($r:literal)*;)*) => {$(
+                if const { $registers <= N } && steps > 0 {
+                    steps -= 1;
+                    $(let [a, b] = [accumulator[2 * $r % N], accumulator[(2 * $r + 1) % N]];
+                    accumulator[$r % N] = pair_up::<S, F, BYTES>(a, b);)*
                 }
-            };
+            )*};
         }
-        fold!(8 if S::u32s::LEN > 8);
-        fold!(4 if S::u32s::LEN > 4);
-        fold!(2 if S::u32s::LEN > 2);
-        fold!(1 if instruction.distance == 4);
-        accumulator[0] = total;
+        halve!(8 into 0 1 2 3; 4 into 0 1; 2 into 0;);
+        for _ in 0..steps {
+            accumulator[0] = pair_up::<S, F, BYTES>(accumulator[0], accumulator[0]);
+        }
         true
     }
 }

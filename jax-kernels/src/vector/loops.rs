@@ -1,17 +1,19 @@
 //! Lays out the loops of a nest.
 //!
-//! The lanes run along the axis that a cost model finds cheapest, in whole blocks and then one
-//! partial block. Reduced axes are always the inner loops, so a running total stays in a slot:
+//! Blocks cover one axis: whole ones in a loop, and then a partial one. Reduced axes are always the
+//! inner loops, so a running total stays in a slot:
 //!
-//! - lanes along a kept axis: `kept axes { blocks { clear; reduced axes { body } store } }`;
-//! - lanes along a reduced axis: `kept axes { clear; reduced axes { blocks { body } } fold; store }`.
+//! - blocks along a kept axis: `kept axes { blocks { clear; reduced axes { body } finish } }`;
+//! - along a reduced axis: `kept axes { clear; reduced axes { blocks { body } } finish }`.
 
 use smallvec::SmallVec;
 
-use super::emit::{Block, Emitter, slot_address};
+use super::arithmetic::ReducingForms;
+use super::block::{self, Block, memory_accesses};
+use super::emit::{Emitter, slot_address};
 use super::expand::{Output, Reducer, expand};
 use super::instructions::*;
-use super::machine::{Address, NARROW, Program, STREAMS, Stream, WIDE};
+use super::machine::{Address, NARROW, Program, STREAMS, Stream};
 use super::nest::{Access, Nest, TermKind};
 use super::target::{fixed_opcode, opcode};
 use crate::level::Level;
@@ -29,9 +31,7 @@ pub(super) fn compile(nest: &Nest, level: Level) -> Program {
         nest.extents.push(1);
         nest.accesses_mut().for_each(|access| access.strides.push(1));
     }
-    let lane_bytes = nest.terms.iter().map(|term| term.element.size()).fold(4, usize::max);
-    let block_lanes = WIDE * level.vector_bytes() / lane_bytes;
-    let lane_axis = choose_lane_axis(&nest, block_lanes);
+    let block = block::choose(&nest, level, &|_| false);
     let (nodes, outputs) = expand(&nest);
     let program = Program {
         level,
@@ -42,11 +42,11 @@ pub(super) fn compile(nest: &Nest, level: Level) -> Program {
         slots: 1,
     };
     let mut layout = Layout {
-        emitter: Emitter::new(&nest, program, nodes, lane_axis, lane_bytes),
+        emitter: Emitter::new(&nest, program, nodes, block),
         outputs: &outputs,
         unit_sizes,
         totals: Vec::new(),
-        block_lanes,
+        first: block,
         chain: 1,
     };
     layout.nest();
@@ -82,38 +82,12 @@ fn name_streams(nest: &mut Nest) -> (Vec<Stream>, Axes) {
     (streams, unit_sizes)
 }
 
-/// The accesses that touch memory.
-fn memory_accesses(nest: &Nest) -> impl Iterator<Item = &Access> {
-    nest.loads().chain(nest.sinks.iter().map(|sink| &sink.target))
-}
-
-fn choose_lane_axis(nest: &Nest, block_lanes: usize) -> usize {
-    let cycles_per_block = 4.0 * (nest.cost() / nest.points()) as f32 + 4.0;
-    let axes = 0..nest.extents.len();
-    let reduced_points: usize =
-        axes.clone().filter(|&axis| nest.reduces(axis)).map(|axis| nest.extents[axis]).product();
-    let cycles_per_point = |axis: usize| {
-        let extent = nest.extents[axis];
-        let partial_block = match extent % block_lanes {
-            0 => 0.0,
-            rest if rest * WIDE <= block_lanes * NARROW => 0.8,
-            _ => 1.3,
-        };
-        let blocks = (extent / block_lanes) as f32 + partial_block;
-        let is_strided = |access: &&Access| !matches!(access.strides[axis], 0 | 1);
-        let strided = memory_accesses(nest).filter(is_strided).count() as f32;
-        let folds = if nest.reduces(axis) { 16.0 / reduced_points as f32 } else { 0.0 };
-        blocks * (cycles_per_block + 16.0 * strided) / extent as f32 + strided + folds
-    };
-    let cheapest = axes.rev().min_by(|&a, &b| cycles_per_point(a).total_cmp(&cycles_per_point(b)));
-    cheapest.expect("a nest has an axis")
-}
-
 /// The running total of a reducing sink.
 #[derive(Clone, Copy)]
 struct Total {
     sink: usize,
     reducer: Reducer,
+    forms: &'static ReducingForms,
     slot: Address,
     in_f64: bool,
 }
@@ -123,20 +97,21 @@ struct Layout<'a> {
     outputs: &'a [Output],
     unit_sizes: Axes,
     totals: Vec<Total>,
-    block_lanes: usize,
+    first: Block,
     /// The number of blocks that go into each total.
     chain: usize,
 }
 
 impl Layout<'_> {
     fn nest(&mut self) {
-        let (nest, lane_axis) = (self.emitter.nest, self.emitter.lane_axis);
-        let others = (0..nest.extents.len()).filter(|&axis| axis != lane_axis);
+        let (nest, first) = (self.emitter.nest, self.first);
+        let others =
+            (0..nest.extents.len()).filter(|&axis| axis != first.lane_axis && axis != first.axis());
         let (mut inner, mut outer): (Axes, Axes) = others.partition(|&axis| nest.reduces(axis));
-        let (lane_extent, folds) = (nest.extents[lane_axis], nest.reduces(lane_axis));
+        let (extent, reduces_blocks) = (nest.extents[first.axis()], nest.reduces(first.axis()));
         self.chain = inner.iter().map(|&axis| nest.extents[axis]).product();
-        if folds {
-            self.chain *= lane_extent.div_ceil(self.block_lanes);
+        if reduces_blocks {
+            self.chain *= extent.div_ceil(first.length());
         }
         self.reserve_totals();
         if self.totals.is_empty()
@@ -144,20 +119,19 @@ impl Layout<'_> {
         {
             inner.push(outer.remove(position));
         }
-        let blocks_repeat = lane_extent / self.block_lanes > 1;
-        let first_block = self.block(0, lane_extent.min(self.block_lanes));
+        let blocks_repeat = extent / first.length() > 1;
         self.axes(&outer, inner.is_empty() && !blocks_repeat, &|this| {
-            if folds {
-                this.emitter.block = first_block;
-                this.clear_totals();
+            if reduces_blocks {
+                this.clear_totals(first);
                 this.axes(&inner, !blocks_repeat, &|this| this.blocks(true, &Self::body));
-                this.emitter.block = Block { lanes: 1, ..first_block };
-                this.store_totals();
+                this.finish_totals(first);
             } else {
                 this.blocks(inner.is_empty(), &|this| {
-                    this.clear_totals();
+                    let block = this.emitter.block;
+                    this.clear_totals(block);
+                    this.emitter.block = block;
                     this.axes(&inner, true, &Self::body);
-                    this.store_totals();
+                    this.finish_totals(block);
                 });
             }
         });
@@ -166,15 +140,10 @@ impl Layout<'_> {
     /// The axis along which a strided access is dense. Walking it inside the blocks uses the rest
     /// of each cache line while that is at hand.
     fn transposed_axis(&self, axes: &[usize]) -> Option<usize> {
-        let is_strided = |access: &&Access| access.strides[self.emitter.lane_axis].abs() > 1;
         memory_accesses(self.emitter.nest)
-            .filter(is_strided)
-            .find_map(|access| axes.iter().position(|&axis| access.strides[axis].abs() == 1))
-    }
-
-    fn block(&self, start: usize, lanes: usize) -> Block {
-        let is_narrow = lanes * WIDE <= self.block_lanes * NARROW;
-        Block { start, lanes, registers: if is_narrow { NARROW } else { WIDE } }
+            .map(|(access, _)| &access.strides)
+            .filter(|strides| strides[self.first.lane_axis].abs() > 1)
+            .find_map(|strides| axes.iter().position(|&axis| strides[axis].abs() == 1))
     }
 
     /// Loops over `axes`. `is_innermost` says that `body` has no loop of its own.
@@ -187,16 +156,14 @@ impl Layout<'_> {
         self.repeat(axis, trips, 1, is_innermost && rest.is_empty(), &inside);
     }
 
-    /// Covers the lane axis.
+    /// Covers the blocks' axis.
     fn blocks(&mut self, is_innermost: bool, body: &dyn Fn(&mut Self)) {
-        let (axis, lanes) = (self.emitter.lane_axis, self.block_lanes);
+        let (axis, length) = (self.first.axis(), self.first.length());
         let extent = self.emitter.nest.extents[axis];
-        if extent >= lanes {
-            self.emitter.block = self.block(0, lanes);
-            self.repeat(axis, extent / lanes, lanes, is_innermost, body);
-        }
-        if !extent.is_multiple_of(lanes) {
-            self.emitter.block = self.block(extent - extent % lanes, extent % lanes);
+        self.emitter.block = self.first;
+        self.repeat(axis, extent / length, length, is_innermost, body);
+        if let rest @ 1.. = extent % length {
+            self.emitter.block = self.first.at(extent - rest, rest);
             body(self);
         }
     }
@@ -249,14 +216,27 @@ impl Layout<'_> {
     fn reserve_totals(&mut self) {
         for (sink, output) in self.outputs.iter().enumerate() {
             if let Some(reducer) = output.reducer {
+                let forms = reducer.forms.reducing.expect("a reduction is associative");
                 let in_f64 = reducer.is_f32_sum && self.chain > LONGEST_F32_CHAIN;
-                let slot = slot_address(self.emitter.reserve_slots(1 + usize::from(in_f64)));
-                self.totals.push(Total { sink, reducer, slot, in_f64 });
+                // The second slot is for `f64` totals, and for reading at a row's offset.
+                let slot = slot_address(self.emitter.reserve_slots(2));
+                self.totals.push(Total { sink, reducer, forms, slot, in_f64 });
             }
         }
     }
 
-    fn clear_totals(&mut self) {
+    /// Whether the reductions run along a block's lanes, and along its rows.
+    fn reduced_sides(&self) -> [bool; 2] {
+        [self.first.lane_axis, self.first.axis()].map(|axis| self.emitter.nest.reduces(axis))
+    }
+
+    /// The shape of the totals for a block. If all its points go into one result, they are narrow.
+    fn shape_of_totals(&self, block: Block) -> Block {
+        if self.reduced_sides() == [true; 2] { block.flat(NARROW) } else { block }
+    }
+
+    fn clear_totals(&mut self, block: Block) {
+        self.emitter.block = self.shape_of_totals(block);
         for total in self.totals.iter().filter(|_| self.chain > 1) {
             if total.in_f64 {
                 self.emitter.push(opcode::<ClearTotals>, &[total.slot]);
@@ -269,40 +249,69 @@ impl Layout<'_> {
     }
 
     fn body(&mut self) {
-        let emitter = &mut self.emitter;
         let root = |output: &Output| output.reducer.map_or(output.stored, |reducer| reducer.input);
-        emitter.begin(self.outputs.iter().map(root));
-        let mut totals = self.totals.iter();
+        self.emitter.begin(self.outputs.iter().map(root));
         for (sink, &output) in self.outputs.iter().enumerate() {
-            let Some(total) = output.reducer.and_then(|_| totals.next()) else {
-                emitter.store(sink, output);
-                continue;
-            };
-            emitter.consume(total.reducer.input);
-            if emitter.nest.reduces(emitter.lane_axis) && !emitter.is_full() {
-                let identity = emitter.constant(total.reducer.identity);
-                emitter.push(opcode::<FillTrailing>, &[identity]).count = emitter.words();
+            match self.totals.iter().find(|total| total.sink == sink) {
+                Some(&total) => self.add_to(total),
+                None => self.emitter.store(sink, output),
             }
-            if total.in_f64 {
-                emitter.push(opcode::<AddToTotals>, &[total.slot]);
-                continue;
-            } else if self.chain > 1 {
-                emitter.push(total.reducer.forms.forward[0], &[total.slot]);
-            }
-            emitter.push(opcode::<Store>, &[total.slot]);
         }
     }
 
-    fn store_totals(&mut self) {
+    fn add_to(&mut self, total: Total) {
+        let block = self.emitter.block;
+        let (totals, is_mixed) = (self.shape_of_totals(block), self.reduced_sides() != [false; 2]);
+        let is_at_hand = self.is_total_at_hand();
+        let emitter = &mut self.emitter;
+        emitter.consume(total.reducer.input);
+        if is_mixed && !block.is_full() {
+            let operands = [emitter.constant(total.reducer.identity), emitter.parts([0, 0])];
+            emitter.push(opcode::<FillUnused>, &operands);
+        }
+        if totals.registers() < block.registers() {
+            emitter.push(total.forms.condense, &[]);
+        }
+        emitter.block = totals;
+        if !is_at_hand {
+            let add = if total.in_f64 { opcode::<AddToTotals> } else { total.forms.accumulate };
+            emitter.push(if self.chain > 1 { add } else { opcode::<Store> }, &[total.slot]);
+        }
+        emitter.block = block;
+    }
+
+    /// Whether the body leaves the only total in the accumulator.
+    fn is_total_at_hand(&self) -> bool {
+        self.chain == 1 && self.totals.iter().all(|total| total.sink + 1 == self.outputs.len())
+    }
+
+    /// Combines what the totals still hold apart, and stores the results.
+    fn finish_totals(&mut self, block: Block) {
+        let (totals, [along_lanes, along_rows]) =
+            (self.shape_of_totals(block), self.reduced_sides());
+        let is_at_hand = self.is_total_at_hand();
         let emitter = &mut self.emitter;
         for total in &self.totals {
             let output = self.outputs[total.sink];
+            emitter.block = totals;
             emitter.begin([output.stored].into_iter());
-            let load = if total.in_f64 { opcode::<LoadTotals> } else { opcode::<Load<0>> };
-            emitter.push(load, &[total.slot]);
-            if emitter.nest.reduces(emitter.lane_axis) {
-                let fold = total.reducer.forms.fold.expect("a reduction is associative");
-                emitter.push(fold, &[]).distance = emitter.lane_bytes as isize;
+            if !is_at_hand {
+                let load = if total.in_f64 { opcode::<LoadTotals> } else { opcode::<Load<0>> };
+                emitter.push(load, &[total.slot]);
+            }
+            if along_lanes {
+                let fold = total.forms.fold[usize::from(block.lane_bytes == 8)];
+                let steps = (totals.row_bytes() / block.lane_bytes).ilog2();
+                emitter.push(fold, &[]).count = steps as usize;
+                emitter.block = block.across(if along_rows { 1 } else { block.rows });
+            } else if along_rows {
+                emitter.push(opcode::<Store>, &[total.slot]);
+                emitter.block.rows = 1;
+                for row in 1..block.rows {
+                    let offset = total.slot.offset + (row * block.row_bytes()) as isize;
+                    emitter
+                        .push(total.reducer.forms.forward[0], &[Address { offset, ..total.slot }]);
+                }
             }
             emitter.reduced(total.sink);
             emitter.store(total.sink, output);

@@ -4,13 +4,14 @@
 //! whose running value stays in vector registers:
 //!
 //! 1. `expand` rewrites the terms, of any element type, as operations on 32- or 64-bit lanes;
-//! 2. `loops` chooses the axis that the lanes run along and lays out the loops;
+//! 2. `block` chooses the points that are computed at once, and `loops` covers the nest with them;
 //! 3. `emit` orders the operations for the accumulator and gives scratch slots to other values.
 //!
 //! `machine` and `target` run the code, `instructions` and `arithmetic` are its instruction set,
 //! and `scalar` has what is done one lane at a time.
 
 mod arithmetic;
+mod block;
 mod emit;
 mod expand;
 mod instructions;
@@ -23,6 +24,7 @@ mod target;
 #[cfg(test)]
 pub(crate) mod tests;
 
+pub use block::best_lane_axis;
 pub use machine::{Program, Stream};
 pub use nest::{
     Access, Binary, Comparison, Extents, Nest, Reduction, Sink, Strides, Term, TermId, TermKind,

@@ -298,8 +298,11 @@ impl Nest {
 
     /// A rough measure of the whole work, in cheap instructions on one element.
     pub fn cost(&self) -> usize {
-        let each = self.terms.iter().map(Term::cost).sum::<usize>() + self.sinks.len();
-        self.points().saturating_mul(each)
+        self.points().saturating_mul(self.cost_per_point())
+    }
+
+    pub(super) fn cost_per_point(&self) -> usize {
+        self.terms.iter().map(Term::cost).sum::<usize>() + self.sinks.len()
     }
 
     /// Whether the reductions run over `axis`.

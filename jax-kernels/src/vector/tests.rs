@@ -281,8 +281,19 @@ fn threefry_gives_the_published_vector() {
 /// Reduces `x[k, j, i] + j` over each set of the axes `i`, `j` and `k`.
 #[test]
 fn reductions_over_any_axes() {
-    let shapes =
-        [[1, 1, 1], [2, 3, 5], [1, 7, 16], [33, 2, 4], [3, 40, 33], [2, 1, 300], [130, 3, 2]];
+    let shapes = [
+        [1, 1, 1],
+        [2, 3, 5],
+        [1, 7, 16],
+        [33, 2, 4],
+        [3, 40, 33],
+        [2, 1, 300],
+        [130, 3, 2],
+        [10, 300, 1],
+        [16, 19, 3],
+        [64, 5, 2],
+        [3, 2, 70],
+    ];
     let kinds = [
         (F32, Reduction::Sum),
         (F32, Reduction::Max),
@@ -331,6 +342,7 @@ fn check_reduction(
     for position in 0..points as isize {
         let [i, j, k] = [position % rows, position / rows % columns, position / rows / columns];
         let x = value(position) + j as i128;
+        let x = if element.is_float() { x } else { integer(element, bits(x)) };
         let total = &mut expected[(i * strides[0] + j * strides[1] + k * strides[2]) as usize];
         *total = Some(total.map_or(x, |total: i128| match reduction {
             Reduction::Sum => total + x,

@@ -120,10 +120,15 @@ fn merge(step: &mut Step, later: &mut Nest, _: &[Buffer]) -> bool {
         term.load()
             .is_none_or(|load| !is_written(load.buffer) || stored_term(&nest.sinks, term).is_some())
     });
+    // A large copy has a kernel of its own, which is better at transposing.
+    let is_plain_copy = |nest: &Nest| {
+        nest.points() > FEW_ELEMENTS
+            && copy_source(nest).is_some_and(|load| !is_written(load.buffer))
+    };
     let streams = nest.loads().count() + later.loads().count();
     let fits = size(nest) + size(later) <= MAX_NEST_SIZE
         && (streams <= MAX_STREAMS || nest.points() <= FEW_ELEMENTS);
-    if !(reductions_agree && loads_agree && fits) {
+    if !(reductions_agree && loads_agree && fits) || is_plain_copy(nest) || is_plain_copy(later) {
         return false;
     }
     let mut sinks = std::mem::take(&mut nest.sinks);

@@ -1,19 +1,20 @@
 //! The operations that are calls: to a kernel of `jax-kernels`, or to a host kernel.
 
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::Arc;
 
-use jax_kernels::vector::{Access, Binary, TermKind};
+use jax_kernels::vector::{Access, Binary, Reduction, TermKind};
 use jax_kernels::{self as kernels, ElementType};
 use smallvec::SmallVec;
 
-use super::lazy::Lazy;
-use super::lower::{Lazies, Lowering, element_type};
+use super::lazy::{Lazy, all_of};
+use super::lower::{FEW_ELEMENTS, Lazies, Lowering, element_type};
 use super::routine::{Pointer, Task};
 use super::schedule::{Call, Start, row_major};
 use crate::ArrayType;
 use crate::display::HostView;
 use crate::error::{Result, error};
-use crate::ir::{Dot, HostCall, HostKernel, OutOfBounds, Reducer, Scatter, Value, Window};
+use crate::ir::{Dot, HostCall, HostKernel, OutOfBounds, Reducer, Scatter, Span, Value, Window};
 use crate::shape::{Dims, concatenated, inverse, moving_axis, picked};
 
 impl Lowering<'_> {
@@ -149,6 +150,13 @@ impl Lowering<'_> {
         if updates.size() == 0 {
             return x;
         }
+        if let Some(window) = fixed_window(&operands, &scatter.window, x.shape())
+            && scatter.combiner.is_none()
+            && (2 * updates.size() > x.size() || x.size() <= FEW_ELEMENTS)
+        {
+            // Copying the rest costs less than putting the updates in memory first.
+            return self.replace(x, updates, &window);
+        }
         let combine = match scatter.combiner {
             None => kernels::Combine::Set,
             Some(Reducer::Sum) => kernels::Combine::Add,
@@ -214,6 +222,18 @@ impl Lowering<'_> {
     }
 }
 
+/// The one window that constant, scalar indices name, if it is within the operand.
+fn fixed_window(indices: &[Lazy], window: &Window, shape: &[usize]) -> Option<Vec<Span>> {
+    let mut spans = all_of(&window.sizes).into_vec();
+    for (index, &axis) in indices.iter().zip(&window.axes) {
+        let TermKind::Constant(start) = index.nest.terms[index.root].kind else { return None };
+        let largest = Reduction::Min.identity(index.element());
+        let fits = start <= largest.min((shape[axis] - window.sizes[axis]) as u64);
+        spans[axis].start = (fits && index.shape().is_empty()).then_some(start as usize)?;
+    }
+    Some(spans)
+}
+
 /// The index arrays of a gather or a scatter.
 struct Indices {
     element: ElementType,
@@ -257,7 +277,7 @@ impl Indices {
 
 fn read_only(pointers: &[Pointer]) -> &[*const u8] {
     // SAFETY: the two kinds of pointer have one layout.
-    unsafe { std::slice::from_raw_parts(pointers.as_ptr().cast(), pointers.len()) }
+    unsafe { from_raw_parts(pointers.as_ptr().cast(), pointers.len()) }
 }
 
 /// Rows of `kernel, its scratch bytes: |kernel, inputs, outputs, scratch| call`.
@@ -299,16 +319,14 @@ impl Task for Host {
     }
 
     unsafe fn run(&self, inputs: &[Pointer], outputs: &[Pointer], _: Pointer) -> Result<()> {
-        let operands: SmallVec<[_; 4]> = (self.operands.iter().zip(inputs))
-            // SAFETY: each input is a row-major array of its type, which nothing writes meanwhile.
-            .map(|(ty, &start)| {
-                HostView::new(ty, unsafe { std::slice::from_raw_parts(start, ty.bytes()) })
-            })
-            .collect();
-        let mut results: SmallVec<[_; 4]> = (self.results.iter().zip(outputs))
-            // SAFETY: each output has room for its type, and overlaps nothing.
-            .map(|(ty, &start)| unsafe { std::slice::from_raw_parts_mut(start, ty.bytes()) })
-            .collect();
+        // SAFETY: each input is a row-major array of its type, which nothing writes meanwhile.
+        let view = |(ty, &start)| unsafe { HostView::new(ty, from_raw_parts(start, ty.bytes())) };
+        // SAFETY: each output has room for its type, and overlaps nothing.
+        let result =
+            |(ty, &start): (&ArrayType, _)| unsafe { from_raw_parts_mut(start, ty.bytes()) };
+        let operands: SmallVec<[_; 4]> =
+            self.operands.iter().zip(read_only(inputs)).map(view).collect();
+        let mut results: SmallVec<[_; 4]> = self.results.iter().zip(outputs).map(result).collect();
         // A kernel that leaves a result alone must not show what the memory held before.
         results.iter_mut().for_each(|result| result.fill(0));
         self.kernel.run(&operands, &mut results)

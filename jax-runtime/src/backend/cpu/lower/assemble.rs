@@ -1,10 +1,10 @@
-//! Concatenation and padding: each part is computed straight into its place in the result.
+//! Concatenation, padding and replacing a block: each part is computed straight into its place in the result.
 
 use super::{Lazies, Lowering};
 use crate::backend::cpu::lazy::{Lazy, all_of, narrow};
 use crate::backend::cpu::schedule::{BufferId, whole};
 use crate::ir::{Padding, Span};
-use crate::shape::Dims;
+use crate::shape::{Dims, inserted};
 
 impl Lowering<'_> {
     pub(super) fn concatenate(&mut self, parts: Lazies, axis: usize, shape: &[usize]) -> Lazy {
@@ -36,32 +36,42 @@ impl Lowering<'_> {
         }
         let value = if value.is_cheap() { value } else { self.in_memory(value) };
         let buffer = self.temporary(element, shape);
-        // On each axis in turn, the padding is what the placed indices leave of the region.
-        let mut region = all_of(shape);
-        for (axis, span) in placed.into_iter().enumerate() {
-            let after = Span::contiguous(span.limit(), shape[axis] - span.limit());
-            for edge in [Span::contiguous(0, span.start), after] {
-                region[axis] = edge;
-                self.store_part(
-                    value.clone().broadcast(&lengths(&region), &[]),
-                    buffer,
-                    shape,
-                    &region,
-                );
-            }
-            if span.stride > 1 && span.length > 1 {
-                region[axis] = Span { start: span.start + 1, length: span.length - 1, ..span };
-                let mut gaps = whole(buffer, shape);
-                let within_gap = gaps.strides[axis];
-                narrow(&mut gaps, &region);
-                gaps.strides.insert(axis + 1, within_gap);
-                let mut extents = lengths(&region);
-                extents.insert(axis + 1, span.stride - 1);
-                self.store(value.clone().broadcast(&extents, &[]), gaps, None);
-            }
-            region[axis] = span;
+        for region in around(&placed, shape) {
+            self.store_part(
+                value.clone().broadcast(&lengths(&region), &[]),
+                buffer,
+                shape,
+                &region,
+            );
         }
-        self.store_part(x, buffer, shape, &region);
+        // Between neighbours on one axis is a gap, whose positions are one more axis of the nest.
+        for (axis, span) in placed.iter().enumerate().filter(|(_, span)| span.stride > 1) {
+            let firsts = Span { start: span.start + 1, length: span.length - 1, ..*span };
+            let region = slab(&placed, axis, firsts, shape);
+            let mut gaps = whole(buffer, shape);
+            let within_gap = gaps.strides[axis];
+            narrow(&mut gaps, &region);
+            gaps.strides.insert(axis + 1, within_gap);
+            let extents = inserted(&lengths(&region), axis + 1, span.stride - 1);
+            self.store(value.clone().broadcast(&extents, &[]), gaps, None);
+        }
+        self.store_part(x, buffer, shape, &placed);
+        Lazy::stored(element, shape, buffer)
+    }
+
+    /// `x` with `update` at `window`, in a new buffer.
+    pub(in crate::backend::cpu) fn replace(
+        &mut self,
+        x: Lazy,
+        update: Lazy,
+        window: &[Span],
+    ) -> Lazy {
+        let (element, shape) = (x.element(), x.shape());
+        let buffer = self.temporary(element, shape);
+        for region in around(window, shape) {
+            self.store_part(x.clone().slice(&region), buffer, shape, &region);
+        }
+        self.store_part(update, buffer, shape, window);
         Lazy::stored(element, shape, buffer)
     }
 
@@ -70,6 +80,19 @@ impl Lowering<'_> {
         narrow(&mut target, spans);
         self.store(part, target, None);
     }
+}
+
+/// The region that is `inside` before `axis`, `span` on it, and everything after it.
+fn slab(inside: &[Span], axis: usize, span: Span, shape: &[usize]) -> Vec<Span> {
+    [&inside[..axis], &[span], &all_of(&shape[axis + 1..])].concat()
+}
+
+/// The disjoint regions that lie before and after `inside` on each axis in turn.
+fn around(inside: &[Span], shape: &[usize]) -> impl Iterator<Item = Vec<Span>> {
+    inside.iter().enumerate().flat_map(move |(axis, span)| {
+        let after = Span::contiguous(span.limit(), shape[axis] - span.limit());
+        [Span::contiguous(0, span.start), after].map(|edge| slab(inside, axis, edge, shape))
+    })
 }
 
 fn lengths(spans: &[Span]) -> Dims {

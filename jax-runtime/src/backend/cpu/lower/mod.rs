@@ -7,6 +7,7 @@
 mod assemble;
 mod names;
 mod reduce;
+mod relayout;
 
 use jax_kernels::vector::{Access, Reduction, Sink, TermId, TermKind};
 use jax_kernels::{ElementType, Level};
@@ -333,6 +334,7 @@ impl Lowering<'_> {
                 nest.remove_axis(axis);
             }
         }
+        self.relayout(&mut nest);
         self.schedule.steps.push(Step::Nest(nest));
     }
 
