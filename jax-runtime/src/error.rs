@@ -168,14 +168,7 @@ pub(crate) fn catch<T>(body: impl FnOnce() -> T) -> Result<T> {
 /// `#[track_caller]` alone would stop at the first closure.
 #[track_caller]
 pub(crate) fn on_behalf_of_caller<T>(body: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Location>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            ATTRIBUTED_TO.set(self.0);
-        }
-    }
-    let _restore = Restore(ATTRIBUTED_TO.replace(Some(caller())));
-    catch(body).or_raise()
+    crate::scoped::with(&ATTRIBUTED_TO, Some(caller()), || catch(body)).or_raise()
 }
 
 /// Unwraps a [`Result`] by raising its error.

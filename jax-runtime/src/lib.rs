@@ -1,12 +1,41 @@
 //! Compiled, differentiable array programs written as ordinary Rust functions.
 
+mod array;
+mod axes;
 mod backend;
+pub mod config;
+mod device;
 mod display;
 mod dtype;
 mod error;
 mod ir;
+mod jit;
+pub mod jnp;
+pub mod lax;
+mod passes;
+mod scoped;
 mod shape;
+mod trace;
+pub mod tree;
 
+#[doc(hidden)]
+pub use array::from_literal as __array_from_literal;
+pub use array::{Array, Operand, device_put};
+pub use axes::{Axes, Integer, Keep, Shape};
+pub use device::{
+    Device, default_backend, default_device, devices, devices_of, register_plugin,
+    with_default_device,
+};
 pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result};
+pub use half::{bf16, f16};
+pub use jnp::Index;
+pub use num_complex::Complex;
 pub use shape::ArrayType;
+pub use tree::{OwnedTree, Tree};
+
+/// What most programs need: `use jax::prelude::*;`.
+pub mod prelude {
+    pub use crate::jnp::{Ellipsis, NewAxis};
+    pub use crate::{Array, DType, Keep, OwnedTree, Tree, array, jnp, lax, tree};
+}

@@ -126,6 +126,12 @@ impl Builder {
         Ok(inner.finish(outputs))
     }
 
+    /// Puts the inputs in another order.
+    pub fn reorder_inputs(&mut self, inputs: Vec<Value>) {
+        assert_eq!(inputs.len(), self.graph.inputs.len(), "a permutation of the inputs");
+        self.graph.inputs = inputs;
+    }
+
     pub fn finish(mut self, outputs: Vec<Value>) -> Arc<Graph> {
         self.graph.outputs = outputs;
         Arc::new(self.graph)

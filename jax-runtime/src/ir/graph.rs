@@ -1,12 +1,13 @@
 //! Graphs, their equations and their values.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::Op;
+use super::{Builder, Op};
 use crate::ArrayType;
-use crate::error::Location;
+use crate::error::{Location, Result};
 
 /// Names an input of one graph, or a result of one of its equations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -71,6 +72,23 @@ impl Graph {
 
     pub fn value_count(&self) -> usize {
         self.types.len()
+    }
+
+    /// A builder for a graph that is derived from this one.
+    pub fn builder(&self) -> Builder {
+        let first = self.equations.first();
+        Builder::new(first.map_or(std::panic::Location::caller(), |equation| equation.location))
+    }
+
+    /// A graph with the same inputs, in which `rule` has replaced each equation.
+    pub fn rewrite(
+        &self,
+        rule: impl FnMut(&mut Builder, &Equation, &[Value]) -> Result<Values>,
+    ) -> Result<Arc<Self>> {
+        let mut b = self.builder();
+        let inputs = b.inputs(&self.input_types());
+        let outputs = b.interpret(self, &inputs, rule)?;
+        Ok(b.finish(outputs))
     }
 
     pub fn has_effects(&self) -> bool {

@@ -8,6 +8,7 @@ mod effect;
 mod elementwise;
 mod graph;
 mod infer;
+pub(crate) mod mask;
 mod op;
 mod print;
 mod shorthand;

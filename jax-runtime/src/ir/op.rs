@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Assertion, BinaryOp, CompareOp, Graph, HostCall, Message, Reducer, UnaryOp};
 use crate::dtype::Scalar;
+use crate::error::Result;
 use crate::shape::{Dims, concatenated, other_axes};
 use crate::{ArrayType, DType};
 
@@ -302,6 +303,47 @@ impl Op {
             | Self::CustomJvp(CustomJvp { primal: body, .. }) => smallvec::smallvec![body],
             _ => SmallVec::new(),
         }
+    }
+
+    /// The operation with each of its [bodies](Self::bodies) replaced by one of the same type.
+    pub fn map_bodies(
+        &self,
+        mut replace: impl FnMut(&Arc<Graph>) -> Result<Arc<Graph>>,
+    ) -> Result<Self> {
+        Ok(match self {
+            Self::Cond(branches) => {
+                Self::Cond(branches.iter().map(replace).collect::<Result<_>>()?)
+            }
+            Self::While(params) => Self::While(While {
+                condition: replace(&params.condition)?,
+                body: replace(&params.body)?,
+                ..*params
+            }),
+            Self::Scan(scan) => Self::Scan(Scan { body: replace(&scan.body)?, ..*scan }),
+            Self::Checkpoint { body, recomputing } => {
+                Self::Checkpoint { body: replace(body)?, recomputing: *recomputing }
+            }
+            Self::CustomJvp(custom) => {
+                Self::CustomJvp(CustomJvp { primal: replace(&custom.primal)?, ..custom.clone() })
+            }
+            other => other.clone(),
+        })
+    }
+
+    /// Whether each element of the results depends only on the same element of each operand.
+    pub fn is_elementwise(&self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Unary(_)
+                | Binary(_)
+                | Compare(_)
+                | Select
+                | Convert(_)
+                | Bitcast(_)
+                | Threefry
+                | StopGradient
+        )
     }
 
     /// Whether running the operation does more than compute results. Every pass keeps the order

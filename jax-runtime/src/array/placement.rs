@@ -1,0 +1,111 @@
+//! Where arrays live, and where a computation on them runs.
+
+use std::sync::Arc;
+
+use super::{Array, Storage};
+use crate::backend::{Buffer, HostBuffer};
+use crate::error::{Result, error};
+use crate::tree::{self, Tree};
+use crate::{Device, default_device, trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Placement {
+    pub device: Device,
+    /// Whether the user chose the device. Other arrays move to wherever they are needed.
+    pub committed: bool,
+}
+
+impl Placement {
+    /// Computation follows data: it runs on the committed operands' device, or else on the default.
+    pub fn of<'a>(operands: impl IntoIterator<Item = &'a Array>) -> Result<Self> {
+        let mut chosen = None;
+        for operand in operands {
+            if let Storage::Buffer { placement: own @ Self { committed: true, .. }, .. } =
+                operand.storage
+            {
+                let (first, second) = (chosen.get_or_insert(own).device, own.device);
+                if first != second {
+                    return Err(error!(
+                        Device,
+                        "the operands are committed to different devices, {first} and {second}; \
+                         move them to one with `jax::device_put`"
+                    ));
+                }
+            }
+        }
+        chosen.map_or_else(|| Ok(Self { device: default_device()?, committed: false }), Ok)
+    }
+}
+
+impl Array {
+    /// The data on `device`, copied there if it is elsewhere.
+    pub(crate) fn buffer_on(&self, device: Device) -> Result<Buffer> {
+        match &self.storage {
+            Storage::Buffer { buffer, placement } if placement.device == device => {
+                Ok(buffer.clone())
+            }
+            Storage::Tracer { .. } => Err(trace::escaped(self)),
+            _ => device.backend().upload(self.ty(), self.to_host()?),
+        }
+    }
+
+    pub(crate) fn to_host(&self) -> Result<Arc<HostBuffer>> {
+        match &self.storage {
+            Storage::Scalar { scalar, .. } => HostBuffer::copy_of(scalar.bytes()).map(Arc::new),
+            Storage::Buffer { buffer, .. } => buffer.to_host(self.ty()),
+            Storage::Tracer { .. } => Err(error!(
+                Trace,
+                "a traced {} has no value to read while its function is being traced; \
+                 return it from the function, or print it with `jax::debug::print!`",
+                self.ty()
+            )),
+        }
+    }
+
+    /// The same data with another placement.
+    pub(crate) fn placed(&self, placement: Placement) -> Result<Self> {
+        let buffer = self.buffer_on(placement.device)?;
+        Ok(Self { spec: self.spec.clone(), storage: Storage::Buffer { buffer, placement } })
+    }
+
+    /// Waits until the array has been computed.
+    ///
+    /// # Errors
+    ///
+    /// If the computation failed, or the array is a value in a trace.
+    pub fn block_until_ready(&self) -> Result<&Self> {
+        match &self.storage {
+            Storage::Buffer { buffer, .. } => buffer.wait()?,
+            Storage::Scalar { .. } => {}
+            Storage::Tracer { .. } => drop(self.to_host()?),
+        }
+        Ok(self)
+    }
+}
+
+/// Copies every array of a tree to `device`, and commits the copies to it: what is computed from
+/// them runs there.
+///
+/// ```
+/// let cpu = jax::devices_of("cpu")?[0];
+/// let x = jax::device_put(&jax::array![1, 2], &cpu)?;
+/// assert_eq!((x + 1).device(), Some(cpu));
+/// # Ok::<(), jax::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the device has too little memory, or an array is a value in a trace.
+pub fn device_put<T: Tree + ?Sized>(tree: &T, device: &Device) -> Result<T::Owned> {
+    let put = |leaf: &Array| {
+        if leaf.is_tracer() && trace::is_active() {
+            return Err(error!(
+                Trace,
+                "a traced value has no device; call `device_put` on the arguments"
+            ));
+        }
+        leaf.placed(Placement { device: *device, committed: true })
+    };
+    let leaves: Result<Vec<_>> = tree::leaves(tree).into_iter().map(put).collect();
+    Ok(tree::with_leaves(tree, leaves?))
+}

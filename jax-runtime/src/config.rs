@@ -1,0 +1,122 @@
+//! Settings. Each comes from the environment or from code, for the process or for one thread's scope.
+//!
+//! ```
+//! use jax::{DType, array, config};
+//!
+//! assert_eq!(array![1.0].dtype(), DType::F32);
+//! assert_eq!(config::X64.with(true, || array![1.0].dtype()), DType::F64);
+//! ```
+
+use std::cell::Cell;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::error::{Result, error, raise};
+
+/// `JAX_ENABLE_X64=1`: new arrays default to 64 bits.
+pub const X64: Setting = Setting::switch(0, "JAX_ENABLE_X64");
+
+/// `JAX_EXPLICIT_X64_DTYPES=warn`: unless [`X64`] is on, 64-bit data and dtypes that are asked for
+/// become 32-bit with a warning, as in JAX. The default, `allow`, keeps them.
+pub const NARROW_X64: Setting =
+    Setting { bit: 1 << 1, variable: "JAX_EXPLICIT_X64_DTYPES", on: &["warn"], off: &["allow"] };
+
+/// `JAX_DISABLE_JIT=1`: `#[jit]` functions run eagerly, one operation at a time.
+pub const DISABLE_JIT: Setting = Setting::switch(2, "JAX_DISABLE_JIT");
+
+/// `JAX_LOG_COMPILES=1`: each compilation of a `#[jit]` function is logged, with what changed.
+pub const LOG_COMPILES: Setting = Setting::switch(3, "JAX_LOG_COMPILES");
+
+const ALL: [Setting; 4] = [X64, NARROW_X64, DISABLE_JIT, LOG_COMPILES];
+
+/// A switch, off by default.
+#[derive(Clone, Copy, Debug)]
+pub struct Setting {
+    bit: u32,
+    variable: &'static str,
+    on: &'static [&'static str],
+    off: &'static [&'static str],
+}
+
+static PROCESS: LazyLock<Result<AtomicU32>> = LazyLock::new(|| {
+    ALL.iter()
+        .try_fold(0, |bits, setting| Ok(bits | setting.read_environment()?))
+        .map(AtomicU32::new)
+});
+
+thread_local! {
+    /// The settings that this thread overrides, and their values.
+    static OVERRIDES: Cell<(u32, u32)> = const { Cell::new((0, 0)) };
+}
+
+fn process() -> &'static AtomicU32 {
+    PROCESS.as_ref().unwrap_or_else(|error| raise(error.clone()))
+}
+
+fn current() -> u32 {
+    let (overridden, values) = OVERRIDES.get();
+    process().load(Relaxed) & !overridden | values
+}
+
+/// The settings that can change a trace, for the keys of caches.
+pub(crate) fn fingerprint() -> u32 {
+    current() & !LOG_COMPILES.bit
+}
+
+impl Setting {
+    const fn switch(index: u32, variable: &'static str) -> Self {
+        Self {
+            bit: 1 << index,
+            variable,
+            on: &["1", "true", "yes", "on"],
+            off: &["0", "false", "no", "off"],
+        }
+    }
+
+    fn read_environment(&self) -> Result<u32> {
+        let text = std::env::var_os(self.variable).unwrap_or_default();
+        let text = text.to_string_lossy().trim().to_lowercase();
+        match text.as_str() {
+            word if self.on.contains(&word) => Ok(self.bit),
+            word if word.is_empty() || self.off.contains(&word) => Ok(0),
+            word => {
+                let (variable, on, off) = (self.variable, self.on[0], self.off[0]);
+                Err(error!(Device, "{variable} must be `{on}` or `{off}`, got `{word}`"))
+            }
+        }
+    }
+
+    /// The value in force on this thread.
+    ///
+    /// # Panics
+    ///
+    /// If the environment gives any setting a value that it cannot have.
+    pub fn get(self) -> bool {
+        current() & self.bit != 0
+    }
+
+    /// Sets the value for the whole process.
+    pub fn set(self, on: bool) {
+        if on {
+            process().fetch_or(self.bit, Relaxed)
+        } else {
+            process().fetch_and(!self.bit, Relaxed)
+        };
+    }
+
+    /// Runs `body` with the value set on this thread only.
+    pub fn with<T>(self, on: bool, body: impl FnOnce() -> T) -> T {
+        let (overridden, values) = OVERRIDES.get();
+        let values = if on { values | self.bit } else { values & !self.bit };
+        crate::scoped::with(&OVERRIDES, (overridden | self.bit, values), body)
+    }
+}
+
+/// Sends a warning to the application's logger, or to standard error if it has none.
+pub(crate) fn warn(message: std::fmt::Arguments<'_>) {
+    if log::max_level() == log::LevelFilter::Off {
+        eprintln!("jax: {message}");
+    } else {
+        log::warn!(target: "jax", "{message}");
+    }
+}

@@ -1,0 +1,214 @@
+//! One call of a `#[jit]` function: describe the arguments, look them up, then run or trace.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use smallvec::SmallVec;
+
+use super::cache::{Cache, Entry, Signature};
+use super::key::Key;
+use super::program::{Program, buffers_on, into_arrays};
+use crate::array::{Placement, Spec};
+use crate::backend::Buffers;
+use crate::config::{self, DISABLE_JIT};
+use crate::error::{OrRaise, Result};
+use crate::ir::{Builder, Constant, Graph, Op};
+use crate::trace::{self, Closed, Region};
+use crate::tree::{self, Leaves, OwnedTree, Static, Tree, Walker};
+use crate::{Array, Device};
+
+/// Arrays up to this many bytes that a body captures become constants of its graph.
+const EMBEDDED_BYTES: usize = 1024;
+
+#[doc(hidden)]
+pub struct Call<'a> {
+    cache: &'static Cache,
+    instance: TypeId,
+    walker: Walker<'a>,
+    arguments: SmallVec<[Argument; 8]>,
+}
+
+#[derive(Clone, Copy)]
+struct Argument {
+    name: &'static str,
+    /// How many leaves and static values the walker has, with this argument's.
+    leaves_end: u32,
+    statics_end: u32,
+    donatable: bool,
+}
+
+/// A call that no longer borrows its arguments.
+#[doc(hidden)]
+pub struct Pending(State);
+
+enum State {
+    /// The body runs as it is: it joins the open trace, or jit is disabled.
+    Inline(Vec<Array>),
+    Hit(Arc<Entry>, Buffers, Placement),
+    Miss(Box<Miss>, Buffers, Placement),
+}
+
+struct Miss {
+    cache: &'static Cache,
+    signature: Signature,
+    inputs: Vec<Spec>,
+    donatable: Vec<bool>,
+}
+
+impl<'a> Call<'a> {
+    /// `instance` tells the instantiations of a generic function apart, since they share `cache`.
+    #[inline]
+    pub fn new(cache: &'static Cache, instance: TypeId) -> Self {
+        Self { cache, instance, walker: Walker::default(), arguments: SmallVec::new() }
+    }
+
+    /// Adds a traced argument. One that the function owns is `donatable`.
+    #[inline]
+    pub fn tree<T: Tree + ?Sized>(&mut self, name: &'static str, tree: &'a T, donatable: bool) {
+        tree.walk(&mut self.walker);
+        self.end_argument(name, donatable);
+    }
+
+    /// Adds a static argument.
+    #[inline]
+    pub fn fixed(&mut self, name: &'static str, value: &'a dyn Static) {
+        self.walker.fixed(value);
+        self.end_argument(name, false);
+    }
+
+    #[inline]
+    fn end_argument(&mut self, name: &'static str, donatable: bool) {
+        let (leaves_end, statics_end) =
+            (self.walker.leaves.len() as u32, self.walker.statics.len() as u32);
+        self.arguments.push(Argument { name, leaves_end, statics_end, donatable });
+    }
+
+    #[track_caller]
+    pub fn lookup(self) -> Pending {
+        let leaves = || self.walker.leaves.iter().copied();
+        if trace::is_active() || DISABLE_JIT.get() {
+            return Pending(State::Inline(leaves().cloned().collect()));
+        }
+        let placement = Placement::of(leaves()).or_raise();
+        let buffers = buffers_on(placement.device, leaves()).or_raise();
+        let mut key = Key::new(placement.device);
+        key.add(&self.instance);
+        leaves().for_each(|leaf| key.add_operand(leaf));
+        Pending(match self.cache.find(key.words(), &self.walker) {
+            Some(entry) => State::Hit(entry, buffers, placement),
+            None => State::Miss(self.miss(&key, placement.device), buffers, placement),
+        })
+    }
+
+    #[cold]
+    fn miss(&self, key: &Key, device: Device) -> Box<Miss> {
+        let structure = self.walker.structure();
+        let (mut parts, mut donatable, mut statics_start) = (Vec::new(), Vec::new(), 0);
+        for argument in &self.arguments {
+            let (leaves_end, statics_end) =
+                (argument.leaves_end as usize, argument.statics_end as usize);
+            let describe = |leaf: &&Array| {
+                format!("{}{}", if leaf.is_weak() { "weak " } else { "" }, leaf.ty())
+            };
+            let leaves = self.walker.leaves[donatable.len()..leaves_end].iter().map(describe);
+            let statics =
+                structure.statics[statics_start..statics_end].iter().map(ToString::to_string);
+            parts.push((argument.name, leaves.chain(statics).collect()));
+            donatable.resize(leaves_end, argument.donatable);
+            statics_start = statics_end;
+        }
+        parts.push(("device", vec![device.to_string()]));
+        parts.push(("settings", vec![format!("{:#b}", config::fingerprint())]));
+        let signature = Signature { key: key.words().into(), structure, parts };
+        let inputs = self.walker.leaves.iter().map(|leaf| leaf.spec.clone()).collect();
+        Box::new(Miss { cache: self.cache, signature, inputs, donatable })
+    }
+}
+
+impl Pending {
+    /// Finishes the call. `body` owns the arguments, and rebuilds each traced one from the leaves
+    /// that it is given. It is gone before the program runs, so that what it owned can be donated.
+    #[track_caller]
+    #[inline]
+    pub fn run<R: OwnedTree + Send + Sync + 'static>(
+        self,
+        body: impl FnOnce(&mut Leaves<'_>) -> R,
+    ) -> R {
+        let (entry, arguments, placement) = match self.0 {
+            State::Hit(entry, arguments, placement) => {
+                drop(body);
+                (entry, arguments, placement)
+            }
+            State::Inline(leaves) => return body(&mut Leaves::new(&mut leaves.into_iter())),
+            State::Miss(miss, arguments, placement) => {
+                let mut region = Region::open();
+                let result = body(&mut Leaves::new(&mut region.inputs(&miss.inputs).into_iter()));
+                let closed = region.close(tree::leaves(&result)).or_raise();
+                (
+                    miss.compile(closed, Box::new(result), placement.device).or_raise(),
+                    arguments,
+                    placement,
+                )
+            }
+        };
+        let mut results = into_arrays(entry.run(arguments).or_raise(), &entry.results, placement);
+        let template: &R = entry.template.downcast_ref().expect("an instance has one result type");
+        template.rebuild(&mut Leaves::new(&mut results))
+    }
+}
+
+impl Entry {
+    fn run(&self, mut arguments: Buffers) -> Result<Buffers> {
+        arguments.extend(self.constants.iter().cloned());
+        self.program.run(arguments)
+    }
+}
+
+impl Miss {
+    fn compile(
+        mut self: Box<Self>,
+        closed: Closed,
+        template: Box<dyn Any + Send + Sync>,
+        device: Device,
+    ) -> Result<Arc<Entry>> {
+        let (graph, constants) = freeze_captures(&closed, device)?;
+        self.donatable.resize(graph.inputs().len(), false);
+        let program = Program::compile(&graph, &self.donatable, device)?;
+        let (signature, results) = (self.signature, closed.results);
+        let entry = Arc::new(Entry {
+            signature,
+            program,
+            constants,
+            template,
+            results,
+            used: AtomicBool::new(false),
+        });
+        self.cache.insert(entry.clone());
+        Ok(entry)
+    }
+}
+
+/// A graph that takes the arguments, then the returned buffers: the captures too large to embed.
+fn freeze_captures(closed: &Closed, device: Device) -> Result<(Arc<Graph>, Buffers)> {
+    let mut constants = Buffers::new();
+    if closed.captures.is_empty() {
+        return Ok((closed.graph.clone(), constants));
+    }
+    let mut b = Builder::new(crate::error::caller());
+    let arguments = b.inputs(&closed.graph.input_types()[closed.captures.len()..]);
+    let mut inputs = Vec::new();
+    for capture in &closed.captures {
+        let ty = capture.ty().clone();
+        inputs.push(if ty.bytes() <= EMBEDDED_BYTES {
+            let bytes = capture.to_host()?.bytes().to_vec();
+            b.emit(Op::Constant(Arc::new(Constant { ty, bytes })), &[])
+        } else {
+            constants.push(capture.buffer_on(device)?);
+            b.input(ty)
+        });
+    }
+    inputs.extend(arguments);
+    let outputs = b.inline(&closed.graph, &inputs);
+    Ok((b.finish(outputs), constants))
+}

@@ -1,0 +1,203 @@
+//! Applies primitives, library functions and whole graphs: recorded during a trace, and otherwise
+//! compiled and run at once.
+
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::key::Key;
+use super::program::{Program, buffers_on, into_arrays};
+use crate::array::{Arrays, Placement, Spec};
+use crate::error::{OrRaise, Result, on_behalf_of_caller};
+use crate::ir::{Graph, Op};
+use crate::trace::{self, Region};
+use crate::{Array, Device};
+
+/// A map that keeps between `GENERATION` and twice that many of its most recently used entries.
+struct Recent<K, V> {
+    young: FxHashMap<K, V>,
+    old: FxHashMap<K, V>,
+}
+
+const GENERATION: usize = 1024;
+
+impl<K: Hash + Eq, V: Clone> Recent<K, V> {
+    fn new() -> Self {
+        Self { young: FxHashMap::default(), old: FxHashMap::default() }
+    }
+
+    fn get<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<V>
+    where
+        K: std::borrow::Borrow<Q>,
+    {
+        if let Some(value) = self.young.get(key) {
+            return Some(value.clone());
+        }
+        let (key, value) = self.old.remove_entry(key)?;
+        self.insert(key, value.clone());
+        Some(value)
+    }
+
+    fn insert(&mut self, key: K, value: V) {
+        if self.young.len() >= GENERATION {
+            self.old = std::mem::take(&mut self.young);
+        }
+        self.young.insert(key, value);
+    }
+}
+
+fn program_for(graph: &Arc<Graph>, device: Device) -> Result<Arc<Program>> {
+    type Programs = Recent<(Arc<Graph>, Device), Arc<Program>>;
+    static PROGRAMS: LazyLock<Mutex<Programs>> = LazyLock::new(|| Mutex::new(Recent::new()));
+    let programs = || PROGRAMS.lock().unwrap_or_else(PoisonError::into_inner);
+
+    let key = (graph.clone(), device);
+    if let Some(program) = programs().get(&key) {
+        return Ok(program);
+    }
+    let program = Arc::new(Program::compile(graph, &vec![false; graph.inputs().len()], device)?);
+    programs().insert(key, program.clone());
+    Ok(program)
+}
+
+/// Applies a graph. The results are strong.
+#[track_caller]
+pub(crate) fn apply(graph: &Arc<Graph>, arguments: &[&Array]) -> Arrays {
+    let arguments = || arguments.iter().copied();
+    if trace::is_active() {
+        return trace::record(arguments(), |b, inputs| Ok(b.inline(graph, inputs).into()))
+            .or_raise();
+    }
+    assert!(arguments().map(Array::ty).eq(&graph.input_types()), "the arguments fit the graph");
+    let placement = Placement::of(arguments()).or_raise();
+    let buffers = buffers_on(placement.device, arguments()).or_raise();
+    let results = program_for(graph, placement.device).or_raise().run(buffers).or_raise();
+    let specs: Vec<_> = graph.output_types().into_iter().map(|ty| Spec::new(ty, false)).collect();
+    into_arrays(results, &specs, placement).collect()
+}
+
+/// Applies a primitive with one result.
+#[track_caller]
+pub(crate) fn bind(op: Op, operands: &[&Array]) -> Array {
+    bind_many(op, operands).pop().expect("the primitive has a result")
+}
+
+/// Applies a primitive.
+#[track_caller]
+pub(crate) fn bind_many(op: Op, operands: &[&Array]) -> Arrays {
+    if trace::is_active() {
+        return trace::emit(op, operands).or_raise();
+    }
+    let operands: Arrays = operands.iter().map(|&operand| operand.clone()).collect();
+    let emit = |op, operands: &[Array]| trace::emit(op, &Vec::from_iter(operands)).or_raise();
+    // A key is made by hashing, which cannot tell one host kernel from another.
+    if op.bodies().is_empty() && !matches!(op, Op::HostCall(_)) {
+        return fused_many(op, &operands, emit);
+    }
+    let placement = Placement::of(&operands).or_raise();
+    let plan =
+        on_behalf_of_caller(|| Plan::new(&operands, placement.device, |inputs| emit(op, inputs)));
+    plan.run(&operands, placement).or_raise()
+}
+
+/// Runs a library function as one program when eager, so that no intermediate is stored, and
+/// attributes its operations and errors to the caller's line.
+///
+/// `body` is a plain function, so all that it depends on is in `parameters`, whose `Hash` must
+/// cover their whole value.
+#[track_caller]
+pub(crate) fn fused<P: Hash, const N: usize>(
+    parameters: P,
+    operands: [Array; N],
+    body: fn(P, [Array; N]) -> Array,
+) -> Array {
+    let key = eager_key(&operands, &(body as usize, &parameters));
+    let body = |inputs: &[Array]| {
+        smallvec::smallvec![body(parameters, std::array::from_fn(|i| inputs[i].clone()))]
+    };
+    run_fused(key, &operands, &mut once(body)).pop().expect("the function has a result")
+}
+
+/// As [`fused`], for any number of operands and results.
+#[track_caller]
+pub(crate) fn fused_many<P: Hash>(
+    parameters: P,
+    operands: &[Array],
+    body: fn(P, &[Array]) -> Arrays,
+) -> Arrays {
+    let key = eager_key(operands, &(body as usize, &parameters));
+    run_fused(key, operands, &mut once(|inputs| body(parameters, inputs)))
+}
+
+/// Lets an `FnOnce` be passed to code that is not generic, without a box.
+fn once(body: impl FnOnce(&[Array]) -> Arrays) -> impl FnMut(&[Array]) -> Arrays {
+    let mut body = Some(body);
+    move |inputs| body.take().expect("the body runs once")(inputs)
+}
+
+/// `None` during a trace.
+#[track_caller]
+fn eager_key(operands: &[Array], function: &impl Hash) -> Option<(Key, Placement)> {
+    if trace::is_active() {
+        return None;
+    }
+    let placement = Placement::of(operands).or_raise();
+    let mut key = Key::new(placement.device);
+    key.add(function);
+    Some((key, placement))
+}
+
+#[track_caller]
+fn run_fused(
+    key: Option<(Key, Placement)>,
+    operands: &[Array],
+    body: &mut dyn FnMut(&[Array]) -> Arrays,
+) -> Arrays {
+    thread_local! {
+        static PLANS: RefCell<Recent<Box<[u64]>, Rc<Plan>>> = RefCell::new(Recent::new());
+    }
+    let Some((mut key, placement)) = key else {
+        return on_behalf_of_caller(|| body(operands));
+    };
+    operands.iter().for_each(|operand| key.add_operand(operand));
+    let plan = match PLANS.with_borrow_mut(|plans| plans.get(key.words())) {
+        Some(plan) => plan,
+        None => {
+            let plan = Rc::new(on_behalf_of_caller(|| Plan::new(operands, placement.device, body)));
+            PLANS.with_borrow_mut(|plans| plans.insert(key.words().into(), plan.clone()));
+            plan
+        }
+    };
+    plan.run(operands, placement).or_raise()
+}
+
+/// A library function compiled for one set of operand types.
+struct Plan {
+    program: Arc<Program>,
+    /// Tables that the function made for itself.
+    captures: Vec<Array>,
+    results: Vec<Spec>,
+}
+
+impl Plan {
+    fn new(operands: &[Array], device: Device, body: impl FnOnce(&[Array]) -> Arrays) -> Self {
+        let mut region = Region::open();
+        let results = body(&region.inputs(operands.iter().map(|operand| &operand.spec)));
+        let closed = region.close(&results).or_raise();
+        Self {
+            program: program_for(&closed.graph, device).or_raise(),
+            captures: closed.captures,
+            results: closed.results,
+        }
+    }
+
+    fn run(&self, operands: &[Array], placement: Placement) -> Result<Arrays> {
+        let results = self
+            .program
+            .run(buffers_on(placement.device, self.captures.iter().chain(operands))?)?;
+        Ok(into_arrays(results, &self.results, placement).collect())
+    }
+}

@@ -1,0 +1,62 @@
+//! Cache keys: everything that a trace depends on, as a flat list of words.
+
+use std::hash::{Hash, Hasher};
+
+use smallvec::SmallVec;
+
+use crate::{Array, Device, config};
+
+/// As a [`Hasher`] it keeps all that it is fed, so equal keys mean equal values, not a collision.
+pub(super) struct Key(SmallVec<[u64; 32]>);
+
+impl Key {
+    #[inline]
+    pub fn new(device: Device) -> Self {
+        let mut words = SmallVec::new();
+        words.extend_from_slice(&[device.fingerprint(), config::fingerprint().into()]);
+        Self(words)
+    }
+
+    #[inline]
+    pub fn add_operand(&mut self, operand: &Array) {
+        let header = (operand.ndim() as u64) << 16
+            | (operand.dtype() as u64) << 8
+            | operand.spec.strength as u64;
+        self.0.push(header);
+        operand.shape().iter().for_each(|&length| self.0.push(length as u64));
+    }
+
+    /// Adds a value whose `Hash` covers all of it.
+    pub fn add(&mut self, value: &impl Hash) {
+        value.hash(self);
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.0
+    }
+}
+
+impl Hasher for Key {
+    fn write(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(8) {
+            let mut word = [0; 8];
+            word[..chunk.len()].copy_from_slice(chunk);
+            self.0.push(u64::from_le_bytes(word));
+        }
+    }
+
+    #[inline]
+    fn write_u64(&mut self, word: u64) {
+        self.0.push(word);
+    }
+
+    #[inline]
+    fn write_usize(&mut self, word: usize) {
+        self.0.push(word as u64);
+    }
+
+    fn finish(&self) -> u64 {
+        use std::hash::BuildHasher;
+        rustc_hash::FxBuildHasher.hash_one(self.words())
+    }
+}

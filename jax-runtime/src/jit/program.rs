@@ -1,0 +1,61 @@
+//! A graph compiled for one device.
+
+use std::sync::Arc;
+
+use crate::array::{Placement, Spec, Storage};
+use crate::backend::{Buffers, Executable};
+use crate::error::Result;
+use crate::ir::Graph;
+use crate::passes::{self, Assertions};
+use crate::{Array, Device};
+
+pub(super) struct Program {
+    executable: Box<dyn Executable>,
+    assertions: Assertions,
+}
+
+impl Program {
+    pub fn compile(graph: &Arc<Graph>, donatable: &[bool], device: Device) -> Result<Self> {
+        let (graph, assertions) = passes::lower(graph)?;
+        Ok(Self { executable: device.backend().compile(&graph, donatable)?, assertions })
+    }
+
+    /// Starts the program. One that has assertions is waited for.
+    #[inline]
+    pub fn run(&self, arguments: Buffers) -> Result<Buffers> {
+        let mut results = self.executable.run(arguments)?;
+        if !self.assertions.is_empty() {
+            let types = self.assertions.result_types();
+            let report = results.drain(results.len() - types.len()..).zip(types);
+            let report: Vec<_> =
+                report.map(|(buffer, ty)| buffer.to_host(ty)).collect::<Result<_>>()?;
+            self.assertions.check(&report.iter().map(|data| data.bytes()).collect::<Vec<_>>())?;
+        }
+        Ok(results)
+    }
+}
+
+#[inline]
+pub(super) fn buffers_on<'a>(
+    device: Device,
+    operands: impl IntoIterator<Item = &'a Array>,
+) -> Result<Buffers> {
+    let mut buffers = Buffers::new();
+    for operand in operands {
+        buffers.push(operand.buffer_on(device)?);
+    }
+    Ok(buffers)
+}
+
+#[inline]
+pub(super) fn into_arrays(
+    buffers: Buffers,
+    specs: &[Spec],
+    placement: Placement,
+) -> impl Iterator<Item = Array> {
+    let array = move |(buffer, spec): (_, &Spec)| Array {
+        spec: spec.clone(),
+        storage: Storage::Buffer { buffer, placement },
+    };
+    buffers.into_iter().zip(specs).map(array)
+}

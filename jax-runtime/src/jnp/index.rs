@@ -1,0 +1,178 @@
+//! What can be written as an index.
+
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+use ndarray::{ArrayBase, Data, Dimension};
+use smallvec::SmallVec;
+
+use crate::array::Arrays;
+use crate::ir::Span;
+use crate::{Array, Element, Integer, Operand};
+
+/// An index as in NumPy: an integer, a range, a [`step`], an integer or boolean array, [`NewAxis`],
+/// [`Ellipsis`], or a tuple of those. Negative numbers count from the end.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot index an array",
+    note = "an index is an integer, a range of host integers, an `Array`, `NewAxis`, `Ellipsis`, or a tuple of those",
+    note = "for a slice that starts at a traced position, use `lax::dynamic_slice`"
+)]
+pub trait Index {
+    #[doc(hidden)]
+    #[track_caller]
+    fn append_to(&self, indexers: &mut Indexers);
+}
+
+/// In an index, a new axis of length 1: NumPy's `None`.
+#[derive(Clone, Copy, Debug)]
+pub struct NewAxis;
+
+/// In an index, as many whole axes as the rest of it leaves: NumPy's `...`.
+#[derive(Clone, Copy, Debug)]
+pub struct Ellipsis;
+
+/// A range with a step. See [`step`].
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct Stepped {
+    start: Option<i128>,
+    end: Option<i128>,
+    pub(super) step: i128,
+}
+
+/// Every `step`th index of a range, as NumPy's `start:end:step`. A negative step goes backwards
+/// from the start.
+///
+/// ```
+/// use jax::jnp::{arange, step};
+///
+/// assert_eq!(arange(6).get(step(1.., 2)).to_string(), "[1 3 5]");
+/// assert_eq!(arange(4).get(step(.., -1)).to_string(), "[3 2 1 0]");
+/// ```
+pub fn step(range: impl Bounds, step: impl Integer) -> Stepped {
+    let (start, end, inclusive) = range.bounds();
+    let step = step.widened();
+    let end = match end {
+        // One past the last or before the first element has no number of its own.
+        Some(-1) if inclusive && step > 0 => None,
+        Some(0) if inclusive && step < 0 => None,
+        Some(end) if inclusive => Some(end + step.signum()),
+        end => end,
+    };
+    Stepped { start, end, step }
+}
+
+impl Stepped {
+    /// The selected indices of an axis in increasing order; a negative step reverses them.
+    pub(super) fn span(self, length: usize) -> Span {
+        let (length, stride) = (length as i128, self.step.abs());
+        let (lowest, highest) = if self.step > 0 { (0, length) } else { (-1, length - 1) };
+        let clamp =
+            |bound: i128| (if bound < 0 { bound + length } else { bound }).clamp(lowest, highest);
+        let (first, last) = if self.step > 0 { (lowest, highest) } else { (highest, lowest) };
+        let (first, last) = (self.start.map_or(first, clamp), self.end.map_or(last, clamp));
+        let count = (((last - first) * self.step.signum()).max(0) + stride - 1) / stride;
+        let start = if self.step > 0 { first } else { first - (count - 1) * stride };
+        match count {
+            0 => Span::contiguous(0, 0),
+            1 => Span::contiguous(start as usize, 1),
+            _ => Span { start: start as usize, length: count as usize, stride: stride as usize },
+        }
+    }
+}
+
+/// A range of host integers.
+#[doc(hidden)]
+pub trait Bounds {
+    /// The start, the end, and whether the end is included.
+    fn bounds(&self) -> (Option<i128>, Option<i128>, bool);
+}
+
+#[derive(Clone, Copy, Hash)]
+pub(super) enum Indexer {
+    /// The next of [`Indexers::arrays`]. An integer is an array with no axes.
+    Array,
+    Range(Stepped),
+    NewAxis,
+    Ellipsis,
+}
+
+#[doc(hidden)]
+#[derive(Clone, Default)]
+pub struct Indexers {
+    pub(super) items: SmallVec<[Indexer; 2]>,
+    pub(super) arrays: Arrays,
+}
+
+impl Indexers {
+    fn push_array(&mut self, array: Array) {
+        self.items.push(Indexer::Array);
+        self.arrays.push(array);
+    }
+}
+
+macro_rules! indices {
+    ($([$($generics:tt)*] $index:ty: |$this:ident, $indexers:ident| $append:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Index for $index {
+            fn append_to(&self, $indexers: &mut Indexers) {
+                let $this = self;
+                $append
+            }
+        }
+    )*};
+}
+
+indices! {
+    [] Array: |array, indexers| indexers.push_array(array.clone());
+    [S: Data<Elem: Element>, D: Dimension] ArrayBase<S, D>: |array, indexers| indexers.push_array(array.to_array());
+    [T: Index] &T: |index, indexers| (**index).append_to(indexers);
+    [] Stepped: |range, indexers| indexers.items.push(Indexer::Range(*range));
+    [] NewAxis: |_marker, indexers| indexers.items.push(Indexer::NewAxis);
+    [] Ellipsis: |_marker, indexers| indexers.items.push(Indexer::Ellipsis);
+}
+
+macro_rules! integers {
+    ($($integer:ty),*) => {
+        indices! { $([] $integer: |integer, indexers| indexers.push_array(Array::from(*integer));)* }
+    };
+}
+
+integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+
+macro_rules! ranges {
+    ($([$($generics:tt)*] $range:ty: |$this:ident| $bounds:expr;)*) => {$(
+        impl<$($generics)*> Bounds for $range {
+            fn bounds(&self) -> (Option<i128>, Option<i128>, bool) {
+                let $this = self;
+                $bounds
+            }
+        }
+
+        indices! { [$($generics)*] $range: |range, indexers| step(Clone::clone(range), 1).append_to(indexers); }
+    )*};
+}
+
+ranges! {
+    [] RangeFull: |_range| (None, None, false);
+    [I: Integer] Range<I>: |range| (Some(range.start.widened()), Some(range.end.widened()), false);
+    [I: Integer] RangeFrom<I>: |range| (Some(range.start.widened()), None, false);
+    [I: Integer] RangeTo<I>: |range| (None, Some(range.end.widened()), false);
+    [I: Integer] RangeInclusive<I>: |range| (Some(range.start().widened()), Some(range.end().widened()), true);
+    [I: Integer] RangeToInclusive<I>: |range| (None, Some(range.end.widened()), true);
+}
+
+macro_rules! tuples {
+    ($(($($item:ident $position:tt),*))*) => {
+        indices! {
+            $([$($item: Index),*] ($($item,)*): |tuple, indexers| { $(tuple.$position.append_to(indexers);)* };)*
+        }
+    };
+}
+
+tuples! {
+    (A 0)
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+}

@@ -1,0 +1,261 @@
+//! Reading and updating by index: `x.get(i)` and `x.at(i).set(v)`.
+
+use super::index::{Index, Indexer, Indexers};
+use super::selection::Selection;
+use crate::array::Arrays;
+use crate::error::{OrRaise, Result, ensure, error};
+use crate::ir::{OutOfBounds, Reducer};
+use crate::jit::fused_many;
+use crate::{Array, DType, Operand, lax};
+
+/// What happens to an index that is still out of range after a negative one has wrapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// The nearest valid index is used. The default for reads.
+    Clip,
+    /// An update is left out, and a read gives the fill value. The default for updates.
+    Drop,
+    /// The same as [`Mode::Drop`].
+    Fill,
+}
+
+/// A place in an array. See [`Array::at`].
+#[must_use = "`at` only names a place; finish with `set`, `add`, `get` or the like"]
+pub struct At {
+    array: Array,
+    indexers: Indexers,
+    mode: Option<Mode>,
+    fill_value: Option<Array>,
+    unique: bool,
+}
+
+impl Array {
+    /// The elements at `index`, by NumPy's rules. An index that is out of range is clamped.
+    /// In a `#[jit]` body this is `x[index]`.
+    ///
+    /// ```
+    /// use jax::prelude::*;
+    ///
+    /// let m = jnp::arange(9).reshape([3, 3]);
+    /// assert_eq!(m.get((1, ..2)).to_string(), "[3 4]");
+    /// assert_eq!(m.get((array![0, -1], 2)).to_string(), "[2 8]");
+    /// ```
+    #[track_caller]
+    pub fn get(&self, index: impl Index) -> Self {
+        self.at(index).get()
+    }
+
+    /// Names the elements at `index`, to make an array in which they differ. An update that is out
+    /// of range is dropped. In a `#[jit]` body this is `x.at[index]`, and is done in place.
+    ///
+    /// ```
+    /// let x = jax::jnp::arange(5);
+    /// assert_eq!(x.at(..2).add(10).to_string(), "[10 11  2  3  4]");
+    /// assert_eq!(x.to_string(), "[0 1 2 3 4]");
+    /// ```
+    #[track_caller]
+    pub fn at(&self, index: impl Index) -> At {
+        let mut indexers = Indexers::default();
+        index.append_to(&mut indexers);
+        At { array: self.clone(), indexers, mode: None, fill_value: None, unique: false }
+    }
+}
+
+macro_rules! updates {
+    ($($(#[$doc:meta])* $name:ident $combiner:expr;)*) => {$(
+        $(#[$doc])*
+        #[must_use = "arrays are immutable: this returns the updated one"]
+        #[track_caller]
+        pub fn $name(self, values: impl Operand) -> Array {
+            self.update($combiner, values.unsettled())
+        }
+    )*};
+}
+
+impl At {
+    /// Chooses what happens to indices that are out of range.
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode: Some(mode), ..self }
+    }
+
+    /// Makes a read that is out of range give `value`. With only [`Mode::Fill`] it gives NaN, the
+    /// lowest signed or the highest unsigned integer, or `true`.
+    #[track_caller]
+    pub fn fill_value(self, value: impl Operand) -> Self {
+        Self { mode: Some(Mode::Fill), fill_value: Some(value.unsettled()), ..self }
+    }
+
+    /// Promises that no element is named twice, which makes some updates and derivatives cheaper.
+    pub fn unique_indices(self) -> Self {
+        Self { unique: true, ..self }
+    }
+
+    fn out_of_bounds(&self, default: Mode) -> OutOfBounds {
+        if self.mode.unwrap_or(default) == Mode::Clip {
+            OutOfBounds::Clamp
+        } else {
+            OutOfBounds::Drop
+        }
+    }
+
+    /// The elements.
+    #[track_caller]
+    pub fn get(self) -> Array {
+        let out_of_bounds = self.out_of_bounds(Mode::Clip);
+        let Indexers { items, arrays } = self.indexers.without_masks(&self.array).or_raise();
+        let fill = (out_of_bounds == OutOfBounds::Drop)
+            .then(|| self.fill_value.unwrap_or_else(|| default_fill(self.array.dtype())));
+        let operands: Vec<_> = [self.array].into_iter().chain(arrays).chain(fill).collect();
+        let mut read = fused_many(
+            (items, out_of_bounds, self.unique),
+            &operands,
+            |(items, out_of_bounds, unique), operands| {
+                let (x, rest) = (&operands[0], &operands[1..]);
+                let (indices, fill) =
+                    rest.split_at(rest.len() - usize::from(out_of_bounds == OutOfBounds::Drop));
+                let selection =
+                    Selection::new(x, &items, indices, out_of_bounds, unique).or_raise();
+                Arrays::from_iter([selection.read(x, fill.first())])
+            },
+        );
+        read.remove(0)
+    }
+
+    updates! {
+        /// Replaces the elements. Where one is named twice, either value may win.
+        set None;
+        /// Adds to the elements, once for each time that one is named.
+        add Some(Reducer::Sum);
+        /// Multiplies the elements, once for each time that one is named.
+        multiply Some(Reducer::Product);
+        /// Lowers the elements to `values` where those are smaller.
+        min Some(Reducer::Min);
+        /// Raises the elements to `values` where those are larger.
+        max Some(Reducer::Max);
+    }
+
+    #[track_caller]
+    fn update(self, combiner: Option<Reducer>, values: Array) -> Array {
+        let out_of_bounds = self.out_of_bounds(Mode::Drop);
+        let Indexers { items, arrays } = self.indexers.without_masks(&self.array).or_raise();
+        let mut pair = [self.array, values];
+        check_update(&pair[0], &pair[1]).or_raise();
+        lax::adopt_numbers(&mut pair).or_raise();
+        let operands: Vec<_> = pair.into_iter().chain(arrays).collect();
+        let parameters = (items, out_of_bounds, self.unique, combiner);
+        let mut updated = fused_many(
+            parameters,
+            &operands,
+            |(items, out_of_bounds, unique, combiner), operands| {
+                let (x, values, indices) = (&operands[0], &operands[1], &operands[2..]);
+                let selection =
+                    Selection::new(x, &items, indices, out_of_bounds, unique).or_raise();
+                // A weak array is not yet committed to its dtype, and booleans combine as 0 and 1.
+                let result =
+                    if x.is_weak() { lax::promoted(&operands[..2]) } else { x.spec.promotable() };
+                let dtype = if result.dtype == DType::Bool && combiner.is_some() {
+                    DType::I32
+                } else {
+                    result.dtype
+                };
+                let [x, values] =
+                    [x, values].map(|operand| lax::cast(operand, dtype, result.is_weak()));
+                Arrays::from_iter([lax::cast(
+                    &selection.write(&x, &values, combiner),
+                    result.dtype,
+                    result.is_weak(),
+                )])
+            },
+        );
+        updated.remove(0)
+    }
+}
+
+fn check_update(x: &Array, values: &Array) -> Result<()> {
+    ensure!(
+        x.is_weak() || values.dtype().kind() <= x.dtype().kind(),
+        "cannot update {} with {} without losing their values; convert one with `astype`",
+        x.ty(),
+        values.clone().settled().ty()
+    );
+    Ok(())
+}
+
+fn default_fill(dtype: DType) -> Array {
+    let value = match dtype {
+        _ if dtype.is_inexact() => f64::NAN,
+        _ if dtype.is_integer() && !dtype.is_unsigned() => f64::NEG_INFINITY,
+        _ => f64::INFINITY,
+    };
+    Array::from_scalar(crate::dtype::Scalar::from_f64(dtype, value), true)
+}
+
+impl Indexers {
+    /// Replaces each boolean mask by the indices of its true elements.
+    fn without_masks(self, x: &Array) -> Result<Self> {
+        if self.arrays.iter().all(|index| index.dtype() != DType::Bool) {
+            return Ok(self);
+        }
+        let is_mask = |index: &&Array| index.dtype() == DType::Bool;
+        let named = self
+            .items
+            .iter()
+            .filter(|item| matches!(item, Indexer::Array | Indexer::Range(_)))
+            .count();
+        let named =
+            self.arrays.iter().filter(is_mask).fold(named, |named, mask| named + mask.ndim() - 1);
+        let (mut expanded, mut arrays, mut axis) = (Self::default(), self.arrays.into_iter(), 0);
+        for item in self.items {
+            let indices = match item {
+                Indexer::Array => {
+                    arrays.next().map_or(Ok(Vec::new()), |index| positions(x, axis, index))?
+                }
+                _ => Vec::new(),
+            };
+            axis += match item {
+                Indexer::Array => indices.len(),
+                Indexer::Range(_) => 1,
+                Indexer::NewAxis => 0,
+                Indexer::Ellipsis => x.ndim().saturating_sub(named),
+            };
+            expanded.items.extend(std::iter::repeat_n(item, indices.len().max(1)));
+            expanded.arrays.extend(indices);
+        }
+        Ok(expanded)
+    }
+}
+
+/// The integer indices that `index` stands for, from `axis` of `x` on.
+fn positions(x: &Array, axis: usize, index: Array) -> Result<Vec<Array>> {
+    if index.dtype() != DType::Bool {
+        return Ok(vec![index]);
+    }
+    if index.is_tracer() {
+        return Err(error!(
+            Trace,
+            "the size of what a traced mask selects is not known while tracing; keep the shape with \
+             `jnp::where_(mask, x, 0.0)`, or pad to a fixed size"
+        ));
+    }
+    let fits = index.ndim() > 0 && x.shape().get(axis..axis + index.ndim()) == Some(index.shape());
+    ensure!(
+        fits,
+        "a mask must have the shape of the axes that it indexes, got {} for axis {axis} of {}",
+        index.ty(),
+        x.ty()
+    );
+    let set: Vec<_> = index
+        .to_vec::<bool>()?
+        .into_iter()
+        .enumerate()
+        .filter(|(_, set)| *set)
+        .map(|(flat, _)| flat)
+        .collect();
+    let along = |own: usize| {
+        let stride: usize = index.shape()[own + 1..].iter().product();
+        let coordinates: Vec<_> =
+            set.iter().map(|flat| (flat / stride % index.shape()[own]) as i64).collect();
+        Array::from_slice(&coordinates, &[set.len()])
+    };
+    (0..index.ndim()).map(along).collect()
+}

@@ -1,0 +1,54 @@
+//! NumPy's functions, with broadcasting and type promotion. The common ones are methods of
+//! [`Array`](crate::Array) too.
+//!
+//! Every function works eagerly and under every transformation, and panics at the caller's line on
+//! operands that do not fit.
+
+mod creation;
+mod elementwise;
+mod index;
+mod indexing;
+mod operators;
+mod products;
+mod reductions;
+mod selection;
+mod shapes;
+mod sorting;
+
+pub use creation::*;
+pub use elementwise::*;
+pub use index::{Ellipsis, Index, NewAxis, Stepped, step};
+pub use indexing::{At, Mode};
+pub use products::*;
+pub use reductions::*;
+pub use shapes::*;
+pub use sorting::*;
+
+use crate::DType;
+use crate::config::X64;
+use crate::dtype::Kind;
+
+/// `int32`, or `int64` with the x64 setting.
+pub(crate) fn default_integer() -> DType {
+    Kind::Integer.default_dtype(X64.get())
+}
+
+/// `float32`, or `float64` with the x64 setting.
+pub(crate) fn default_float() -> DType {
+    Kind::Float.default_dtype(X64.get())
+}
+
+/// Gives [`Array`](crate::Array) methods that call functions of this module on `self`.
+macro_rules! methods {
+    ($($method:ident($($argument:ident: $ty:ty),*) => $function:ident;)*) => {
+        impl $crate::Array {$(
+            #[doc = concat!("[`jnp::", stringify!($function), "`](crate::jnp::", stringify!($function), ") of this array.")]
+            #[track_caller]
+            pub fn $method(&self, $($argument: $ty),*) -> Self {
+                $function(self, $($argument),*)
+            }
+        )*}
+    };
+}
+
+use methods;

@@ -1,0 +1,149 @@
+//! Threads extra values through a graph, into and out of its branches and loops, so that the
+//! operations with effects can read and change them.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::ir::{Builder, CustomJvp, Equation, Graph, Op, Scan, Value, Values, While};
+
+/// A rewrite that needs some state.
+pub(crate) trait Threading {
+    /// Whether [`Self::rewrite`] has to see `op`, which has no bodies, or whether a `while` is to
+    /// be steered by [`Self::may_continue`].
+    fn concerns(&self, op: &Op) -> bool;
+
+    /// Replaces an operation that has no bodies, and may change the state.
+    fn rewrite(
+        &self,
+        b: &mut Builder,
+        op: &Op,
+        inputs: &[Value],
+        state: &mut [Value],
+    ) -> Result<Values>;
+
+    /// A while loop's condition, given the state and its own.
+    fn may_continue(&self, _: &mut Builder, _state: &[Value], condition: Value) -> Value {
+        condition
+    }
+
+    /// Applies `graph` to `arguments`, rewritten, and leaves the final state in `state`.
+    fn apply(
+        &self,
+        b: &mut Builder,
+        graph: &Graph,
+        arguments: &[Value],
+        state: &mut [Value],
+    ) -> Result<Vec<Value>>
+    where
+        Self: Sized,
+    {
+        b.interpret(graph, arguments, |b, equation, inputs| {
+            thread(self, b, equation, inputs, state)
+        })
+    }
+}
+
+fn thread<T: Threading>(
+    rule: &T,
+    b: &mut Builder,
+    equation: &Equation,
+    inputs: &[Value],
+    state: &mut [Value],
+) -> Result<Values> {
+    let op = &equation.op;
+    if !rule.concerns(op) && !op.bodies().iter().any(|body| body.contains(&|op| rule.concerns(op)))
+    {
+        return Ok(b.emit_many(op.clone(), inputs));
+    }
+    // A body gets the state as its inputs from `position` on, and gives it as its first outputs.
+    let (width, types) = (state.len(), b.types(state));
+    let with_state = |b: &Builder, body: &Graph, position: usize| {
+        b.subgraph(&spliced(&body.input_types(), position, &types), |b, inputs| {
+            let mut inputs = inputs.to_vec();
+            let mut state: Vec<_> = inputs.drain(position..position + width).collect();
+            let outputs = rule.apply(b, body, &inputs, &mut state)?;
+            Ok([state, outputs].concat())
+        })
+    };
+    let (threaded, position) = match op {
+        Op::Cond(branches) => (
+            Op::Cond(
+                branches.iter().map(|branch| with_state(b, branch, 0)).collect::<Result<_>>()?,
+            ),
+            1,
+        ),
+        Op::Checkpoint { body, recomputing } => {
+            (Op::Checkpoint { body: with_state(b, body, 0)?, recomputing: *recomputing }, 0)
+        }
+        Op::Scan(scan) => {
+            let body = with_state(b, &scan.body, scan.constants)?;
+            (Op::Scan(Scan { body, carries: width + scan.carries, ..*scan }), scan.constants)
+        }
+        Op::While(params) if params.condition.contains(&|op| rule.concerns(op)) => {
+            let wrapper = b.subgraph(&b.types(inputs), |b, inputs| {
+                with_condition_in_carry(b, params, inputs)
+            })?;
+            return Ok(rule.apply(b, &wrapper, inputs, state)?.into());
+        }
+        Op::While(params) => {
+            let (body, constants) =
+                (with_state(b, &params.body, params.constants)?, params.constants);
+            let condition = b.subgraph(&body.input_types(), |b, inputs| {
+                let own = b.inline(
+                    &params.condition,
+                    &[&inputs[..constants], &inputs[constants + width..]].concat(),
+                );
+                Ok(vec![rule.may_continue(b, &inputs[constants..constants + width], own[0])])
+            })?;
+            (Op::While(While { condition, body, constants }), constants)
+        }
+        Op::CustomJvp(custom) => {
+            // The state has no tangents, so the derivative rule only has to skip it, twice.
+            let skipping = |rule: &Arc<Graph>| {
+                let results = width + inputs.len();
+                b.subgraph(
+                    &spliced(&spliced(&rule.input_types(), 0, &types), results, &types),
+                    |b, all| {
+                        Ok(b.inline(
+                            rule,
+                            &[&all[width..results], &all[results + width..]].concat(),
+                        ))
+                    },
+                )
+            };
+            let rule = custom.rule.as_ref().map(skipping).transpose()?;
+            let primal = with_state(b, &custom.primal, 0)?;
+            (Op::CustomJvp(CustomJvp { primal, rule, captures: width + custom.captures }), 0)
+        }
+        _ => return rule.rewrite(b, op, inputs, state),
+    };
+    let results = b.emit_many(threaded, &spliced(inputs, position, state));
+    state.copy_from_slice(&results[..width]);
+    Ok(results[width..].into())
+}
+
+fn spliced<T: Clone>(items: &[T], position: usize, added: &[T]) -> Vec<T> {
+    [&items[..position], added, &items[position..]].concat()
+}
+
+/// Emits a loop equal to `params` whose condition only reads its last carry: the real condition
+/// runs once before the loop and then at the end of each step. Returns the original carry.
+pub(crate) fn with_condition_in_carry(
+    b: &mut Builder,
+    params: &While,
+    operands: &[Value],
+) -> Result<Vec<Value>> {
+    let first = b.inline(&params.condition, operands);
+    let operands = [operands, &first].concat();
+    let types = b.types(&operands);
+    let condition = b.subgraph(&types, |_, inputs| Ok(inputs[inputs.len() - 1..].to_vec()))?;
+    let body = b.subgraph(&types, |b, inputs| {
+        let next = b.inline(&params.body, &inputs[..inputs.len() - 1]);
+        let again = b.inline(&params.condition, &[&inputs[..params.constants], &next].concat());
+        Ok([next, again].concat())
+    })?;
+    let mut results =
+        b.emit_many(Op::While(While { condition, body, ..*params }), &operands).into_vec();
+    results.pop();
+    Ok(results)
+}

@@ -1,0 +1,36 @@
+//! Rewrites that keep a graph's meaning. Each keeps the order and number of its effects.
+
+mod assertions;
+mod dead_code;
+mod effects;
+mod expand;
+mod simplify;
+mod simplify_control;
+
+use std::sync::Arc;
+
+pub(crate) use assertions::Assertions;
+pub(crate) use dead_code::{remove_dead_code, without_effects};
+pub(crate) use effects::{Threading, with_condition_in_carry};
+pub(crate) use simplify::simplify;
+
+use crate::error::Result;
+use crate::ir::Graph;
+
+/// Makes a graph ready for a back end. Its outputs are followed by those that report on the
+/// returned assertions.
+pub(crate) fn lower(graph: &Arc<Graph>) -> Result<(Arc<Graph>, Assertions)> {
+    let graph = checked(expand::expand(&checked(remove_dead_code(graph)))?);
+    let (graph, assertions) = assertions::into_results(&graph)?;
+    Ok((checked(remove_dead_code(&checked(simplify(&checked(graph))))), assertions))
+}
+
+/// Verifies the result of a pass, in debug builds.
+pub(crate) fn checked(graph: Arc<Graph>) -> Arc<Graph> {
+    if cfg!(debug_assertions)
+        && let Err(error) = graph.verify()
+    {
+        panic!("a pass made an invalid graph: {error}\n{graph}");
+    }
+    graph
+}
