@@ -70,6 +70,8 @@ pub(super) fn compile_options(is_cpu: bool) -> Vec<u8> {
     if is_cpu {
         // The fast maximum and minimum drop NaN.
         options.extend(flag("xla_cpu_enable_fast_min_max", &number(2, 0)));
+        // The default of 256 leaves half of an AVX-512 unit idle. Narrower processors ignore it.
+        options.extend(flag("xla_cpu_prefer_vector_width", &number(3, 512)));
     }
     options
 }
