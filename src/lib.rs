@@ -1,5 +1,9 @@
-//! Support for this workspace's tests, examples and benchmarks.
+//! Support for the examples, tests and benchmarks of this repository.
 
+mod backends;
+mod close;
 mod plugin;
 
+pub use backends::{engine, on_each_backend, xla};
+pub use close::{assert_arrays_close, assert_close};
 pub use plugin::{XLA_IS_PUBLISHED, xla_plugin};
