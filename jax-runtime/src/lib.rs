@@ -8,6 +8,7 @@ mod device;
 mod display;
 mod dtype;
 mod error;
+pub mod io;
 mod ir;
 mod jit;
 pub mod jnp;

@@ -1,5 +1,6 @@
 //! The integration tests. They are modules of one binary, which keeps linking quick.
 
+mod io;
 #[cfg(target_os = "linux")]
 mod plugins;
 #[cfg(target_os = "linux")]

@@ -213,7 +213,7 @@ fn booleans_take_the_operations_that_they_can() {
 fn branches_clamp_their_index_and_scans_keep_rows_in_place() {
     on_each_backend(|| {
         let taken = lax::map(&array![-5, 0, 1, 2, 9], |i| {
-            lax::switch(&i, 3, |branch| &i * 0 + branch as i32)
+            lax::switch(&i, 3, |branch| Array::from(branch as i32))
         });
         assert_close(&taken, &[0., 0., 1., 2., 2.], 0.0);
         let step = |total: Array, x: Array| (&total + x, total);
