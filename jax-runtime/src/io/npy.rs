@@ -3,13 +3,13 @@
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use ndarray::{ArrayViewD, ArrayViewMutD, ShapeBuilder};
 use npyz::{Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
 
 use super::file::{self, io_error};
 use crate::backend::HostBuffer;
 use crate::dtype::Kind;
-use crate::error::{Result, catch, error};
-use crate::shape::Dims;
+use crate::error::{Result, error};
 use crate::{Array, ArrayType, DType, Error};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -67,7 +67,7 @@ pub(super) fn read(input: &mut dyn Read, length: u64) -> Result<Array> {
     let header = read_header(&mut input)?;
     let (dtype, byte_order) = element_type(&header)?;
     let shape = header.shape().iter().map(|&length| usize::try_from(length).unwrap_or(usize::MAX));
-    let mut ty = ArrayType { dtype, shape: shape.collect() };
+    let ty = ArrayType { dtype, shape: shape.collect() };
     ty.check_limits().map_err(|error| io_error(error.message()))?;
     if ty.bytes() as u64 > input.limit() {
         let (needed, left) = (ty.bytes(), input.limit());
@@ -84,13 +84,26 @@ pub(super) fn read(input: &mut dyn Read, length: u64) -> Result<Array> {
     } else if ![Endianness::of_machine(), Endianness::Irrelevant].contains(&byte_order) {
         data.bytes_mut().chunks_exact_mut(dtype.real().size()).for_each(<[u8]>::reverse);
     }
-    if header.order() == Order::C {
-        return Array::from_host(ty, data);
+    if header.order() == Order::Fortran {
+        let reorder = match dtype.size() {
+            1 => row_major::<u8>,
+            2 => row_major::<u16>,
+            4 => row_major::<u32>,
+            8 => row_major::<u64>,
+            _ => row_major::<u128>,
+        };
+        data = reorder(&ty, &data)?;
     }
-    ty.shape.reverse();
-    let reversed_axes: Dims = (0..ty.ndim()).rev().collect();
-    let transposed = Array::from_host(ty, data)?;
-    catch(|| crate::lax::transpose(transposed, &reversed_axes))
+    Array::from_host(ty, data)
+}
+
+/// Reorders column-major elements, each of which is the size of a `T`.
+fn row_major<T: bytemuck::Pod>(ty: &ArrayType, columns: &HostBuffer) -> Result<HostBuffer> {
+    let mut rows = HostBuffer::to_be_filled(ty.bytes())?;
+    let source = ArrayViewD::<T>::from_shape(ty.shape().f(), bytemuck::cast_slice(columns.bytes()));
+    let target = ArrayViewMutD::from_shape(ty.shape(), bytemuck::cast_slice_mut(rows.bytes_mut()));
+    target.map_err(io_error)?.assign(&source.map_err(io_error)?);
+    Ok(rows)
 }
 
 fn read_error(cause: io::Error) -> Error {
