@@ -39,16 +39,30 @@ fn polynomial<S: Simd, const N: usize>(x: S::f32s, coefficients: [f32; N]) -> S:
     sum
 }
 
-/// The smaller of `x` and `limit`; NaN stays NaN.
+/// Whether the processor's own minimum and maximum give a NaN for a second operand that is one.
+/// Those of x86 give the second of equal or unordered operands, and those of ARM are IEEE's.
+const HAS_EXTREMA: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+
+/// The smaller value. It is NaN if `b` is; if the two are equal or `a` is NaN, it may be `b`.
 #[inline(always)]
-fn at_most<S: Simd>(x: S::f32s, limit: f32) -> S::f32s {
-    x.simd_gt(limit).select(splat(x.token(), limit), x)
+pub(crate) fn lesser<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    if HAS_EXTREMA { a.min(b) } else { a.simd_lt(b).select(a, b) }
 }
 
-/// The larger of `x` and `limit`; NaN stays NaN.
+/// The larger value, with the special cases of [`lesser`].
+#[inline(always)]
+pub(crate) fn greater<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
+    if HAS_EXTREMA { a.max(b) } else { a.simd_gt(b).select(a, b) }
+}
+
+#[inline(always)]
+fn at_most<S: Simd>(x: S::f32s, limit: f32) -> S::f32s {
+    lesser(splat(x.token(), limit), x)
+}
+
 #[inline(always)]
 fn at_least<S: Simd>(x: S::f32s, limit: f32) -> S::f32s {
-    x.simd_lt(limit).select(splat(x.token(), limit), x)
+    greater(splat(x.token(), limit), x)
 }
 
 /// `2^n`, given `n + ROUNDER` for an integer `n` from -126 to 127.

@@ -243,13 +243,11 @@ binary! {
         [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] = a * b;
     divide(a, b): ordered [F32 as f32s, F64 as f64s] = a / b;
 
-    // Each order returns its own choice among equal or unordered values. Combining the bits of both
-    // settles the sign of a zero, and for the minimum it also keeps a NaN a NaN.
+    // Combining the bits of both orders settles the sign of a zero and keeps a NaN a NaN.
     float_minimum(a, b): associative [F32 as f32s, F64 as f64s] =
-        a.simd_lt(b).select(a, b).to_bits() | b.simd_lt(a).select(b, a).to_bits();
+        math::lesser(a, b).to_bits() | math::lesser(b, a).to_bits();
     float_maximum(a, b): associative [F32 as f32s, F64 as f64s] = {
-        let first = a.simd_gt(b).select(a, b).to_bits();
-        let second = b.simd_gt(a).select(b, a).to_bits();
+        let (first, second) = (math::greater(a, b).to_bits(), math::greater(b, a).to_bits());
         let all_but_sign = (first | !first) >> 1;
         (first & second) | ((first | second) & all_but_sign)
     };
