@@ -57,7 +57,7 @@ impl StridedCopy {
 
         let area = BLOCK_BYTES / size;
         let widest = match denser {
-            Some(_) => (area / rows.length).max(32).next_multiple_of(16),
+            Some(_) => (area / rows.length).max(256).next_multiple_of(16),
             None => area,
         };
         let width = columns.length.clamp(1, widest);

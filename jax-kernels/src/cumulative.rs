@@ -1,7 +1,8 @@
 //! Running sums, products, maxima and minima along one axis.
 //!
-//! Each line is accumulated by one thread, from one end to the other. `f16` and `bf16` accumulate
-//! in `f32`, and sums of `f32` in `f64`, so that a long sum is rounded only once in effect.
+//! `f16` and `bf16` accumulate in `f32`, and sums of `f32` in `f64`, so that a long sum is in effect
+//! rounded once. Threads share lines, except that a long `f32` line is cut into segments whose
+//! number depends only on its length.
 
 use std::ops::Range;
 
@@ -11,6 +12,7 @@ use half::{bf16, f16};
 use crate::ElementType;
 use crate::lanes::{Isa, for_isa, load_first, store_first, vectorized};
 use crate::number::{Greatest, Least, Number, Operation, Plus, Times, for_element};
+use crate::pool;
 use crate::strided::{Shared, Split};
 
 /// What a [`Cumulative`] computes.
@@ -26,8 +28,13 @@ pub enum Accumulate {
     Min,
 }
 
-/// The neighbouring lines that are accumulated together.
-const BAND: usize = 256;
+/// The neighbouring lines that are accumulated together. Threads that had parts of the same pages
+/// would prefetch each other's memory.
+const BAND: usize = 2048;
+
+/// The fewest elements in a segment of a line, and the most segments.
+const SEGMENT_LENGTH: usize = 1 << 15;
+const SEGMENTS: usize = 64;
 
 /// A planned cumulative reduction. It needs no scratch.
 #[derive(Clone, Debug)]
@@ -162,34 +169,105 @@ unsafe fn bands<T: Copy, A: Total<T>, O: Operation>(
     }
 }
 
-/// Sums contiguous lines a vector at a time, so that only one addition waits for the last vector.
 unsafe fn sum_f32_lines<S: Isa>(
     plan: &Cumulative,
     lines: Range<usize>,
     source: *const u8,
     result: *mut u8,
 ) {
-    // SAFETY: `for_isa!` chose `S`, and `count` keeps each vector within its line.
+    let Cumulative { length, reverse, .. } = *plan;
+    let segments = (length / SEGMENT_LENGTH).min(SEGMENTS);
+    for start in lines.map(|line| line * length) {
+        // SAFETY: the line is within the caller's arrays, and each task has its own segment of it
+        // and its own total.
+        unsafe {
+            let (source, result) =
+                (source.cast::<f32>().add(start), result.cast::<f32>().add(start));
+            if segments <= 1 {
+                sum_segment::<S>(source, result, length, reverse, -0.0);
+                continue;
+            }
+            let mut totals = [-0.0; SEGMENTS];
+            let pointers = Shared::new((source, result, totals.as_mut_ptr()));
+            let stride = length.div_ceil(segments).next_multiple_of(16);
+            let segment = |index: usize| (index * stride, stride.min(length - index * stride));
+            pool::run(segments, &|index| {
+                let ((source, _, totals), (first, count)) = (pointers.get(), segment(index));
+                totals.add(index).write(total::<S>(source.add(first), count));
+            });
+            let mut before = -0.0;
+            for step in 0..segments {
+                let total = pointers.get().2.add(if reverse { segments - 1 - step } else { step });
+                before += total.replace(before);
+            }
+            pool::run(segments, &|index| {
+                let ((source, result, totals), (first, count)) = (pointers.get(), segment(index));
+                sum_segment::<S>(
+                    source.add(first),
+                    result.add(first),
+                    count,
+                    reverse,
+                    *totals.add(index),
+                );
+            });
+        }
+    }
+}
+
+unsafe fn total<S: Isa>(source: *const f32, length: usize) -> f64 {
+    // SAFETY: `for_isa!` chose `S`, and the caller has `length` elements.
+    unsafe {
+        vectorized!(_ = S => {
+            let (chunks, rest) = std::slice::from_raw_parts(source, length).as_chunks::<32>();
+            let mut sums = [-0.0; 32];
+            for chunk in chunks {
+                for lane in 0..32 {
+                    sums[lane] += f64::from(chunk[lane]);
+                }
+            }
+            sums.into_iter().chain(rest.iter().map(|&value| value.into())).sum()
+        })
+    }
+}
+
+/// Sums a vector at a time, so that only two additions wait for the vector before.
+unsafe fn sum_segment<S: Isa>(
+    source: *const f32,
+    result: *mut f32,
+    length: usize,
+    reverse: bool,
+    before: f64,
+) {
+    // SAFETY: `for_isa!` chose `S`, and `count` keeps each vector within the segment.
     unsafe {
         vectorized!(simd = S => {
-            let (length, reverse, lanes) = (plan.length, plan.reverse, S::f32s::LEN);
-            let vectors = length.div_ceil(lanes);
-            for line in lines {
-                let mut total = S::f64s::splat(simd, -0.0);
-                for vector in 0..vectors {
-                    let start = lanes * if reverse { vectors - 1 - vector } else { vector };
-                    let (offset, count) = (4 * (line * length + start), lanes.min(length - start));
-                    let mut values: S::f32s = load_first(simd, source.add(offset), count);
-                    if reverse {
+            let lanes = S::f32s::LEN;
+            let (whole, rest) = (length / lanes, length % lanes);
+            let mut total = S::f64s::splat(simd, before);
+            macro_rules! step {
+                ($vector:expr, $count:expr, $reverse:expr) => {{
+                    let mut values: S::f32s = load_first(simd, source.add($vector * lanes).cast(), $count);
+                    if $reverse {
                         // The padding comes first, so it must be the zero that changes no sum.
-                        values.as_mut_slice()[count..].fill(-0.0);
+                        values.as_mut_slice()[$count..].fill(-0.0);
                         values = values.reverse();
                     }
                     let (low, high) = values.widen();
                     let low = running_sums::<S>(low, &mut total);
                     let sums = low.narrow(running_sums::<S>(high, &mut total));
-                    store_first(if reverse { sums.reverse() } else { sums }, result.add(offset), count);
+                    store_first(if $reverse { sums.reverse() } else { sums }, result.add($vector * lanes).cast(), $count);
+                }};
+            }
+            if reverse {
+                step!(whole, rest, true);
+                for vector in (0..whole).rev() {
+                    step!(vector, lanes, true);
                 }
+            } else {
+                for vector in 0..whole {
+                    step!(vector, lanes, false);
+                }
+                step!(whole, rest, false);
             }
         })
     }

@@ -103,13 +103,16 @@ unsafe fn transposed<S: Isa, T: SimdFloatElement>(plane: &Plane, from: *const u8
     unsafe {
         vectorized!(simd = S => {
             let (plane, lanes) = (*plane, T::Native::<S>::LEN);
-            for column in (0..plane.columns.length).step_by(lanes) {
-                let width = lanes.min(plane.columns.length - column);
-                for row in (0..plane.rows.length).step_by(lanes) {
-                    let height = lanes.min(plane.rows.length - row);
+            let strides = [plane.columns.strides[0], plane.rows.strides[1]];
+            // Stores wait for each other, so distant rows of the destination are written in order.
+            let by_rows = strides[1].unsigned_abs() > 256;
+            let lengths = [plane.rows.length, plane.columns.length];
+            for outer in (0..lengths[usize::from(!by_rows)]).step_by(lanes) {
+                for inner in (0..lengths[usize::from(by_rows)]).step_by(lanes) {
+                    let (row, column) = if by_rows { (outer, inner) } else { (inner, outer) };
+                    let (height, width) = (lanes.min(lengths[0] - row), lanes.min(lengths[1] - column));
                     let [source, destination] = plane.offsets(row, column);
                     let (from, to) = (from.offset(source), to.offset(destination));
-                    let strides = [plane.columns.strides[0], plane.rows.strides[1]];
                     if height == lanes && width == lanes {
                         transpose_square::<S, T::Native<S>>(simd, from, to, strides, lanes, lanes);
                     } else {

@@ -1,13 +1,17 @@
 //! Updating windows of an array, in place, at positions that are known only at run time.
 //!
 //! Windows are applied one after another in the order of their indices, so overlapping ones give
-//! the same result on every run.
+//! the same result on every run. Where windows are wide and can only coincide or be disjoint, each
+//! thread goes through all the indices and applies the windows in its own parts of the operand.
+
+use fearless_simd::{SimdBase, SimdFloatElement};
 
 use crate::ElementType;
 use crate::copy::StridedCopy;
-use crate::lanes::{Baseline, Isa, for_isa, vectorized};
+use crate::lanes::{Isa, for_isa, load_first, store_first, vectorized};
 use crate::number::{Greatest, Least, Number, Operation, Plus, Times, for_element};
-use crate::strided::{Axis, Walk, merge};
+use crate::pool;
+use crate::strided::{Axis, BYTES_PER_CYCLE, Shared, Split, Walk, merge};
 use crate::windows::{DROPPED, Locator, Windows};
 
 /// How a scatter combines an update with the element that it lands on.
@@ -25,6 +29,11 @@ pub enum Combine {
     Max,
 }
 
+/// A window must take this long for each thread that looks at its index.
+const OWNER_CYCLES: usize = 16;
+/// The bytes in one of the parts of an operand that are dealt out to threads.
+const OWNED_BYTES: usize = 16 << 10;
+
 /// A planned scatter, or with one window a dynamic update of a slice. It needs no scratch.
 #[derive(Clone, Debug)]
 pub struct Scatter {
@@ -32,6 +41,8 @@ pub struct Scatter {
     /// Where each window's updates start.
     updates: Walk<1>,
     window: Window,
+    /// The number of tasks that the operand is divided among.
+    owners: usize,
 }
 
 /// How one window is applied. Strides are the updates' and then the operand's.
@@ -61,14 +72,20 @@ impl Scatter {
         {
             Window::Copied(StridedCopy::along(size, axes))
         } else {
+            let row = axes.pop().unwrap_or(Axis::UNIT);
             Window::Combined {
-                kernel: row_kernel(element, combine),
-                row: axes.pop().unwrap_or(Axis::UNIT),
+                kernel: row_kernel(element, combine, &row),
+                row,
                 rows: Walk::new(axes),
             }
         };
+        let locator = Locator::new(size, windows);
+        let aligned = windows.indices.iter().all(|index| windows.window[index.axis] == 1);
+        let cycles = windows.window.iter().product::<usize>() * size / BYTES_PER_CYCLE;
+        let most_owners = if aligned { locator.count.min(cycles / OWNER_CYCLES) } else { 1 };
         Self {
-            locator: Locator::new(size, windows),
+            owners: Split::new(most_owners, locator.count * cycles).threads,
+            locator,
             updates: Walk::new(Axis::all(windows.index_shape, [between], size)),
             window,
         }
@@ -80,18 +97,46 @@ impl Scatter {
     /// The pointers are valid and aligned for the planned arrays, and `operand` overlaps neither
     /// itself nor any other. The indices may have any values.
     pub unsafe fn run(&self, operand: *mut u8, indices: &[*const u8], updates: *const u8) {
-        // SAFETY: the caller's promise; the walk stays within the updates.
+        // SAFETY: the caller's promise; the windows of different owners are disjoint.
         unsafe {
             if self.locator.count == 1 {
                 return self.apply(operand, &[self.locator.first(indices)], updates);
             }
-            self.locator.chunks(indices, 0..self.locator.count, |first, mut offsets| {
-                self.updates.runs(first..first + offsets.len(), |[start], count| {
-                    self.apply(operand, &offsets[..count], updates.offset(start));
-                    offsets = &offsets[count..];
-                });
+            if self.owners == 1 {
+                return self.run_as(0, operand, indices, updates);
+            }
+            let pointers = Shared::new((operand, indices, updates));
+            pool::run(self.owners, &|owner| {
+                let (operand, indices, updates) = pointers.get();
+                self.run_as(owner, operand, indices, updates);
             });
         }
+    }
+
+    /// Applies the windows that start in the parts of the operand that are `owner`'s.
+    unsafe fn run_as(
+        &self,
+        owner: usize,
+        operand: *mut u8,
+        indices: &[*const u8],
+        updates: *const u8,
+    ) {
+        let apply_chunk = |first: usize, offsets: &mut [isize]| {
+            if self.owners != 1 {
+                for offset in offsets.iter_mut() {
+                    let owned = *offset as usize / OWNED_BYTES % self.owners == owner;
+                    *offset = if owned { *offset } else { DROPPED };
+                }
+            }
+            let mut offsets = &*offsets;
+            self.updates.runs(first..first + offsets.len(), |[start], count| {
+                // SAFETY: the walk stays within the updates.
+                unsafe { self.apply(operand, &offsets[..count], updates.offset(start)) };
+                offsets = &offsets[count..];
+            });
+        };
+        // SAFETY: as in `run`.
+        unsafe { self.locator.chunks(indices, 0..self.locator.count, apply_chunk) }
     }
 
     /// Applies the windows at `offsets`, whose updates are a run along the inner axis.
@@ -105,10 +150,8 @@ impl Scatter {
             {
                 return kernel(row, operand, offsets, updates, stride);
             }
-            for (index, &offset) in
-                offsets.iter().enumerate().filter(|&(_, &offset)| offset != DROPPED)
-            {
-                let (from, to) = (updates.offset(index as isize * stride), operand.offset(offset));
+            for [source, target] in kept(offsets, stride) {
+                let (from, to) = (updates.offset(source), operand.offset(target));
                 match &self.window {
                     Window::Copied(copy) => copy.run(from, to),
                     Window::Combined { kernel, row, rows } => {
@@ -131,77 +174,102 @@ impl Operation for Replace {
     }
 }
 
-fn row_kernel(element: ElementType, combine: Combine) -> RowKernel {
+fn row_kernel(element: ElementType, combine: Combine, row: &Axis<2>) -> RowKernel {
+    let contiguous = row.strides == [element.size() as isize; 2];
     match combine {
         Combine::Set => match element.size() {
-            1 => combine_rows::<Baseline, u8, Replace>,
-            2 => combine_rows::<Baseline, u16, Replace>,
-            4 => combine_rows::<Baseline, u32, Replace>,
-            _ => combine_rows::<Baseline, u64, Replace>,
+            1 => combine_rows::<u8, Replace>,
+            2 => combine_rows::<u16, Replace>,
+            4 => combine_rows::<u32, Replace>,
+            _ => combine_rows::<u64, Replace>,
         },
         // The gradient of every gather is one of these two, so they get the widest vectors.
-        Combine::Add if element == ElementType::F32 => for_isa!(S => combine_rows::<S, f32, Plus>),
-        Combine::Add if element == ElementType::F64 => for_isa!(S => combine_rows::<S, f64, Plus>),
-        Combine::Add => for_element!(wrapping element, T => combine_rows::<Baseline, T, Plus>),
-        Combine::Mul => for_element!(wrapping element, T => combine_rows::<Baseline, T, Times>),
-        Combine::Min => for_element!(element, T => combine_rows::<Baseline, T, Least>),
-        Combine::Max => for_element!(element, T => combine_rows::<Baseline, T, Greatest>),
+        Combine::Add if contiguous && element == ElementType::F32 => {
+            for_isa!(S => add_rows::<S, f32>)
+        }
+        Combine::Add if contiguous && element == ElementType::F64 => {
+            for_isa!(S => add_rows::<S, f64>)
+        }
+        Combine::Add => for_element!(wrapping element, T => combine_rows::<T, Plus>),
+        Combine::Mul => for_element!(wrapping element, T => combine_rows::<T, Times>),
+        Combine::Min => for_element!(element, T => combine_rows::<T, Least>),
+        Combine::Max => for_element!(element, T => combine_rows::<T, Greatest>),
     }
 }
 
-unsafe fn combine_rows<S: Isa, T: Number, O: Operation>(
+unsafe fn combine_rows<T: Number, O: Operation>(
     row: &Axis<2>,
     operand: *mut u8,
     offsets: &[isize],
     updates: *const u8,
     stride: isize,
 ) {
-    // SAFETY: `for_isa!` chose `S`, and every step is within a row of both arrays.
+    let combine = |[source, target]: [isize; 2]| {
+        // SAFETY: the offsets are within a row of the updates and of the operand.
+        unsafe {
+            let place = operand.offset(target).cast::<T>();
+            place.write(O::apply(place.read(), updates.offset(source).cast::<T>().read()));
+        }
+    };
+    let (row, unit) = (*row, [size_of::<T>() as isize; 2]);
+    if row.length == 1 {
+        return kept(offsets, stride).for_each(combine);
+    }
+    for start in kept(offsets, stride) {
+        let along =
+            |row: Axis<2>| (0..row.length).for_each(|step| combine(row.advance(start, step)));
+        // With constant strides the compiler vectorises the row.
+        if row.strides == unit {
+            along(Axis { strides: unit, ..row });
+        } else {
+            along(row);
+        }
+    }
+}
+
+unsafe fn add_rows<S: Isa, T: SimdFloatElement>(
+    row: &Axis<2>,
+    operand: *mut u8,
+    offsets: &[isize],
+    updates: *const u8,
+    stride: isize,
+) {
+    // SAFETY: `for_isa!` chose `S`, and the vectors cover a contiguous row of both arrays.
     unsafe {
-        vectorized!(_ = S => {
-            let row = *row;
-            let contiguous = row.strides == [size_of::<T>() as isize; 2];
-            let vectors_end = if contiguous { row.length / 16 * 16 } else { 0 };
-            for (index, &offset) in offsets.iter().enumerate() {
-                if offset == DROPPED {
-                    continue;
+        vectorized!(simd = S => {
+            let (lanes, bytes) = (T::Native::<S>::LEN, size_of::<T::Native<S>>());
+            let (vectors, rest) = (row.length / lanes, row.length % lanes);
+            macro_rules! add {
+                ($start:expr, $vector:expr, $count:expr) => {{
+                    let from = updates.offset($start[0]).add($vector * bytes);
+                    let to = operand.offset($start[1]).add($vector * bytes);
+                    let update: T::Native<S> = load_first(simd, from, $count);
+                    store_first(load_first::<S, T::Native<S>>(simd, to, $count) + update, to, $count);
+                }};
+            }
+            if row.length <= lanes {
+                let count = row.length;
+                for start in kept(offsets, stride) {
+                    add!(start, 0, count);
                 }
-                let from = updates.offset(index as isize * stride).cast::<T>();
-                let to = operand.offset(offset).cast::<T>();
-                if row.length == 1 {
-                    combine_lanes::<T, O, 1>(from, to);
-                    continue;
+                return;
+            }
+            for start in kept(offsets, stride) {
+                for vector in 0..vectors {
+                    add!(start, vector, lanes);
                 }
-                let mut step = 0;
-                while step < vectors_end {
-                    combine_lanes::<T, O, 16>(from.add(step), to.add(step));
-                    step += 16;
-                }
-                while step < row.length {
-                    let [source, target] = row.advance([0; 2], step);
-                    let (from, to) = (from.byte_offset(source), to.byte_offset(target));
-                    if contiguous && step + 4 <= row.length {
-                        combine_lanes::<T, O, 4>(from, to);
-                        step += 4;
-                    } else {
-                        combine_lanes::<T, O, 1>(from, to);
-                        step += 1;
-                    }
+                if rest != 0 {
+                    add!(start, vectors, rest);
                 }
             }
         })
     }
 }
 
+/// Where each window that is not dropped starts in the updates and in the operand.
 #[inline(always)]
-unsafe fn combine_lanes<T: Number, O: Operation, const LANES: usize>(from: *const T, to: *mut T) {
-    // SAFETY: the caller has `LANES` elements at both places.
-    unsafe {
-        let (updates, mut values) =
-            (from.cast::<[T; LANES]>().read(), to.cast::<[T; LANES]>().read());
-        for lane in 0..LANES {
-            values[lane] = O::apply(values[lane], updates[lane]);
-        }
-        to.cast::<[T; LANES]>().write(values);
-    }
+fn kept(offsets: &[isize], stride: isize) -> impl Iterator<Item = [isize; 2]> {
+    let starts =
+        offsets.iter().enumerate().map(move |(index, &offset)| [index as isize * stride, offset]);
+    starts.filter(|&[_, offset]| offset != DROPPED)
 }

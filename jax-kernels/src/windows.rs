@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use crate::ElementType;
+use crate::lanes::{Isa, for_isa, vectorized};
 use crate::strided::{Axis, Walk};
 
 /// What happens to a window that is not wholly inside the operand.
@@ -76,11 +77,18 @@ impl Locator {
             window.len() == operand_shape.len(),
             "a window needs a length for each axis of {operand_shape:?}, got {window:?}"
         );
+        let walk = |index: &IndexArray| {
+            Walk::new(Axis::all(index_shape, [index.strides], index.element.size()))
+        };
+        let dense =
+            |index: &IndexArray| walk(index).inner.strides == [index.element.size() as isize];
         let starts = windows.indices.iter().map(|index| Starts {
             add: match index.element {
                 ElementType::I8 => add::<i8>,
                 ElementType::I16 => add::<i16>,
+                ElementType::I32 if dense(index) => for_isa!(S => add_dense::<S, i32>),
                 ElementType::I32 => add::<i32>,
+                ElementType::I64 if dense(index) => for_isa!(S => add_dense::<S, i64>),
                 ElementType::I64 => add::<i64>,
                 ElementType::U8 | ElementType::Bool => add::<u8>,
                 ElementType::U16 => add::<u16>,
@@ -88,7 +96,7 @@ impl Locator {
                 ElementType::U64 => add::<u64>,
                 float => panic!("indices must be integers, got {float:?}"),
             },
-            walk: Walk::new(Axis::all(index_shape, [index.strides], index.element.size())),
+            walk: walk(index),
             last: operand_shape[index.axis].saturating_sub(window[index.axis]) as i64,
             operand_stride: windows.operand_strides[index.axis].wrapping_mul(element_size as isize),
             clamps: windows.out_of_bounds == OutOfBounds::Clamp,
@@ -126,7 +134,7 @@ impl Locator {
         &self,
         indices: &[*const u8],
         windows: Range<usize>,
-        mut visit: impl FnMut(usize, &[isize]),
+        mut visit: impl FnMut(usize, &mut [isize]),
     ) {
         assert!(indices.len() == self.starts.len(), "one pointer for each index array");
         let mut buffer = [MaybeUninit::uninit(); CHUNK];
@@ -151,6 +159,7 @@ impl Locator {
 }
 
 /// Moves each of `offsets` by its index, which is read from `indices` at steps of `stride` bytes.
+#[inline(always)]
 unsafe fn add<T: TryInto<i64>>(
     starts: &Starts,
     indices: *const u8,
@@ -167,4 +176,15 @@ unsafe fn add<T: TryInto<i64>>(
         let kept = (*offset != DROPPED) & (clamps | (start == index));
         *offset = if kept { moved } else { DROPPED };
     }
+}
+
+/// [`add`] for contiguous indices, compiled to vectors.
+unsafe fn add_dense<S: Isa, T: TryInto<i64>>(
+    starts: &Starts,
+    indices: *const u8,
+    _: isize,
+    offsets: &mut [isize],
+) {
+    // SAFETY: `for_isa!` chose `S`, and the caller has an index for each offset.
+    unsafe { vectorized!(_ = S => add::<T>(starts, indices, size_of::<T>() as isize, offsets)) }
 }

@@ -6,14 +6,17 @@
 
 use std::ops::Range;
 
-use super::tile::{Operands, Tiling};
-use super::{LHS, Product, RHS};
+use super::product::Product;
+use super::tile::{Operands, Tile, Tiling};
+use super::{LHS, RHS};
 use crate::plane::{Plane, PlaneKernel};
 use crate::pool;
 use crate::strided::{Axis, Shared, Split, TASK_CYCLES, Walk, part};
 
 /// The most bytes of `rhs` that a job works on at a time.
 const BLOCK_BYTES: usize = 512 << 10;
+/// How many bytes further along its rows a streamed `rhs` is prefetched.
+const LOOKAHEAD: isize = 512;
 /// The bands of `lhs` that are packed at a time.
 const PACKED_BANDS: usize = 8;
 
@@ -23,6 +26,7 @@ pub(super) struct Blocked {
     tiling: Tiling,
     batch: Walk<3>,
     depth_block: usize,
+    lookahead: isize,
     bands: usize,
     /// The rows in a band, and how many of the first bands have one more.
     band_rows: (usize, usize),
@@ -78,7 +82,8 @@ impl Blocked {
 
         let widest = (BLOCK_BYTES / (depth.length.max(32) * tiling.columns * size)).max(1);
         let threads = pool::threads().min(cycles / TASK_CYCLES).max(1);
-        let grid = choose_grid(batch.length, [bands, panels], widest, threads);
+        let grid =
+            choose_grid(batch.length, [bands, panels], product.depth.length, widest, threads);
 
         let band_block = rows.with_length(rows.length.min(PACKED_BANDS * tiling.rows));
         let panel = columns.with_length(tiling.columns);
@@ -92,6 +97,7 @@ impl Blocked {
             split: Split::new(batch.length * grid[0] * grid[1], cycles),
             band_rows: (rows.length / bands, rows.length % bands),
             depth_block: depth.length,
+            lookahead: if tiling.streams(&product) { LOOKAHEAD } else { 0 },
             product,
             tiling,
             batch,
@@ -184,22 +190,37 @@ impl Blocked {
                     depth.strides[LHS] = packing.plane.rows.strides[1];
                     rows.strides[LHS] = packing.plane.columns.strides[1];
                 }
-                for band in group {
+                let mut band = group.start;
+                while band < group.end {
                     rows.length = self.first_row(band + 1) - self.first_row(band);
+                    // Only the first band finds `rhs` outside the cache.
+                    let lookahead = if band == bands.start { self.lookahead } else { 0 };
+                    let tile = |width| Tile {
+                        lookahead,
+                        ..self.tiling.tile(rows, depth, columns.with_length(width), accumulate)
+                    };
+                    let mut down = Axis { length: 1, strides: rows.advance([0; 3], rows.length) };
                     // SAFETY: the tiles are within the job's rectangle, and `at` and the strides
                     // agree on where each operand is.
                     unsafe {
-                        if whole_panels != 0 {
-                            self.tiling.tile(rows, depth, panel_width, accumulate).run(at, &across);
-                        }
-                        if last_width != 0 {
-                            let at = at.offset(across.advance([0; 3], whole_panels));
-                            self.tiling
-                                .tile(rows, depth, last_width, accumulate)
-                                .run(at, &Axis::UNIT);
+                        if panels.len() == 1 {
+                            // One call covers the bands of equal height.
+                            let taller = self.band_rows.1;
+                            down.length =
+                                group.end.min(if band < taller { taller } else { self.bands })
+                                    - band;
+                            tile(width).run(at, &down);
+                        } else {
+                            tile(panel_width).run(at, &across);
+                            if last_width != 0 {
+                                tile(last_width).run(
+                                    at.offset(across.advance([0; 3], whole_panels)),
+                                    &Axis::UNIT,
+                                );
+                            }
                         }
                     }
-                    at = at.offset(rows.advance([0; 3], rows.length));
+                    (at, band) = (at.offset(down.advance([0; 3], down.length)), band + down.length);
                 }
             }
         }
@@ -235,6 +256,7 @@ unsafe fn pack_panels(packing: &Packing, from: *const u8, depth: usize, width: u
 fn choose_grid(
     count: usize,
     [bands, panels]: [usize; 2],
+    depth: usize,
     widest: usize,
     threads: usize,
 ) -> [usize; 2] {
@@ -244,10 +266,13 @@ fn choose_grid(
         let enough = fewest.next_multiple_of(threads.div_ceil(down * count));
         [fewest, enough, even].map(|across| [down, across.min(panels)])
     });
-    // Fetching a panel costs about as much as four of its tiles, and a band as half of one.
+    // In a tile's steps: fetching a panel costs about four tiles and a band half of one. Threads that
+    // write parts of the same rows also take cache lines from each other.
     let cost = |[down, across]: [usize; 2]| {
         let (height, width) = (bands.div_ceil(down), panels.div_ceil(across));
-        (count * down * across).div_ceil(threads) * (2 * height * width + 8 * width + height)
+        let contention = if down * count < threads { 32 * height } else { 0 };
+        let job = depth.max(1) * (height * width + 4 * width + height / 2) + contention;
+        (count * down * across).div_ceil(threads) * job
     };
     grids.min_by_key(|&grid| cost(grid)).unwrap_or([1, panels])
 }

@@ -55,9 +55,9 @@ unsafe fn broadcast<
     // SAFETY: `for_isa!` chose `S`, and every access is within the caller's tile.
     unsafe {
         vectorized!(simd = S => {
-            let Tile { rows, depth, columns, accumulate, .. } = *tile;
+            let Tile { rows, depth, columns, accumulate, lookahead, .. } = *tile;
             let (lanes, bytes) = (T::Native::<S>::LEN, size_of::<T::Native<S>>());
-            let last = if FULL { lanes } else { columns - (V - 1) * lanes };
+            let last = if FULL { lanes } else { columns.length - (V - 1) * lanes };
             let zeros = [[T::Native::<S>::splat(simd, T::default()); V]; R];
             let mut start = Operands { lhs, rhs, out };
             for _ in 0..repeat.length {
@@ -70,6 +70,11 @@ unsafe fn broadcast<
                 let (mut sums, mut at, mut steps) = (zeros, start, depth.length);
                 macro_rules! step {
                     ($sums:expr) => {{
+                        if const { V == S::REGISTERS / 8 } && lookahead != 0 {
+                            for line in 0..(V * bytes).div_ceil(64) {
+                                prefetch(at.rhs.wrapping_offset(lookahead).wrapping_add(64 * line));
+                            }
+                        }
                         let factors = load_row::<S, T::Native<S>, V>(simd, at.rhs, last);
                         for (row, sums) in $sums.iter_mut().enumerate() {
                             let element = at.lhs.offset(row as isize * rows.strides[LHS]).cast::<T>().read();
@@ -134,8 +139,8 @@ unsafe fn load_row<S: Isa, V: SimdBase<S>, const COUNT: usize>(
     }
 }
 
-/// A tile of one column, where both operands are contiguous along the depth.
-pub(super) unsafe fn dot<S: Isa, T: SimdFloatElement>(
+/// A tile of one long row, to which eight rows of `rhs` are added at a time.
+pub(super) unsafe fn sweep<S: Isa, T: SimdFloatElement>(
     tile: &Tile,
     lhs: *const u8,
     rhs: *const u8,
@@ -145,76 +150,168 @@ pub(super) unsafe fn dot<S: Isa, T: SimdFloatElement>(
     // SAFETY: `for_isa!` chose `S`, and every access is within the caller's tile.
     unsafe {
         vectorized!(simd = S => {
-            let Tile { rows, depth, accumulate, .. } = *tile;
-            let lanes = T::Native::<S>::LEN;
+            let Tile { depth, columns, accumulate, .. } = *tile;
+            // Rows an eighth apart make eight long streams of memory rather than many short ones.
+            let groups = depth.length / 8;
+            let apart = depth.advance([0; 3], groups);
             for step in 0..repeat.length {
                 let start = Operands { lhs, rhs, out }.offset(repeat.advance([0; 3], step));
-                let mut row = 0;
-                while row < rows.length {
-                    let at = start.offset(rows.advance([0; 3], row));
-                    let mut count = lanes.min(rows.length - row);
-                    let mut sums: T::Native<S> = if 2 * count > lanes {
-                        dot_rows(simd, at, rows.strides[LHS], count, depth.length)
-                    } else {
-                        count = 1;
-                        T::Native::<S>::splat(simd, dot_row::<S, T::Native<S>>(simd, at, depth.length))
-                    };
-                    if count == lanes && rows.strides[OUT] == size_of::<T>() as isize {
-                        if accumulate {
-                            sums += load::<S, T::Native<S>>(simd, at.out);
-                        }
-                        store(sums, at.out);
-                    } else {
-                        for (lane, &sum) in sums.as_slice()[..count].iter().enumerate() {
-                            let place = at.out.offset(lane as isize * rows.strides[OUT]).cast::<T>();
-                            place.write(if accumulate { place.read() + sum } else { sum });
-                        }
-                    }
-                    row += count;
+                let row = |index| start.offset(depth.advance([0; 3], index));
+                if !accumulate {
+                    start.out.write_bytes(0, columns.length * size_of::<T>());
+                }
+                for group in 0..groups {
+                    add_rows::<S, T::Native<S>, 8>(simd, row(group), apart, columns.length);
+                }
+                for index in 8 * groups..depth.length {
+                    add_rows::<S, T::Native<S>, 1>(simd, row(index), apart, columns.length);
                 }
             }
         })
     }
 }
 
-/// The products of `count` rows with the column, one in each lane.
+/// Adds to `out` the multiples of `COUNT` rows of `rhs`.
 #[inline(always)]
-unsafe fn dot_rows<S: Isa, V: SimdFloat<S>>(
+unsafe fn add_rows<S: Isa, V: SimdFloat<S>, const COUNT: usize>(
     simd: S,
-    at: Operands,
-    row_stride: isize,
-    count: usize,
-    depth: usize,
-) -> V {
-    let mut sums = [V::splat(simd, V::Element::default()); 16];
-    let (whole, rest) = (depth / V::LEN, depth % V::LEN);
-    // More than eight rows at once would evict each other from the cache.
-    let group = V::LEN.min(8);
-    // SAFETY: spare lanes repeat the last row, and each row has `depth` elements.
+    mut at: Operands,
+    apart: [isize; 3],
+    columns: usize,
+) {
+    let (out, mut rows) = (at.out, [(V::splat(simd, V::Element::default()), at.rhs); COUNT]);
+    // SAFETY: the caller has `COUNT` elements of `lhs`, and `columns` in `out` and in each row.
     unsafe {
-        macro_rules! accumulate {
-            ($first:expr) => {{
-                let row = |index: usize| {
-                    at.lhs.offset(($first + index).min(count - 1) as isize * row_stride)
-                };
-                for offset in (0..whole).map(|vector| vector * size_of::<V>()) {
-                    let factor: V = load(simd, at.rhs.add(offset));
-                    for (index, sum) in sums[$first..$first + group].iter_mut().enumerate() {
-                        *sum = factor.mul_add(load::<S, V>(simd, row(index).add(offset)), *sum);
+        for row in &mut rows {
+            *row = (V::splat(simd, at.lhs.cast::<V::Element>().read()), at.rhs);
+            at = at.offset(apart);
+        }
+        macro_rules! step {
+            ($vector:expr, $count:expr) => {{
+                let (offset, mut sum) =
+                    ($vector * size_of::<V>(), V::splat(simd, V::Element::default()));
+                for (factor, row) in rows {
+                    sum = factor.mul_add(load_first::<S, V>(simd, row.add(offset), $count), sum);
+                }
+                store_first(
+                    sum + load_first::<S, V>(simd, out.add(offset), $count),
+                    out.add(offset),
+                    $count,
+                );
+            }};
+        }
+        for vector in 0..columns / V::LEN {
+            step!(vector, V::LEN);
+        }
+        step!(columns / V::LEN, columns % V::LEN);
+    }
+}
+
+/// The columns in a full dot tile.
+pub(super) const fn dot_columns(lanes: usize) -> usize {
+    if lanes >= 8 { 4 } else { 2 }
+}
+
+pub(super) fn dot_for<S: Isa, T: SimdFloatElement>(_rows: usize, columns: usize) -> Kernel {
+    match columns {
+        1 => dot::<S, T, 1>,
+        _ if const { dot_columns(T::Native::<S>::LEN) == 4 } => dot::<S, T, 4>,
+        _ => dot::<S, T, 2>,
+    }
+}
+
+/// A tile of up to `C` columns, where both operands are contiguous along the depth.
+unsafe fn dot<S: Isa, T: SimdFloatElement, const C: usize>(
+    tile: &Tile,
+    lhs: *const u8,
+    rhs: *const u8,
+    out: *mut u8,
+    repeat: &Axis<3>,
+) {
+    // SAFETY: `for_isa!` chose `S`, and every access is within the caller's tile.
+    unsafe {
+        vectorized!(simd = S => {
+            let Tile { rows, depth, columns, accumulate, .. } = *tile;
+            let (lanes, size) = (T::Native::<S>::LEN, size_of::<T>());
+            for step in 0..repeat.length {
+                let start = Operands { lhs, rhs, out }.offset(repeat.advance([0; 3], step));
+                let mut row = 0;
+                while row < rows.length {
+                    let at = start.offset(rows.advance([0; 3], row));
+                    let mut count = (lanes / C).min(rows.length - row);
+                    let mut sums: T::Native<S> = if C == 1 && 3 * count < lanes {
+                        count = 1;
+                        T::Native::<S>::splat(simd, dot_row::<S, T::Native<S>>(simd, at, depth.length))
+                    } else {
+                        dot_block::<S, T::Native<S>, C>(simd, at, rows.with_length(count), columns, depth.length)
+                    };
+                    row += count;
+                    if C == 1 && rows.strides[OUT] == size as isize {
+                        if accumulate {
+                            sums += load_first::<S, T::Native<S>>(simd, at.out, count);
+                        }
+                        store_first(sums, at.out, count);
+                        continue;
+                    }
+                    for (lane, &sum) in sums.as_slice().iter().enumerate() {
+                        if lane / C < count && lane % C < columns.length {
+                            let place = at.offset(columns.advance(rows.advance([0; 3], lane / C), lane % C)).out.cast::<T>();
+                            place.write(if accumulate { place.read() + sum } else { sum });
+                        }
                     }
                 }
-                if rest != 0 {
-                    let offset = whole * size_of::<V>();
-                    let factor: V = load_first(simd, at.rhs.add(offset), rest);
-                    for (index, sum) in sums[$first..$first + group].iter_mut().enumerate() {
-                        *sum = factor
-                            .mul_add(load_first::<S, V>(simd, row(index).add(offset), rest), *sum);
+            }
+        })
+    }
+}
+
+/// The products of `V::LEN / C` rows with `C` columns, one in each lane, in row-major order.
+#[inline(always)]
+unsafe fn dot_block<S: Isa, V: SimdFloat<S>, const C: usize>(
+    simd: S,
+    at: Operands,
+    rows: Axis<3>,
+    columns: Axis<3>,
+    depth: usize,
+) -> V {
+    let zero = V::splat(simd, V::Element::default());
+    let mut sums = [zero; 16];
+    let (whole, rest) = (depth / V::LEN, depth % V::LEN);
+    // More than eight rows at once would evict each other from the cache.
+    let group = (V::LEN / C).min(8);
+    // SAFETY: spare lanes repeat the last row or column, and each has `depth` elements.
+    unsafe {
+        let row =
+            |index: usize| at.lhs.offset(index.min(rows.length - 1) as isize * rows.strides[LHS]);
+        let column = |index: usize| {
+            at.rhs.offset(index.min(columns.length - 1) as isize * columns.strides[RHS])
+        };
+        macro_rules! step {
+            ($first:expr, $vector:expr, $count:expr) => {{
+                let (offset, mut factors) = ($vector * size_of::<V>(), [zero; C]);
+                for (index, factor) in factors.iter_mut().enumerate() {
+                    *factor = load_first(simd, column(index).add(offset), $count);
+                }
+                for index in $first..$first + group {
+                    let elements: V = load_first(simd, row(index).add(offset), $count);
+                    for (sum, factor) in sums[index * C..][..C].iter_mut().zip(factors) {
+                        *sum = elements.mul_add(factor, *sum);
                     }
                 }
             }};
         }
+        macro_rules! accumulate {
+            ($first:expr) => {{
+                for vector in 0..whole {
+                    step!($first, vector, V::LEN);
+                }
+                if rest != 0 {
+                    step!($first, whole, rest);
+                }
+            }};
+        }
         accumulate!(0);
-        if V::LEN > group {
+        if V::LEN / C > group && rows.length > group {
             accumulate!(group);
         }
     }
@@ -289,9 +386,9 @@ pub(super) unsafe fn integer<T: Number>(
             let start =
                 Operands { lhs, rhs, out }.offset(rows.advance(repeat.advance([0; 3], step), row));
             // A constant width keeps the sums in registers.
-            match columns {
+            match columns.length {
                 INTEGER_COLUMNS => compute_row(start, INTEGER_COLUMNS),
-                _ => compute_row(start, columns),
+                columns => compute_row(start, columns),
             }
         }
     }

@@ -3,7 +3,8 @@
 use fearless_simd::{SimdBase, SimdFloatElement};
 
 use super::kernels::{self, DOT_ROWS, INTEGER_COLUMNS, ROWS};
-use super::{LHS, OUT, Product, RHS};
+use super::product::Product;
+use super::{LHS, OUT, RHS};
 use crate::ElementType;
 use crate::lanes::{Isa, for_isa};
 use crate::strided::Axis;
@@ -30,14 +31,16 @@ impl Operands {
 /// Computes a tile at the three pointers, and again at each further step along the axis.
 pub(super) type Kernel = unsafe fn(&Tile, *const u8, *const u8, *mut u8, &Axis<3>);
 
-/// A part of the result that one call computes. Its columns are contiguous in `rhs` and `out`.
+/// A part of the result that one call computes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tile {
-    kernel: Kernel,
+    pub kernel: Kernel,
     pub rows: Axis<3>,
     pub depth: Axis<3>,
-    pub columns: usize,
+    pub columns: Axis<3>,
     pub accumulate: bool,
+    /// How many bytes ahead to prefetch `rhs`, or 0 not to.
+    pub lookahead: isize,
 }
 
 impl Tile {
@@ -52,10 +55,13 @@ impl Tile {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
-    /// Lanes run along the columns, and each element of `lhs` is broadcast to them.
+    /// Lanes run along the columns, and each element of `lhs` is broadcast to them. The columns
+    /// are contiguous in `rhs` and in the result.
     Broadcast,
-    /// Lanes run along the depth of one column, and are summed at the end.
+    /// Lanes run along the depth, which is contiguous in both operands, and are summed at the end.
     Dot,
+    /// Like `Broadcast` for one row, but the sums stay in memory, so that `rhs` is read in order.
+    Sweep,
 }
 
 /// A kind of tile for one element type and instruction set.
@@ -73,23 +79,19 @@ pub(super) struct Tiling {
 
 impl Tiling {
     /// The tilings that can compute `product`.
-    pub fn candidates(
-        element: ElementType,
-        product: &Product,
-    ) -> impl Iterator<Item = Self> + use<> {
+    pub fn candidates(element: ElementType, product: &Product) -> Vec<Self> {
         let integer = |kernel| {
-            let tiling = Self {
+            vec![Self {
                 kind: Kind::Broadcast,
                 rows: ROWS,
                 columns: INTEGER_COLUMNS,
                 lanes: 4,
                 kernel,
-            };
-            (tiling, None)
+            }]
         };
-        let (broadcast, dot) = match element {
-            ElementType::F32 => for_isa!(S => Self::floats::<S, f32>()),
-            ElementType::F64 => for_isa!(S => Self::floats::<S, f64>()),
+        match element {
+            ElementType::F32 => for_isa!(S => Self::floats::<S, f32>(product)),
+            ElementType::F64 => for_isa!(S => Self::floats::<S, f64>(product)),
             ElementType::F16 | ElementType::BF16 => {
                 panic!("matmul: {element:?} is multiplied as F32")
             }
@@ -98,39 +100,46 @@ impl Tiling {
             ElementType::I16 | ElementType::U16 => integer(|_, _| kernels::integer::<u16>),
             ElementType::I32 | ElementType::U32 => integer(|_, _| kernels::integer::<u32>),
             ElementType::I64 | ElementType::U64 => integer(|_, _| kernels::integer::<u64>),
-        };
-        let dots_suit = product.columns.length <= 8
-            && product.is_contiguous(product.depth, LHS)
-            && product.is_contiguous(product.depth, RHS);
-        std::iter::once(broadcast).chain(dot.filter(|_| dots_suit))
+        }
     }
 
-    fn floats<S: Isa, T: SimdFloatElement>() -> (Self, Option<Self>) {
+    fn floats<S: Isa, T: SimdFloatElement>(product: &Product) -> Vec<Self> {
         let lanes = T::Native::<S>::LEN;
-        let broadcast = Self {
-            kind: Kind::Broadcast,
-            rows: ROWS,
-            columns: lanes * S::REGISTERS / 8,
-            lanes,
-            kernel: kernels::broadcast_for::<S, T>,
-        };
-        let dot = Self {
-            kind: Kind::Dot,
-            rows: DOT_ROWS,
-            columns: 1,
-            lanes,
-            kernel: |_, _| kernels::dot::<S, T>,
-        };
-        (broadcast, Some(dot))
+        let tiling = |kind, rows, columns, kernel| Self { kind, rows, columns, lanes, kernel };
+        let broadcast =
+            tiling(Kind::Broadcast, ROWS, lanes * S::REGISTERS / 8, kernels::broadcast_for::<S, T>);
+        let mut tilings = vec![broadcast];
+        if product.rows.length == 1 && product.columns.length >= 256 && broadcast.streams(product) {
+            tilings[0] = tiling(Kind::Sweep, 1, 4096, |_, _| kernels::sweep::<S, T>);
+        }
+        if product.columns.length <= 16
+            && product.is_contiguous(product.depth, LHS)
+            && product.is_contiguous(product.depth, RHS)
+        {
+            tilings.push(tiling(
+                Kind::Dot,
+                DOT_ROWS,
+                kernels::dot_columns(lanes),
+                kernels::dot_for::<S, T>,
+            ));
+        }
+        tilings
     }
 
     #[inline]
-    pub fn tile(&self, rows: Axis<3>, depth: Axis<3>, columns: usize, accumulate: bool) -> Tile {
-        Tile { kernel: (self.kernel)(rows.length, columns), rows, depth, columns, accumulate }
+    pub fn tile(&self, rows: Axis<3>, depth: Axis<3>, columns: Axis<3>, accumulate: bool) -> Tile {
+        Tile {
+            kernel: (self.kernel)(rows.length, columns.length),
+            rows,
+            depth,
+            columns,
+            accumulate,
+            lookahead: 0,
+        }
     }
 
     pub fn needs_staging(&self, product: &Product) -> bool {
-        self.kind == Kind::Broadcast && !product.is_contiguous(product.columns, OUT)
+        self.kind != Kind::Dot && !product.is_contiguous(product.columns, OUT)
     }
 
     /// Whether `rhs` is copied into panels one tile wide: because its rows are not contiguous, or
@@ -151,20 +160,27 @@ impl Tiling {
             && product.depth.strides[LHS].unsigned_abs() > 256
             && product.depth.length > 16
             && product.rows.length > 1
-            && product.columns.length > self.columns
+            && product.columns.length > 4 * self.columns
+    }
+
+    /// Whether `rhs` is large, and is read in place by tiles that are narrower than its rows.
+    pub fn streams(&self, product: &Product) -> bool {
+        let spread = product.depth.strides[RHS].unsigned_abs();
+        self.kind == Kind::Broadcast
+            && !self.packs_rhs(product)
+            && spread > self.columns * product.size
+            && spread * product.depth.length * product.count() > 256 << 10
     }
 
     /// The length of the parts in which each sum is done.
     pub fn depth_block(&self, product: &Product) -> usize {
-        let spread = product.depth.strides[RHS].unsigned_abs();
-        let streams =
-            spread > self.columns * product.size && spread * product.depth.length > 256 << 10;
         let limit = match self.kind {
-            Kind::Dot => 4096,
-            _ if self.packs_rhs(product) => 512,
-            // The processor prefetches only a few of the rows of `rhs` at once.
-            _ if streams => 16,
-            _ => 1024,
+            Kind::Dot | Kind::Sweep => 4096,
+            // The processor prefetches only a few rows at once.
+            Kind::Broadcast if self.streams(product) => {
+                16 * product.rows.length.div_ceil(2).clamp(1, 4)
+            }
+            Kind::Broadcast => 512,
         };
         let depth = product.depth.length.max(1);
         depth.div_ceil(depth.div_ceil(limit))
@@ -177,8 +193,13 @@ impl Tiling {
         let vectors = |length: f64| (length / self.lanes as f64).ceil();
         let tiles = (rows / self.rows as f64).ceil() * (columns / self.columns as f64).ceil();
         let work = match self.kind {
-            Kind::Dot => rows * columns * (vectors(depth) + 3.0),
-            Kind::Broadcast => {
+            Kind::Dot if columns == 1.0 => rows * (vectors(depth) + 2.0),
+            Kind::Dot => {
+                let blocks =
+                    vectors(rows * self.columns as f64) * (columns / self.columns as f64).ceil();
+                blocks * self.lanes as f64 * (0.6 * vectors(depth) + 2.5)
+            }
+            Kind::Broadcast | Kind::Sweep => {
                 // A step is bound by its multiplications, or with few rows by its loads.
                 let steps = depth * vectors(columns) * (rows / 2.0).max(1.5);
                 let packing = if product.is_contiguous(product.columns, RHS) {

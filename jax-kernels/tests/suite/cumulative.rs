@@ -43,7 +43,7 @@ fn every_type_and_operation() {
     for element in ELEMENTS {
         for accumulate in [Sum, Product, Max, Min] {
             for shape in
-                [[0, 3, 2], [2, 0, 1], [2, 3, 0], [1, 1, 1], [3, 9, 1], [2, 7, 5], [2, 4, 257]]
+                [[0, 3, 2], [2, 0, 1], [2, 3, 0], [1, 1, 1], [3, 9, 1], [2, 7, 5], [2, 2, 2049]]
             {
                 check(random, element, accumulate, shape);
                 check(random, element, accumulate, shape);
@@ -55,7 +55,7 @@ fn every_type_and_operation() {
 #[test]
 fn long_sums() {
     let random = &mut Random(2);
-    for length in (7..70).chain([5000]) {
+    for length in (7..70).chain([5000, 100_003]) {
         for (element, outer, inner) in
             [(F32, 9, 1), (F32, 1, 1), (F32, 3, 3), (F16, 1, 1), (BF16, 1, 2)]
         {

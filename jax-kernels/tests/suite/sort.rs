@@ -89,3 +89,28 @@ fn long_rows() {
         check(random, &[ElementType::F64, ElementType::I32], 1, [1, 40_000]);
     }
 }
+
+#[test]
+fn patterns_that_mislead_a_pivot() {
+    let length = 20_000u32;
+    let patterns: [fn(u32) -> u32; 6] = [
+        |i| i,
+        |i| !i,
+        |_| u32::MAX,
+        |i| i.abs_diff(10_000),
+        |i| 1 << (i % 32),
+        |i| if i % 157 == 0 { i } else { !0 - i % 3 },
+    ];
+    for pattern in patterns {
+        let (mut values, mut actual): (Vec<_>, _) =
+            ((0..length).map(pattern).collect(), vec![0u32; length as usize]);
+        let plan = Sort::new(&[ElementType::U32], 1, [1, values.len()]);
+        let mut scratch = Buffer::new(plan.scratch_bytes());
+        // SAFETY: the arrays and the scratch are as planned.
+        unsafe {
+            plan.run(&[values.as_ptr().cast()], &[actual.as_mut_ptr().cast()], scratch.at(0))
+        };
+        values.sort();
+        assert!(actual == values);
+    }
+}

@@ -17,6 +17,7 @@ impl Case {
     fn random(random: &mut Random) -> (Self, Vec<Buffer>) {
         let (shape, index_shape) = match random.below(8) {
             0 => (vec![9, 20], vec![2, 1300]),
+            3 if random.below(3) == 0 => (vec![12, 600], vec![120]),
             1 | 2 => (vec![5, random.pick(&[15, 16, 17, 37, 70, 1100])], random.shape(1, &[7])),
             _ => (
                 random.shape(3, &[0, 1, 2, 3, 4, 5, 6, 7]),

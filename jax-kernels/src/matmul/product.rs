@@ -1,0 +1,74 @@
+//! The axes of a batch of products, and the ways to rearrange them.
+
+use super::{LHS, MatmulLayout, RHS};
+use crate::strided::{Axis, merge};
+
+/// A batch of products, with strides in bytes. An array's stride is 0 along an axis that it lacks.
+#[derive(Clone, Debug)]
+pub(super) struct Product {
+    pub size: usize,
+    pub batch: Vec<Axis<3>>,
+    pub rows: Axis<3>,
+    pub depth: Axis<3>,
+    pub columns: Axis<3>,
+    pub accumulate: bool,
+}
+
+impl Product {
+    pub fn new(size: usize, layout: &MatmulLayout) -> Self {
+        let strides = [layout.lhs_strides, layout.rhs_strides, layout.result_strides];
+        let [lhs, rhs, out] =
+            strides.map(|strides| strides.split_last_chunk().expect("a matrix has two strides"));
+        let batch = merge(Axis::all(layout.batch, [lhs.0, rhs.0, out.0], size));
+        // An axis that is never stepped along counts as contiguous.
+        let axis = |length, strides: [isize; 3], unit| Axis {
+            length,
+            strides: if length > 1 { strides } else { unit }
+                .map(|stride: isize| stride.wrapping_mul(size as isize)),
+        };
+        let ([lhs_row, lhs_depth], [rhs_depth, rhs_column], [out_row, out_column]) =
+            (*lhs.1, *rhs.1, *out.1);
+        Self {
+            size,
+            batch,
+            rows: axis(layout.m, [lhs_row, 0, out_row], [1, 0, 1]),
+            depth: axis(layout.k, [lhs_depth, rhs_depth, 0], [1, 1, 0]),
+            columns: axis(layout.n, [0, rhs_column, out_column], [0, 1, 1]),
+            accumulate: layout.accumulate,
+        }
+    }
+
+    pub fn transposed(&self) -> Self {
+        let swap = |mut axis: Axis<3>| {
+            axis.strides.swap(LHS, RHS);
+            axis
+        };
+        Self {
+            batch: self.batch.iter().copied().map(swap).collect(),
+            rows: swap(self.columns),
+            depth: swap(self.depth),
+            columns: swap(self.rows),
+            ..*self
+        }
+    }
+
+    /// Stacks the left operands of a batch that shares its right one, where the strides allow.
+    pub fn with_batch_in_rows(mut self) -> Self {
+        if let Some(last) = self.batch.last()
+            && last.strides[RHS] == 0
+            && let Some(rows) = last.join(self.rows)
+        {
+            self.rows = rows;
+            self.batch.pop();
+        }
+        self
+    }
+
+    pub fn count(&self) -> usize {
+        self.batch.iter().map(|axis| axis.length).product()
+    }
+
+    pub fn is_contiguous(&self, axis: Axis<3>, array: usize) -> bool {
+        axis.strides[array] == self.size as isize
+    }
+}
