@@ -142,11 +142,12 @@ impl<const N: usize> Walk<N> {
     }
 }
 
-/// The part numbered `index` when `0..length` is cut into `parts`, the longer ones first.
+/// The part numbered `index` when `0..length` is cut into `parts`. The longer ones are spread
+/// out, so that any consecutive parts have their fair share.
 #[inline]
 pub(crate) fn part(length: usize, parts: usize, index: usize) -> Range<usize> {
     let (short, longer) = (length / parts, length % parts);
-    let start = |index: usize| index * short + index.min(longer);
+    let start = |index: usize| index * short + index * longer / parts;
     start(index)..start(index + 1)
 }
 

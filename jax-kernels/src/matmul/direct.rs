@@ -25,12 +25,11 @@ impl Direct {
             (rows.length.div_ceil(tiling.rows), columns.length.div_ceil(tiling.columns));
         let cycles = tiling.cycles(product);
         let split = Split::new(batch.length, cycles);
-        let empty = rows.length == 0 || columns.length == 0 || batch.length == 0;
         let suits = down * across <= MAX_TILES
             && !tiling.packs_rhs(product)
             && depth.length <= tiling.depth_block(product)
             && split.threads >= Split::new(batch.length * down * across, cycles).threads;
-        if !suits && !empty {
+        if !suits {
             return None;
         }
         let tile = |index: usize| {
@@ -42,7 +41,7 @@ impl Direct {
         };
         let bytes = (depth.length + 1) * (rows.length + columns.length) * product.size;
         Some(Self {
-            tiles: (0..if empty { 0 } else { down * across }).map(tile).collect(),
+            tiles: (0..down * across).map(tile).collect(),
             batch,
             stretch: ((8 << 10) / bytes.max(1)).max(1),
             split,

@@ -19,7 +19,14 @@ impl Product {
         let strides = [layout.lhs_strides, layout.rhs_strides, layout.result_strides];
         let [lhs, rhs, out] =
             strides.map(|strides| strides.split_last_chunk().expect("a matrix has two strides"));
-        let batch = merge(Axis::all(layout.batch, [lhs.0, rhs.0, out.0], size));
+        // The other lengths of an empty result may be too large to multiply together.
+        let empty = layout.m == 0 || layout.n == 0 || layout.batch.contains(&0);
+        let [m, k, n] = if empty { [0; 3] } else { [layout.m, layout.k, layout.n] };
+        let batch = if empty {
+            Vec::new()
+        } else {
+            merge(Axis::all(layout.batch, [lhs.0, rhs.0, out.0], size))
+        };
         // An axis that is never stepped along counts as contiguous.
         let axis = |length, strides: [isize; 3], unit| Axis {
             length,
@@ -31,9 +38,9 @@ impl Product {
         Self {
             size,
             batch,
-            rows: axis(layout.m, [lhs_row, 0, out_row], [1, 0, 1]),
-            depth: axis(layout.k, [lhs_depth, rhs_depth, 0], [1, 1, 0]),
-            columns: axis(layout.n, [0, rhs_column, out_column], [0, 1, 1]),
+            rows: axis(m, [lhs_row, 0, out_row], [1, 0, 1]),
+            depth: axis(k, [lhs_depth, rhs_depth, 0], [1, 1, 0]),
+            columns: axis(n, [0, rhs_column, out_column], [0, 1, 1]),
             accumulate: layout.accumulate,
         }
     }

@@ -108,3 +108,19 @@ fn rounding_does_not_depend_on_the_threads() {
     }
     pool::set_threads(before);
 }
+
+#[test]
+fn an_empty_batch_of_huge_matrices_needs_nothing() {
+    let (huge, strides) = (usize::MAX / 4, &[1, 1, 7]);
+    let layout = MatmulLayout {
+        batch: &[0],
+        m: huge,
+        k: huge,
+        n: huge,
+        lhs_strides: strides,
+        rhs_strides: strides,
+        result_strides: strides,
+        accumulate: false,
+    };
+    assert_eq!(Matmul::new(F32, &layout).scratch_bytes(), 0);
+}
