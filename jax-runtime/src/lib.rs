@@ -8,15 +8,19 @@ mod device;
 mod display;
 mod dtype;
 mod error;
+mod higher_order;
 pub mod io;
 mod ir;
 mod jit;
 pub mod jnp;
 pub mod lax;
+pub mod nn;
 mod passes;
+pub mod random;
 mod scoped;
 mod shape;
 mod trace;
+mod transform;
 pub mod tree;
 
 #[doc(hidden)]
@@ -30,8 +34,10 @@ pub use device::{
 pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
+pub use higher_order::*;
 pub use jnp::Index;
 pub use num_complex::Complex;
+pub use random::Key;
 pub use shape::ArrayType;
 pub use tree::{OwnedTree, Tree};
 
@@ -39,4 +45,8 @@ pub use tree::{OwnedTree, Tree};
 pub mod prelude {
     pub use crate::jnp::{Ellipsis, NewAxis};
     pub use crate::{Array, DType, Keep, OwnedTree, Tree, array, jnp, lax, tree};
+    pub use crate::{
+        Key, checkpoint, custom_jvp, custom_vjp, grad, grad_at, hessian, jacfwd, jacrev, jit, jvp,
+        make_jaxpr, nn, random, value_and_grad, value_and_grad_at, vjp, vmap, vmap_at,
+    };
 }

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Builder, Op};
@@ -109,6 +110,12 @@ impl Graph {
 
     pub fn output_types(&self) -> Vec<ArrayType> {
         self.types(&self.outputs)
+    }
+
+    /// For each output that is an input, the position of that input.
+    pub fn forwarded_inputs(&self) -> Vec<Option<usize>> {
+        let positions: FxHashMap<_, _> = self.inputs.iter().zip(0..).collect();
+        self.outputs.iter().map(|output| positions.get(output).copied()).collect()
     }
 
     /// Whether any operation passes `test`, in this graph or in a body at any depth.

@@ -3,6 +3,7 @@
 //! A graph is closed (it reads only its inputs), in single-assignment form and in topological
 //! order. It has no implicit broadcasting or promotion, and knows nothing of devices.
 
+mod associative;
 mod builder;
 mod effect;
 mod elementwise;
@@ -14,6 +15,7 @@ mod print;
 mod shorthand;
 mod verify;
 
+pub(crate) use associative::Sequences;
 pub(crate) use builder::{Builder, ValueMap};
 pub(crate) use effect::{Assertion, HostCall, HostKernel, Message, Piece};
 pub(crate) use elementwise::{BinaryOp, CompareOp, Reducer, UnaryOp};

@@ -2,10 +2,11 @@
 //! nothing emit nothing.
 
 use super::{
-    BinaryOp, Builder, CompareOp, Extremum, Op, OutOfBounds, Reducer, Scatter, Span, UnaryOp,
-    Value, Window,
+    BinaryOp, Builder, CompareOp, Dot, Extremum, Op, OutOfBounds, Padding, Reducer, Scatter, Span,
+    UnaryOp, Value, While, Window,
 };
 use crate::dtype::Scalar;
+use crate::error::Result;
 use crate::shape::{Dims, inserted, moving_axis, other_axes, replaced};
 use crate::{ArrayType, DType};
 
@@ -138,6 +139,60 @@ impl Builder {
         self.emit(Op::Slice(spans), &[x])
     }
 
+    /// Pads one axis with a constant.
+    pub fn pad_axis(&mut self, x: Value, axis: usize, padding: Padding, value: f64) -> Value {
+        let mut all = vec![Padding::default(); self.ty(x).ndim()];
+        all[axis] = padding;
+        let value = self.full(&ArrayType::scalar(self.dtype(x)), value);
+        self.emit(Op::Pad(all.into()), &[x, value])
+    }
+
+    /// A product followed by a transposition, which is avoided if swapping the operands does that.
+    pub fn transposed_dot(&mut self, dot: Dot, [x, y]: [Value; 2], permutation: &[usize]) -> Value {
+        let batch = dot.batch[0].len();
+        let right = batch + dot.free_axes(0, self.ty(x).ndim()).len();
+        let swapping = (0..batch).chain(right..permutation.len()).chain(batch..right);
+        if !permutation.is_sorted() && swapping.eq(permutation.iter().copied()) {
+            let Dot { contracting: [c0, c1], batch: [b0, b1] } = dot;
+            return self
+                .emit(Op::Dot(Box::new(Dot { contracting: [c1, c0], batch: [b1, b0] })), &[y, x]);
+        }
+        let product = self.emit(Op::Dot(Box::new(dot)), &[x, y]);
+        self.transpose(product, permutation)
+    }
+
+    pub fn gather(&mut self, window: &Window, x: Value, indices: &[Value]) -> Value {
+        self.emit(Op::Gather(Box::new(window.clone())), &[&[x], indices].concat())
+    }
+
+    pub fn scatter(
+        &mut self,
+        window: &Window,
+        combiner: Option<Reducer>,
+        [x, updates]: [Value; 2],
+        indices: &[Value],
+    ) -> Value {
+        let scatter = Scatter { window: window.clone(), combiner };
+        self.emit(Op::Scatter(Box::new(scatter)), &[&[x, updates], indices].concat())
+    }
+
+    /// Emits a while loop. Its condition and body get the `constants`, then the carry.
+    pub fn while_loop(
+        &mut self,
+        constants: &[Value],
+        carry: &[Value],
+        condition: impl FnOnce(&mut Self, &[Value], &[Value]) -> Value,
+        body: impl FnOnce(&mut Self, &[Value], &[Value]) -> Result<Vec<Value>>,
+    ) -> Result<Vec<Value>> {
+        let (operands, constants) = ([constants, carry].concat(), constants.len());
+        let types = self.types(&operands);
+        let condition = self.subgraph(&types, |b, all| {
+            Ok(vec![condition(b, &all[..constants], &all[constants..])])
+        })?;
+        let body = self.subgraph(&types, |b, all| body(b, &all[..constants], &all[constants..]))?;
+        Ok(self.emit_many(Op::While(While { condition, body, constants }), &operands).into_vec())
+    }
+
     pub fn reduce(&mut self, reducer: Reducer, x: Value, axes: &[usize]) -> Value {
         if axes.is_empty() { x } else { self.emit(Op::Reduce { reducer, axes: axes.into() }, &[x]) }
     }
@@ -150,7 +205,7 @@ impl Builder {
     /// Slice `index` of `x` along its first axis. The scalar index is clamped.
     pub fn row(&mut self, x: Value, index: Value) -> Value {
         let shape = self.shape(x);
-        let row = self.emit(Op::Gather(Box::new(row_window(&shape))), &[x, index]);
+        let row = self.gather(&row_window(&shape), x, &[index]);
         self.reshape(row, &shape[1..])
     }
 
@@ -158,7 +213,7 @@ impl Builder {
     pub fn set_row(&mut self, x: Value, index: Value, row: Value) -> Value {
         let window = row_window(&self.shape(x));
         let row = self.reshape(row, &window.sizes);
-        self.emit(Op::Scatter(Box::new(Scatter { window, combiner: None })), &[x, row, index])
+        self.scatter(&window, None, [x, row], &[index])
     }
 
     /// The index of the first true element of a boolean vector that is not empty, or 0.

@@ -66,7 +66,7 @@ pub(crate) fn settle(carry: &mut [Spec], produced: &[Array]) -> Result<bool> {
 
 /// Gives the regions one list of captures, and returns it with their graphs.
 #[track_caller]
-fn share_captures(regions: &[Closed]) -> (Vec<Array>, Vec<Arc<Graph>>) {
+pub(crate) fn share_captures(regions: &[Closed]) -> (Vec<Array>, Vec<Arc<Graph>>) {
     let (mut shared, mut positions) = (Vec::new(), FxHashMap::default());
     let mut position_of = |capture: &Array| {
         let mut add = || {
@@ -97,7 +97,7 @@ fn share_captures(regions: &[Closed]) -> (Vec<Array>, Vec<Arc<Graph>>) {
 }
 
 #[track_caller]
-fn bind_as<'a>(
+pub(crate) fn bind_as<'a>(
     op: Op,
     operands: impl IntoIterator<Item = &'a Array>,
     results: &[Spec],

@@ -134,16 +134,17 @@ pub(crate) fn with_condition_in_carry(
     operands: &[Value],
 ) -> Result<Vec<Value>> {
     let first = b.inline(&params.condition, operands);
-    let operands = [operands, &first].concat();
-    let types = b.types(&operands);
-    let condition = b.subgraph(&types, |_, inputs| Ok(inputs[inputs.len() - 1..].to_vec()))?;
-    let body = b.subgraph(&types, |b, inputs| {
-        let next = b.inline(&params.body, &inputs[..inputs.len() - 1]);
-        let again = b.inline(&params.condition, &[&inputs[..params.constants], &next].concat());
-        Ok([next, again].concat())
-    })?;
-    let mut results =
-        b.emit_many(Op::While(While { condition, body, ..*params }), &operands).into_vec();
+    let (constants, carry) = operands.split_at(params.constants);
+    let mut results = b.while_loop(
+        constants,
+        &[carry, &first].concat(),
+        |_, _, carry| carry[carry.len() - 1],
+        |b, constants, carry| {
+            let next = b.inline(&params.body, &[constants, &carry[..carry.len() - 1]].concat());
+            let again = b.inline(&params.condition, &[constants, &next].concat());
+            Ok([next, again].concat())
+        },
+    )?;
     results.pop();
     Ok(results)
 }

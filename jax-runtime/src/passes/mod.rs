@@ -10,7 +10,7 @@ mod simplify_control;
 use std::sync::Arc;
 
 pub(crate) use assertions::Assertions;
-pub(crate) use dead_code::{remove_dead_code, without_effects};
+pub(crate) use dead_code::{prune, remove_dead_code, used_inputs, without_effects};
 pub(crate) use effects::{Threading, with_condition_in_carry};
 pub(crate) use simplify::simplify;
 

@@ -24,7 +24,7 @@ impl Simplifier {
         }
         let branches: Vec<_> =
             branches.iter().map(|branch| specialise(b, branch, arguments)).collect();
-        let forwarded: Vec<_> = branches.iter().map(|branch| forwarded_inputs(branch)).collect();
+        let forwarded: Vec<_> = branches.iter().map(|branch| branch.forwarded_inputs()).collect();
         let mut results = self.emit_once(b, Op::Cond(branches), inputs);
         for (position, result) in results.iter_mut().enumerate() {
             if let Some(input) = forwarded[0][position]
@@ -76,12 +76,6 @@ fn specialise(outer: &Builder, body: &Graph, known: &[Value]) -> Arc<Graph> {
     }
     let outputs = simplifier.inline(&mut b, body, &arguments);
     b.finish(outputs)
-}
-
-/// For each output that is an input, the position of that input.
-fn forwarded_inputs(graph: &Graph) -> Vec<Option<usize>> {
-    let positions: FxHashMap<_, _> = graph.inputs().iter().zip(0..).collect();
-    graph.outputs().iter().map(|output| positions.get(output).copied()).collect()
 }
 
 /// Which of a loop's carries its body changes. The others become constants.
