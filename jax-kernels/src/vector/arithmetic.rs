@@ -65,8 +65,9 @@ pub(super) struct ReducingForms {
     pub fold: [Opcode; 2],
 }
 
-/// The instructions for a function of three values, by whether each operand is a single value.
-pub(super) type TernaryForms = [[Opcode; 2]; 2];
+/// The instructions for a function of three values, by which one is in the accumulator and then by
+/// whether each of the others, in order, is a single value.
+pub(super) type TernaryForms = [[[Opcode; 2]; 2]; 3];
 
 struct Reversed<F>(PhantomData<F>);
 
@@ -157,10 +158,10 @@ macro_rules! binary {
     )*};
 }
 
-/// Rows of `name(a, b, c: vector) = body`, with `a` in the accumulator.
+/// Rows of `name(a, b, c: vector) = body`, with the first in the accumulator.
 macro_rules! ternary {
     ($($name:ident($a:ident, $b:ident, $c:ident: $vector:ident) = $body:expr;)*) => {$(
-        pub(super) const $name: TernaryForms = {
+        const $name: [[Opcode; 2]; 2] = {
             struct F;
             impl TernaryFunction for F {
                 #[inline(always)]
@@ -274,6 +275,15 @@ ternary! {
     MULTIPLY_ADD_F64(a, b, c: f64s) = a.mul_add(b, c);
     ADD_PRODUCT_F32(a, b, c: f32s) = b.mul_add(c, a);
     ADD_PRODUCT_F64(a, b, c: f64s) = b.mul_add(c, a);
-    SELECT_32(mask, a, b: u32s) = (mask & a) | (!mask & b);
-    SELECT_64(mask, a, b: u64s) = (mask & a) | (!mask & b);
+    CHOOSE_32(mask, a, b: u32s) = (mask & a) | (!mask & b);
+    CHOOSE_64(mask, a, b: u64s) = (mask & a) | (!mask & b);
+    KEEP_32(a, mask, b: u32s) = (mask & a) | (!mask & b);
+    KEEP_64(a, mask, b: u64s) = (mask & a) | (!mask & b);
+    REPLACE_32(b, mask, a: u32s) = (mask & a) | (!mask & b);
+    REPLACE_64(b, mask, a: u64s) = (mask & a) | (!mask & b);
 }
+
+pub(super) const FMA_F32: TernaryForms = [MULTIPLY_ADD_F32, MULTIPLY_ADD_F32, ADD_PRODUCT_F32];
+pub(super) const FMA_F64: TernaryForms = [MULTIPLY_ADD_F64, MULTIPLY_ADD_F64, ADD_PRODUCT_F64];
+pub(super) const SELECT_32: TernaryForms = [CHOOSE_32, KEEP_32, REPLACE_32];
+pub(super) const SELECT_64: TernaryForms = [CHOOSE_64, KEEP_64, REPLACE_64];

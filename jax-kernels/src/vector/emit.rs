@@ -4,7 +4,6 @@
 //! buffer or the constants where the layout allows, and otherwise from a slot. A value with several
 //! uses is computed once and kept in a slot until the last.
 
-use super::arithmetic::TernaryForms;
 use super::block::Block;
 use super::expand::{Node, NodeId, Output};
 use super::instructions::*;
@@ -331,14 +330,14 @@ impl<'a> Emitter<'a> {
                 let [(address, is_single)] = self.prepare(carried, [other]);
                 self.push(opcodes[usize::from(is_single)], &[address]);
             }
-            Node::MultiplyAdd([by_factor, by_addend], [a, b, c]) => {
-                let orders =
-                    [(by_addend, [c, a, b]), (by_factor, [b, a, c]), (by_factor, [a, b, c])];
-                let best = orders.into_iter().max_by_key(|(_, ids)| self.preference(ids[0]));
-                let (forms, ids) = best.expect("there are three orders");
-                self.ternary(forms, ids);
+            Node::Ternary(forms, [a, b, c]) => {
+                let orders = forms.iter().zip([(a, [b, c]), (b, [a, c]), (c, [a, b])]);
+                let best = orders.max_by_key(|(_, (carried, _))| self.preference(*carried));
+                let (opcodes, (carried, others)) = best.expect("there are three orders");
+                let [first, second] = self.prepare(carried, others);
+                let opcode = opcodes[usize::from(first.1)][usize::from(second.1)];
+                self.push(opcode, &[first.0, second.0]);
             }
-            Node::Select(forms, ids) => self.ternary(forms, ids),
             Node::Lanewise(function, [a, b]) => self.lanewise(function, a, b),
             Node::Threefry(words) => return self.threefry(id, words, id),
             Node::SecondWord => {
@@ -351,11 +350,6 @@ impl<'a> Emitter<'a> {
         }
         self.pause_if_due();
         self.defined(id);
-    }
-
-    fn ternary(&mut self, forms: &TernaryForms, [a, b, c]: [NodeId; 3]) {
-        let [b, c] = self.prepare(a, [b, c]);
-        self.push(forms[usize::from(b.1)][usize::from(c.1)], &[b.0, c.0]);
     }
 
     fn load(&mut self, term: TermId) {

@@ -23,9 +23,7 @@ pub(super) enum Node {
     Reduced(usize),
     Unary(Opcode, NodeId),
     Binary(BinaryForms, [NodeId; 2]),
-    /// `a * b + c`, with the forms for `a` and for `c` in the accumulator.
-    MultiplyAdd(&'static [TernaryForms; 2], [NodeId; 3]),
-    Select(&'static TernaryForms, [NodeId; 3]),
+    Ternary(&'static TernaryForms, [NodeId; 3]),
     /// A function of two values, or of one that is named twice.
     Lanewise(Scalar, [NodeId; 2]),
     /// The first word of the result. The next node is the second.
@@ -41,7 +39,7 @@ impl Node {
             Self::Unary(_, id) => std::slice::from_ref(id),
             Self::Lanewise(_, ids) if ids[0] == ids[1] => &ids[..1],
             Self::Binary(_, ids) | Self::Lanewise(_, ids) => ids,
-            Self::MultiplyAdd(_, ids) | Self::Select(_, ids) => ids,
+            Self::Ternary(_, ids) => ids,
             Self::Threefry(ids) => ids,
         }
     }
@@ -161,11 +159,11 @@ impl Expander<'_> {
         };
         let forms = match self.terms[product].element {
             _ if self.uses[product] > 1 => return None,
-            ElementType::F32 => &[op::MULTIPLY_ADD_F32, op::ADD_PRODUCT_F32],
-            ElementType::F64 => &[op::MULTIPLY_ADD_F64, op::ADD_PRODUCT_F64],
+            ElementType::F32 => &op::FMA_F32,
+            ElementType::F64 => &op::FMA_F64,
             _ => return None,
         };
-        Some(self.push(Node::MultiplyAdd(forms, [a, b, addend].map(|x| self.expanded[x]))))
+        Some(self.push(Node::Ternary(forms, [a, b, addend].map(|x| self.expanded[x]))))
     }
 
     fn unary(&mut self, operation: Unary, element: ElementType, x: NodeId) -> NodeId {
@@ -322,10 +320,10 @@ impl Expander<'_> {
 
     fn select(&mut self, class: Class, [mask, a, b]: [NodeId; 3]) -> NodeId {
         if class.bytes() == 4 {
-            return self.push(Node::Select(&op::SELECT_32, [mask, a, b]));
+            return self.push(Node::Ternary(&op::SELECT_32, [mask, a, b]));
         }
         let mask = self.push(Node::Unary(op::I32_TO_I64, mask));
-        self.push(Node::Select(&op::SELECT_64, [mask, a, b]))
+        self.push(Node::Ternary(&op::SELECT_64, [mask, a, b]))
     }
 
     fn convert(&mut self, from: ElementType, to: ElementType, x: NodeId) -> NodeId {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use jax_kernels::{ElementType, Level};
 use rustc_hash::FxHashMap;
 
+use super::batched_loop::BatchedLoop;
 use super::lazy::Lazy;
 use super::lower::{FEW_ELEMENTS, Lazies, Lowering};
 use super::routine::{Pointer, Routine, Task, aligned, table_bytes};
@@ -39,12 +40,17 @@ impl Lowering<'_> {
     }
 
     pub(super) fn while_loop(&mut self, operands: Lazies, params: &While) -> Result<Lazies> {
-        let carried: Vec<_> = (params.constants..operands.len()).map(Some).collect();
+        let carried = carries_of(params);
         let types: Vec<_> = params.body.outputs().iter().map(|&y| params.body.ty(y)).collect();
         let (inputs, outputs, results) = self.pass(operands, &carried, &types)?;
-        let condition = Routine::compile(&params.condition, Reuse::Donated(&[]), self.level)?;
-        let body = Body::compile(&params.body, &carried, self.level)?;
-        self.call(Call { task: Box::new(WhileLoop { condition, body }), inputs, outputs });
+        let task: Box<dyn Task> = match BatchedLoop::compile(params, self.level)? {
+            Some(batched) => Box::new(batched),
+            None => Box::new(WhileLoop {
+                condition: Routine::compile(&params.condition, Reuse::Donated(&[]), self.level)?,
+                body: Body::compile(&params.body, &carried, self.level)?,
+            }),
+        };
+        self.call(Call { task, inputs, outputs });
         Ok(results)
     }
 
@@ -92,6 +98,10 @@ impl Lowering<'_> {
     }
 }
 
+pub(super) fn carries_of(params: &While) -> Vec<Option<usize>> {
+    (params.constants..params.body.inputs().len()).map(Some).collect()
+}
+
 /// Each carried output with its input.
 fn pairs(carried: &[Option<usize>]) -> impl Iterator<Item = (usize, usize)> {
     carried.iter().enumerate().filter_map(|(output, input)| Some((output, (*input)?)))
@@ -123,7 +133,7 @@ fn updated_arguments(branches: &[Arc<Graph>]) -> Vec<Option<usize>> {
 }
 
 /// A routine with carries. Its scratch memory has its table, the spare buffers and its workspace.
-struct Body {
+pub(super) struct Body {
     routine: Routine,
     spares: Vec<Spare>,
     workspace_offset: usize,
@@ -146,7 +156,7 @@ struct Running<'a> {
 }
 
 impl Body {
-    fn compile(graph: &Graph, carried: &[Option<usize>], level: Level) -> Result<Self> {
+    pub fn compile(graph: &Graph, carried: &[Option<usize>], level: Level) -> Result<Self> {
         let routine = Routine::compile(graph, Reuse::Carried(carried), level)?;
         let mut end = table_bytes(graph.inputs().len() + graph.outputs().len());
         let spares = pairs(carried)
@@ -160,8 +170,26 @@ impl Body {
         Ok(Self { routine, spares, workspace_offset: end })
     }
 
-    fn scratch_bytes(&self) -> usize {
+    pub fn scratch_bytes(&self) -> usize {
         self.workspace_offset.saturating_add(self.routine.workspace_bytes())
+    }
+
+    /// # Safety
+    ///
+    /// As for `start`.
+    pub unsafe fn run_once(
+        &self,
+        inputs: &[Pointer],
+        outputs: &[Pointer],
+        scratch: Pointer,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut running = self.start(inputs, outputs, scratch);
+            running.step()?;
+            running.finish(outputs);
+        }
+        Ok(())
     }
 
     /// # Safety
@@ -302,10 +330,7 @@ impl Task for Branch {
         unsafe {
             let index = if self.is_boolean { i32::from(*index) } else { *index.cast::<i32>() };
             let branch = &self.branches[(index.max(0) as usize).min(self.branches.len() - 1)];
-            let mut running = branch.start(arguments, outputs, scratch);
-            running.step()?;
-            running.finish(outputs);
+            branch.run_once(arguments, outputs, scratch)
         }
-        Ok(())
     }
 }

@@ -11,6 +11,7 @@
 
 #![allow(unsafe_code, reason = "the executor runs kernels on raw memory")]
 
+mod batched_loop;
 mod control;
 mod fuse;
 mod lazy;
@@ -20,6 +21,9 @@ mod memory;
 mod routine;
 mod schedule;
 mod tile;
+
+#[cfg(test)]
+mod tests;
 
 use std::cell::Cell;
 use std::sync::Arc;

@@ -261,9 +261,9 @@ enum Source {
 }
 
 /// The memory of one run.
-struct Memory<'a> {
-    shared: &'a [Pointer],
-    scratch: Pointer,
+pub(super) struct Memory<'a> {
+    pub shared: &'a [Pointer],
+    pub scratch: Pointer,
 }
 
 // SAFETY: tiles write different elements, and each thread has its own part of the scratch memory.

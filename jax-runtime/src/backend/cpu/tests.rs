@@ -1,0 +1,92 @@
+//! What the plan promises about memory. `tests/suite/engine.rs` checks values.
+
+use std::panic::Location;
+
+use super::*;
+use crate::ir::{Builder, Op, Reducer, Scan, UnaryOp, Value};
+use crate::{DType, ErrorKind};
+
+fn floats(shape: &[usize]) -> ArrayType {
+    ArrayType::new(DType::F32, shape)
+}
+
+fn graph(
+    inputs: &[ArrayType],
+    build: impl FnOnce(&mut Builder, &[Value]) -> Vec<Value>,
+) -> Arc<Graph> {
+    Builder::new(Location::caller()).subgraph(inputs, |b, inputs| Ok(build(b, inputs))).unwrap()
+}
+
+fn routine(graph: &Graph, donatable: &[bool]) -> Routine {
+    Routine::compile(graph, Reuse::Donated(donatable), Level::Portable).unwrap()
+}
+
+#[test]
+fn a_fused_intermediate_is_never_stored() {
+    const N: usize = 4096;
+    let pairwise = graph(&[floats(&[N])], |b, x| {
+        let [rows, columns] = [0, 1].map(|axis| b.repeat(x[0], axis, N));
+        let differences = b.sub(rows, columns);
+        let weights = b.unary(UnaryOp::Exp, differences);
+        let totals = b.reduce(Reducer::Sum, weights, &[1]);
+        let totals = b.repeat(totals, 1, N);
+        let shares = b.div(weights, totals);
+        vec![b.reduce(Reducer::Max, shares, &[1])]
+    });
+    let for_each_thread = routine(&pairwise, &[]).workspace_bytes() / jax_kernels::pool::threads();
+    assert!(for_each_thread < 100_000, "{for_each_thread} bytes");
+}
+
+#[test]
+fn dead_buffers_are_used_again() {
+    let chain = graph(&[floats(&[1000])], |b, x| {
+        let running = Op::Cumulative { reducer: Reducer::Sum, axis: 0, reverse: false };
+        vec![(0..100).fold(x[0], |x, _| b.emit(running.clone(), &[x]))]
+    });
+    assert!(routine(&chain, &[]).workspace_bytes() < 3 * 4000);
+}
+
+#[test]
+fn a_loop_updates_a_donated_table_in_place_even_under_a_branch() {
+    let types = [floats(&[1000, 100]), ArrayType::scalar(DType::I32)];
+    let double_row = graph(&types, |b, x| {
+        let row = b.row(x[0], x[1]);
+        let doubled = b.add(row, row);
+        vec![b.set_row(x[0], x[1], doubled)]
+    });
+    let branches = Op::Cond(vec![graph(&types, |_, x| vec![x[0]]), double_row]);
+    let body = graph(&types, |b, x| vec![b.emit(branches, &[x[1], x[0], x[1]])]);
+    let whole = graph(&types[..1], |b, x| {
+        let rows = b.iota(DType::I32, &[10], 0);
+        let scan = Scan { body, constants: 0, carries: 1, length: 10, reverse: false };
+        vec![b.emit(Op::Scan(scan), &[x[0], rows])]
+    });
+    let routine = routine(&whole, &[true]);
+    assert!(routine.outputs()[0].origin == Origin::Overwrites { input: 0, updates: true });
+    assert!(routine.workspace_bytes() < 10_000, "{} bytes", routine.workspace_bytes());
+}
+
+#[test]
+fn only_the_last_handle_to_a_donated_argument_is_overwritten() {
+    let negate = graph(&[floats(&[100])], |b, x| vec![b.unary(UnaryOp::Neg, x[0])]);
+    let executable = Cpu::new().unwrap().compile(&negate, &[true]).unwrap();
+    let run = |argument| {
+        let mut results = executable.run([Buffer::Host(argument)].into_iter().collect()).unwrap();
+        let result = host(&mut results[0]).clone();
+        assert_eq!(result.bytes(), bytemuck::cast_slice::<f32, u8>(&[-2f32; 100]));
+        result.bytes().as_ptr()
+    };
+    let argument =
+        Arc::new(HostBuffer::copy_of(bytemuck::cast_slice::<f32, u8>(&[2f32; 100])).unwrap());
+    let address = argument.bytes().as_ptr();
+    assert_ne!(run(argument.clone()), address);
+    assert_eq!(run(argument), address);
+}
+
+#[test]
+fn complex_numbers_are_refused() {
+    let widen = graph(&[floats(&[3])], |b, x| vec![b.convert(x[0], DType::C64)]);
+    let error = Cpu::new().unwrap().compile(&widen, &[false]).err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert!(error.message().contains("complex64"), "{error}");
+}
