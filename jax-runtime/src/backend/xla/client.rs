@@ -30,6 +30,7 @@ pub(super) fn devices(
     library: &Path,
     options: &ClientOptions,
 ) -> Result<Vec<XlaDevice>> {
+    let _work = in_flight::InFlight::begin()?;
     let client = Client::create(platform, Plugin::load(library)?, options)?;
     let client: &Client = Box::leak(Box::new(client));
     in_flight::wait_at_exit();

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{panic, ptr, thread};
 
 use smallvec::{SmallVec, smallvec};
@@ -27,6 +28,7 @@ pub(super) struct XlaExecutable {
     donatable: Box<[bool]>,
     outputs: usize,
     host_calls: HostCalls,
+    has_run: AtomicBool,
 }
 
 struct Target<'a> {
@@ -62,7 +64,14 @@ impl XlaExecutable {
             compile_text(client, &text)
         })?;
         let outputs = graph.outputs().len();
-        Ok(Self { device, handle, donatable: donatable.into(), outputs, host_calls })
+        Ok(Self {
+            device,
+            handle,
+            donatable: donatable.into(),
+            outputs,
+            host_calls,
+            has_run: false.into(),
+        })
     }
 
     /// Starts the program, and returns its results and the event of its end.
@@ -119,7 +128,7 @@ impl XlaExecutable {
 
 impl Executable for XlaExecutable {
     fn run(&self, arguments: Buffers) -> Result<Buffers> {
-        let work = InFlight::begin()?;
+        let work = InFlight::begin()?.first_run(!self.has_run.swap(true, Ordering::Relaxed));
         if self.host_calls.is_empty() {
             let (results, end) = self.launch(&arguments)?;
             end.hold(work)?;

@@ -1,9 +1,14 @@
 //! Holds back the exit of the process until the plugins are idle.
 //!
-//! `exit` runs a plugin's static destructors while its threads go on, and those then crash.
+//! `exit` runs a plugin's static destructors while its threads go on, and those then crash. It runs
+//! handlers last to first, and a plugin adds its own as late as a kernel's first use, so no one
+//! handler is sure to come before them. Only the exiting thread's thread-local destructors are.
+//! Hence each thread waits at its end for what it started, and the main thread for everything.
+//! An exit handler, renewed after each program's first run, covers the threads that never end.
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
@@ -17,6 +22,7 @@ static EXITING: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static IS_EXITING_THREAD: Cell<bool> = const { Cell::new(false) };
+    static STARTER: Starter = Starter(Arc::new(()));
 }
 
 unsafe extern "C" {
@@ -24,14 +30,18 @@ unsafe extern "C" {
 }
 
 /// Work that a plugin is doing, for as long as this lives.
-pub(super) struct InFlight(());
+pub(super) struct InFlight {
+    _starter: Option<Arc<()>>,
+    renews_handler: bool,
+}
 
 impl InFlight {
     /// Does not return once another thread is ending the process.
     pub fn begin() -> Result<Self> {
         host_call::ensure_outside_kernel()?;
         COUNT.fetch_add(1, SeqCst);
-        let work = Self(());
+        let starter = STARTER.try_with(|starter| starter.0.clone()).ok();
+        let work = Self { _starter: starter, renews_handler: false };
         if EXITING.load(SeqCst) && !IS_EXITING_THREAD.get() {
             drop(work);
             loop {
@@ -40,15 +50,55 @@ impl InFlight {
         }
         Ok(work)
     }
+
+    /// Says whether this is a program's first run, during which the plugin may add destructors.
+    pub fn first_run(mut self, is_first: bool) -> Self {
+        self.renews_handler = is_first;
+        self
+    }
 }
 
 impl Drop for InFlight {
     fn drop(&mut self) {
+        if self.renews_handler {
+            wait_at_exit();
+        }
         COUNT.fetch_sub(1, SeqCst);
     }
 }
 
-/// Exit handlers run last to first, so this must follow the plugin's own set-up.
+/// A thread that has started work. Each piece that is still in flight holds a share.
+struct Starter(Arc<()>);
+
+impl Drop for Starter {
+    fn drop(&mut self) {
+        wait_while(|| Arc::strong_count(&self.0) > 1);
+    }
+}
+
+/// The main thread may never use a device, so the loader gives it its destructor.
+#[cfg(target_os = "linux")]
+#[used]
+// SAFETY: the section holds pointers to C functions, and this one only touches a thread-local.
+#[unsafe(link_section = ".init_array")]
+static WATCH_MAIN_THREAD: extern "C" fn() = {
+    struct Watch;
+    impl Drop for Watch {
+        fn drop(&mut self) {
+            // Any thread can load a shared library, and its end is not that of the process.
+            if thread::current().name() == Some("main") {
+                drain();
+            }
+        }
+    }
+    thread_local!(static WATCH: Watch = const { Watch });
+    extern "C" fn watch() {
+        WATCH.with(|_| ());
+    }
+    watch
+};
+
+/// Makes `exit` wait before it runs any destructor that exists by now.
 pub(super) fn wait_at_exit() {
     atexit(drain);
 }
@@ -56,8 +106,12 @@ pub(super) fn wait_at_exit() {
 extern "C" fn drain() {
     IS_EXITING_THREAD.set(true);
     EXITING.store(true, SeqCst);
+    wait_while(|| COUNT.load(SeqCst) > 0);
+}
+
+fn wait_while(is_busy: impl Fn() -> bool) {
     // A kernel that exits is itself the work that would be waited for.
-    while COUNT.load(SeqCst) > 0 && host_call::ensure_outside_kernel().is_ok() {
-        thread::sleep(Duration::from_millis(1));
+    while is_busy() && host_call::ensure_outside_kernel().is_ok() {
+        thread::sleep(Duration::from_micros(100));
     }
 }
