@@ -27,7 +27,11 @@ pub const DISABLE_JIT: Setting = Setting::switch(2, "JAX_DISABLE_JIT");
 /// `JAX_LOG_COMPILES=1`: each compilation of a `#[jit]` function is logged, with what changed.
 pub const LOG_COMPILES: Setting = Setting::switch(3, "JAX_LOG_COMPILES");
 
-const ALL: [Setting; 4] = [X64, NARROW_X64, DISABLE_JIT, LOG_COMPILES];
+/// `JAX_DEBUG_NANS=1`: a program fails at the first operation that makes a NaN out of operands that
+/// had none, and names its line. Programs are slower, and each call waits for its result.
+pub const DEBUG_NANS: Setting = Setting::switch(4, "JAX_DEBUG_NANS");
+
+const ALL: [Setting; 5] = [X64, NARROW_X64, DISABLE_JIT, LOG_COMPILES, DEBUG_NANS];
 
 /// A switch, off by default.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use crate::dtype::{Number, Scalar};
-use crate::{ArrayType, DType};
+use crate::error::{Result, ensure};
+use crate::{ArrayType, DType, Element};
 
 /// Arrays with more elements than this show only the edges of each long axis.
 const SHORTEN_ABOVE: usize = 1000;
@@ -13,7 +14,6 @@ const LINE_WIDTH: usize = 75;
 const DEFAULT_PRECISION: usize = 8;
 
 /// The elements of an array in host memory, in row-major order.
-#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct HostView<'a> {
     pub(crate) dtype: DType,
@@ -24,6 +24,31 @@ pub struct HostView<'a> {
 impl<'a> HostView<'a> {
     pub(crate) fn new(ty: &'a ArrayType, bytes: &'a [u8]) -> Self {
         Self { dtype: ty.dtype, shape: &ty.shape, bytes }
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &'a [usize] {
+        self.shape
+    }
+
+    /// The elements.
+    ///
+    /// # Errors
+    ///
+    /// If `T` is not the array's dtype.
+    pub fn as_slice<T: Element>(&self) -> Result<&'a [T]> {
+        ensure!(
+            T::DTYPE == self.dtype,
+            "cannot read {} as {}",
+            ArrayType::new(self.dtype, self.shape),
+            T::DTYPE
+        );
+        Ok(if self.bytes.is_empty() { &[] } else { bytemuck::checked::cast_slice(self.bytes) })
     }
 
     pub(crate) fn scalars(self) -> impl Iterator<Item = Scalar> {

@@ -16,6 +16,7 @@ pub mod jnp;
 pub mod lax;
 pub mod nn;
 mod passes;
+pub mod primitive;
 pub mod random;
 mod scoped;
 mod shape;

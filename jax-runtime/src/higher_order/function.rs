@@ -1,11 +1,9 @@
 //! A user's function, recorded and ready to transform.
 
-use std::sync::Arc;
-
 use crate::Array;
 use crate::array::Spec;
 use crate::error::{Location, Result, ensure, raise};
-use crate::ir::{Builder, Graph, Value};
+use crate::ir::{Builder, Value};
 use crate::jit::apply;
 use crate::passes::{checked, remove_dead_code};
 use crate::trace::{Closed, Region};
@@ -66,22 +64,9 @@ impl Site {
         build: impl FnOnce(&mut Builder, &[Value]) -> Result<Vec<Value>>,
     ) -> Vec<Array> {
         let types: Vec<_> = operands.iter().map(|operand| operand.ty().clone()).collect();
-        run(&self.unwrap(Builder::new(self.location).subgraph(&types, build)), operands, specs)
+        let graph = self.unwrap(Builder::new(self.location).subgraph(&types, build));
+        apply(&checked(remove_dead_code(&graph)), operands, specs)
     }
-}
-
-#[track_caller]
-pub(super) fn run<'a>(
-    graph: &Arc<Graph>,
-    operands: &[&Array],
-    specs: impl IntoIterator<Item = &'a Spec>,
-) -> Vec<Array> {
-    let results = apply(&checked(remove_dead_code(graph)), operands);
-    results
-        .into_iter()
-        .zip(specs)
-        .map(|(result, spec)| result.with_weakness(spec.is_weak()))
-        .collect()
 }
 
 pub(super) fn specs_of<X: Tree + ?Sized>(x: &X) -> Vec<Spec> {

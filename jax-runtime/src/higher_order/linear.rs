@@ -3,10 +3,11 @@
 use std::borrow::Borrow;
 use std::sync::Arc;
 
-use super::function::{Site, check_inexact, matching, operands, run, specs_of};
+use super::function::{Site, check_inexact, matching, operands, specs_of};
 use crate::Array;
 use crate::array::Spec;
 use crate::ir::{Builder, Graph};
+use crate::jit::apply;
 use crate::trace::Closed;
 use crate::transform::jvp::{self as forward, Dual};
 use crate::transform::linearize::{self as reverse, pull_back};
@@ -82,7 +83,7 @@ impl Derivative {
         ));
         let residual_specs: Vec<_> =
             b.types(&point.residuals).into_iter().map(|ty| Spec::new(ty, false)).collect();
-        let mut results = run(
+        let mut results = apply(
             &b.finish([point.outputs, point.residuals].concat()),
             operands,
             closed.results.iter().chain(&residual_specs),
@@ -110,7 +111,7 @@ impl Derivative {
             let leaves = self.site.unwrap(matching(&from, &specs_of(&from), argument));
             tree::with_leaves(
                 &to,
-                run(
+                apply(
                     &self.graph,
                     &Vec::from_iter(self.residuals.iter().chain(&leaves)),
                     &specs_of(&to),

@@ -7,10 +7,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::function::{Site, operands, run};
+use super::function::{Site, operands};
 use crate::config::DISABLE_JIT;
 use crate::ir::Graph;
-use crate::jit::{Cache, Call};
+use crate::jit::{Cache, Call, apply};
 use crate::tree::{self, OwnedTree, Tree};
 use crate::{ArrayType, trace};
 
@@ -50,7 +50,7 @@ where
         }
         None => {
             let (closed, y) = site.record(x, |x| f(x.borrow()));
-            tree::with_leaves(&y, run(&closed.graph, &operands(&closed, x), &closed.results))
+            tree::with_leaves(&y, apply(&closed.graph, &operands(&closed, x), &closed.results))
         }
     }
 }

@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 use super::key::Key;
 use super::program::{Program, buffers_on, into_arrays};
 use crate::array::{Arrays, Placement, Spec};
-use crate::error::{OrRaise, Result, on_behalf_of_caller};
+use crate::config::DEBUG_NANS;
+use crate::error::{OrRaise, Result, caller, on_behalf_of_caller};
 use crate::ir::{Graph, Op};
 use crate::trace::{self, Region};
 use crate::{Array, Device};
@@ -54,29 +55,49 @@ fn program_for(graph: &Arc<Graph>, device: Device) -> Result<Arc<Program>> {
     static PROGRAMS: LazyLock<Mutex<Programs>> = LazyLock::new(|| Mutex::new(Recent::new()));
     let programs = || PROGRAMS.lock().unwrap_or_else(PoisonError::into_inner);
 
+    let compile =
+        || Program::compile(graph, &vec![false; graph.inputs().len()], device).map(Arc::new);
+    // The checks name source lines, which equal graphs need not share.
+    if DEBUG_NANS.get() {
+        return compile();
+    }
     let key = (graph.clone(), device);
     if let Some(program) = programs().get(&key) {
         return Ok(program);
     }
-    let program = Arc::new(Program::compile(graph, &vec![false; graph.inputs().len()], device)?);
+    let program = compile()?;
     programs().insert(key, program.clone());
     Ok(program)
 }
 
-/// Applies a graph. The results are strong.
+/// Applies a graph. Its results take the weakness of `specs`.
 #[track_caller]
-pub(crate) fn apply(graph: &Arc<Graph>, arguments: &[&Array]) -> Arrays {
+pub(crate) fn apply<'a>(
+    graph: &Arc<Graph>,
+    arguments: &[&Array],
+    specs: impl IntoIterator<Item = &'a Spec>,
+) -> Vec<Array> {
+    let results = if trace::is_active() {
+        trace::record(arguments.iter().copied(), |b, inputs| Ok(b.inline(graph, inputs).into()))
+    } else {
+        run_graph(graph, arguments)
+    };
+    results
+        .or_raise()
+        .into_iter()
+        .zip(specs)
+        .map(|(result, spec)| result.with_weakness(spec.is_weak()))
+        .collect()
+}
+
+fn run_graph(graph: &Arc<Graph>, arguments: &[&Array]) -> Result<Arrays> {
     let arguments = || arguments.iter().copied();
-    if trace::is_active() {
-        return trace::record(arguments(), |b, inputs| Ok(b.inline(graph, inputs).into()))
-            .or_raise();
-    }
     assert!(arguments().map(Array::ty).eq(&graph.input_types()), "the arguments fit the graph");
-    let placement = Placement::of(arguments()).or_raise();
-    let buffers = buffers_on(placement.device, arguments()).or_raise();
-    let results = program_for(graph, placement.device).or_raise().run(buffers).or_raise();
+    let placement = Placement::of(arguments())?;
+    let results =
+        program_for(graph, placement.device)?.run(buffers_on(placement.device, arguments())?)?;
     let specs: Vec<_> = graph.output_types().into_iter().map(|ty| Spec::new(ty, false)).collect();
-    into_arrays(results, &specs, placement).collect()
+    Ok(into_arrays(results, &specs, placement).collect())
 }
 
 /// Applies a primitive with one result.
@@ -147,6 +168,9 @@ fn eager_key(operands: &[Array], function: &impl Hash) -> Option<(Key, Placement
     let placement = Placement::of(operands).or_raise();
     let mut key = Key::new(placement.device);
     key.add(function);
+    if DEBUG_NANS.get() {
+        key.add(&caller());
+    }
     Some((key, placement))
 }
 

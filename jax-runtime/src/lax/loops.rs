@@ -5,7 +5,10 @@ use super::control::{Body, check_condition, emit_cond, settle};
 use super::{cast, lt, max, min};
 use crate::array::Spec;
 use crate::error::{OrRaise, Result, ensure, error, require};
-use crate::trace::Region;
+use crate::ir::Op;
+use crate::jit::apply;
+use crate::passes::emit_unrolled;
+use crate::trace::{Closed, Region};
 use crate::tree::{self, OwnedTree, Tree, Walker, cloned_leaves};
 use crate::{Array, DType, Operand};
 
@@ -130,6 +133,8 @@ pub struct ScanOptions {
     pub length: Option<usize>,
     /// Goes from the last row to the first. Each output stays beside its input.
     pub reverse: bool,
+    /// How many steps to write out in each turn of the compiled loop. It changes no result.
+    pub unroll: usize,
 }
 
 /// Carries a state over the rows of `xs`. Returns the last state and the steps' outputs, stacked.
@@ -169,12 +174,24 @@ pub fn scan_with<C: OwnedTree, X: Tree + ?Sized, Y: OwnedTree>(
         "scan: the arrays have {length} rows, not the length that was asked for"
     );
     let rows: Vec<_> = arrays.iter().map(|x| x.spec.with_shape(&x.shape()[1..])).collect();
+    let to_unroll = (options.unroll > 1).then(Region::open);
     let (body, y) =
         record_loop(&initial, &rows, |carry, rows| step(carry, tree::with_leaves(xs, rows)));
-    tree::with_leaves(
-        &(&initial, &y),
-        body.emit_scan(&arrays, &cloned_leaves(&y), length, options.reverse),
-    )
+    let mut results = body.emit_scan(&arrays, &cloned_leaves(&y), length, options.reverse);
+    if let Some(region) = to_unroll {
+        results = apply_unrolled(region.close(&results).or_raise(), options.unroll);
+    }
+    tree::with_leaves(&(&initial, &y), results)
+}
+
+/// Applies a region that holds one scan.
+#[track_caller]
+fn apply_unrolled(closed: Closed, factor: usize) -> Vec<Array> {
+    let unrolled = closed.graph.rewrite(|b, equation, inputs| match &equation.op {
+        Op::Scan(scan) => emit_unrolled(b, scan, inputs, factor).map(Into::into),
+        op => Ok(b.emit_many(op.clone(), inputs)),
+    });
+    apply(&unrolled.or_raise(), &Vec::from_iter(&closed.captures), &closed.results)
 }
 
 /// Applies `f` to each row of `xs` in turn, and stacks the results.
@@ -226,7 +243,8 @@ pub fn fori_loop<C: OwnedTree>(
     );
     let mut counted = |(i, state): (Array, C)| (super::add(&i, 1), step(&i, state));
     if let [Some(lower), Some(upper)] = bounds.each_ref().map(Array::host_integer) {
-        let options = ScanOptions { length: Some((upper - lower).max(0) as usize), reverse: false };
+        let options =
+            ScanOptions { length: Some((upper - lower).max(0) as usize), ..ScanOptions::default() };
         return scan_with(options, (first, initial), &(), |carry, ()| (counted(carry), ())).0.1;
     }
     while_loop((first, initial), |(i, _)| lt(i, limit), counted).1

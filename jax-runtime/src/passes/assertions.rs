@@ -5,8 +5,11 @@
 //! ended there.
 
 use std::any::Any;
+use std::collections::hash_map::Entry;
 use std::io::Write;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::effects::Threading;
 use crate::display::HostView;
@@ -23,6 +26,8 @@ use crate::{ArrayType, DType, Error, ErrorKind};
 pub(crate) struct Assertions {
     /// Each with the positions of its arguments among the results.
     sites: Vec<(Arc<Assertion>, std::ops::Range<usize>)>,
+    /// The position in `sites` of an assertion with arguments of given types.
+    positions: FxHashMap<(Arc<Assertion>, Vec<ArrayType>), usize>,
     types: Vec<ArrayType>,
 }
 
@@ -68,12 +73,6 @@ impl Assertions {
             .at(assertion.location))
     }
 
-    fn position(&self, assertion: &Assertion, arguments: &[ArrayType]) -> Option<usize> {
-        self.sites.iter().position(|(known, positions)| {
-            **known == *assertion && self.types[positions.clone()] == *arguments
-        })
-    }
-
     fn collect(&mut self, graph: &Graph) {
         for equation in graph.equations() {
             equation.op.bodies().iter().for_each(|body| self.collect(body));
@@ -82,7 +81,10 @@ impl Assertions {
             if self.is_empty() {
                 self.types.push(ArrayType::scalar(DType::U32));
             }
-            if self.position(assertion, &arguments).is_none() {
+            if let Entry::Vacant(entry) =
+                self.positions.entry((assertion.clone(), arguments.clone()))
+            {
+                entry.insert(self.sites.len());
                 self.sites.push((
                     assertion.clone(),
                     self.types.len()..self.types.len() + arguments.len(),
@@ -95,7 +97,7 @@ impl Assertions {
     fn record(
         &self,
         b: &mut Builder,
-        assertion: &Assertion,
+        assertion: &Arc<Assertion>,
         inputs: &[Value],
         state: &mut [Value],
     ) {
@@ -103,7 +105,7 @@ impl Assertions {
         if lanes == 0 {
             return;
         }
-        let index = self.position(assertion, &types).expect("every assertion was collected");
+        let index = self.positions[&(assertion.clone(), types.clone())];
         let failed = b.any(inputs[0]);
         let is_first = self.may_continue(b, state, failed);
         let number = b.splat(Scalar::new(index as u32 + 1), &[]);

@@ -128,7 +128,7 @@ fn spliced<T: Clone>(items: &[T], position: usize, added: &[T]) -> Vec<T> {
 
 /// Emits a loop equal to `params` whose condition only reads its last carry: the real condition
 /// runs once before the loop and then at the end of each step. Returns the original carry.
-pub(crate) fn with_condition_in_carry(
+fn with_condition_in_carry(
     b: &mut Builder,
     params: &While,
     operands: &[Value],

@@ -4,16 +4,20 @@ mod assertions;
 mod dead_code;
 mod effects;
 mod expand;
+mod nan_checks;
 mod simplify;
 mod simplify_control;
+mod unroll;
 
 use std::sync::Arc;
 
 pub(crate) use assertions::Assertions;
 pub(crate) use dead_code::{prune, remove_dead_code, used_inputs, without_effects};
-pub(crate) use effects::{Threading, with_condition_in_carry};
-pub(crate) use simplify::simplify;
+pub(crate) use effects::Threading;
+use simplify::simplify;
+pub(crate) use unroll::emit_unrolled;
 
+use crate::config::DEBUG_NANS;
 use crate::error::Result;
 use crate::ir::Graph;
 
@@ -21,6 +25,7 @@ use crate::ir::Graph;
 /// returned assertions.
 pub(crate) fn lower(graph: &Arc<Graph>) -> Result<(Arc<Graph>, Assertions)> {
     let graph = checked(expand::expand(&checked(remove_dead_code(graph)))?);
+    let graph = if DEBUG_NANS.get() { nan_checks::with_nan_checks(&graph)? } else { graph };
     let (graph, assertions) = assertions::into_results(&graph)?;
     Ok((checked(remove_dead_code(&checked(simplify(&checked(graph))))), assertions))
 }

@@ -1,7 +1,6 @@
 //! The operations that are calls: to a kernel of `jax-kernels`, or to a host kernel.
 
 use std::slice::{from_raw_parts, from_raw_parts_mut};
-use std::sync::Arc;
 
 use jax_kernels::vector::{Access, Binary, Reduction, TermKind};
 use jax_kernels::{self as kernels, ElementType};
@@ -14,7 +13,7 @@ use super::schedule::{Call, Start, row_major};
 use crate::ArrayType;
 use crate::display::HostView;
 use crate::error::{Result, error};
-use crate::ir::{Dot, HostCall, HostKernel, OutOfBounds, Reducer, Scatter, Span, Value, Window};
+use crate::ir::{Dot, HostCall, OutOfBounds, Reducer, Scatter, Span, Value, Window};
 use crate::shape::{Dims, concatenated, inverse, moving_axis, picked};
 
 impl Lowering<'_> {
@@ -199,11 +198,7 @@ impl Lowering<'_> {
     ) -> Result<Lazies> {
         let inputs = operands.into_iter().map(|x| self.contiguous(x)).collect();
         let (outputs, results) = self.results(call.results.iter())?;
-        let task = Host {
-            kernel: call.kernel.clone(),
-            operands: self.graph.types(values),
-            results: call.results.clone(),
-        };
+        let task = Host { call: call.clone(), operands: self.graph.types(values) };
         self.call(Call { task: Box::new(task), inputs, outputs });
         Ok(results)
     }
@@ -308,9 +303,8 @@ tasks! {
 }
 
 struct Host {
-    kernel: Arc<dyn HostKernel>,
+    call: HostCall,
     operands: Vec<ArrayType>,
-    results: Vec<ArrayType>,
 }
 
 impl Task for Host {
@@ -326,9 +320,8 @@ impl Task for Host {
             |(ty, &start): (&ArrayType, _)| unsafe { from_raw_parts_mut(start, ty.bytes()) };
         let operands: SmallVec<[_; 4]> =
             self.operands.iter().zip(read_only(inputs)).map(view).collect();
-        let mut results: SmallVec<[_; 4]> = self.results.iter().zip(outputs).map(result).collect();
-        // A kernel that leaves a result alone must not show what the memory held before.
-        results.iter_mut().for_each(|result| result.fill(0));
-        self.kernel.run(&operands, &mut results)
+        let mut results: SmallVec<[_; 4]> =
+            self.call.results.iter().zip(outputs).map(result).collect();
+        self.call.run(&operands, &mut results)
     }
 }

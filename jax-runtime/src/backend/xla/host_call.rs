@@ -3,11 +3,9 @@
 //! One handler serves every call, and finds the kernel by the number in the call's attribute. XLA
 //! carries only the text of an error, so a kernel's error waits here and the text holds its ticket.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::CString;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{ptr, slice};
@@ -180,19 +178,9 @@ impl Site {
                 .collect();
             (operands, results)
         };
-        let kernel = &self.call.kernel;
         IN_KERNEL.set(true);
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| kernel.run(&operands, &mut results)));
+        let outcome = self.call.run(&operands, &mut results);
         IN_KERNEL.set(false);
-        outcome.unwrap_or_else(|payload| Err(panic_as_error(kernel.name(), &*payload)))
+        outcome
     }
-}
-
-fn panic_as_error(kernel: &str, payload: &(dyn Any + Send)) -> Error {
-    if let Some(raised) = payload.downcast_ref::<Error>() {
-        return raised.clone();
-    }
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-    error!(Device, "the host kernel {kernel} panicked: {text}")
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::{Batch, Lanes, Results, batchedness, lanes};
 use crate::error::Result;
 use crate::ir::mask::kept;
-use crate::ir::{Builder, CustomJvp, CustomTranspose, Equation, Graph, Op, Scan, Value, While};
+use crate::ir::{
+    Builder, CustomJvp, CustomTranspose, Equation, Graph, HostCall, Op, Scan, Value, While,
+};
 use crate::transform::flow::Flow;
 
 impl Batch {
@@ -94,6 +96,19 @@ impl Batch {
             ),
             &results,
         ))
+    }
+
+    pub(super) fn host_call(
+        self,
+        b: &mut Builder,
+        call: &HostCall,
+        inputs: &[Lanes],
+    ) -> Result<Results> {
+        let operands = super::values(inputs);
+        match call.rule(|rules| rules.batch(&b.types(&operands), &batchedness(inputs), self.0))? {
+            Some(rule) => Ok(b.inline(&rule, &operands).into_iter().map(Lanes::batched).collect()),
+            None => Ok(self.apply(b, call.in_place_of("batch")?, inputs)?.into()),
+        }
     }
 
     pub(super) fn custom_transpose(

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::{Batch, Lanes, Results, batchedness, lanes, values};
 use crate::DType;
+use crate::config::DEBUG_NANS;
 use crate::error::Result;
 use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, Value, Values, While};
 use crate::passes::{Threading, used_inputs};
@@ -79,7 +80,9 @@ impl Batch {
         let is_shared_array = |(x, &is_used): (&Lanes, &bool)| {
             is_used && !x.is_batched && b.dtype(x.value).is_inexact() && b.ty(x.value).size() > 1
         };
-        let is_harmless = !graph.has_effects() && !graph.contains(&|op| matches!(op, Op::While(_)));
+        let may_loop_or_fail = |op: &Op| matches!(op, Op::While(_) | Op::HostCall(_));
+        let is_harmless =
+            !graph.has_effects() && !graph.contains(&may_loop_or_fail) && !DEBUG_NANS.get();
         if is_harmless && !arguments.iter().zip(&used).any(is_shared_array) {
             return self.with_derivatives_masked(b, graph, arguments, active);
         }

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::{Batch, Lanes, Results, values};
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::ir::{Builder, Dot, Equation, Op, Padding, Scatter, Span, Value, Window};
 use crate::shape::{Dims, inserted, moving_axis, without};
 use crate::{ArrayType, DType};
@@ -74,13 +74,7 @@ impl Batch {
             }
             Op::CustomJvp(custom) => return self.custom_jvp(b, custom, inputs),
             Op::CustomTranspose(custom) => return self.custom_transpose(b, custom, inputs),
-            Op::HostCall(call) => {
-                return Err(error!(
-                    Unsupported,
-                    "`{}` runs on the host, and cannot be batched",
-                    call.kernel.name()
-                ));
-            }
+            Op::HostCall(call) => return self.host_call(b, call, inputs),
         };
         let operands = self.spread_all(b, inputs);
         Ok(b.emit_many(op, &operands).into_iter().map(Lanes::batched).collect())

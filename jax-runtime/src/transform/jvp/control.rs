@@ -5,8 +5,8 @@
 
 use super::{Dual, Duals, jvp, primals, sum};
 use crate::error::{Result, error};
-use crate::ir::mask::count;
-use crate::ir::{Builder, CustomJvp, Equation, Graph, Op, Scan, Value, While};
+use crate::ir::mask::{count, spread};
+use crate::ir::{Builder, CustomJvp, Equation, Graph, HostCall, Op, Scan, Value, While};
 use crate::passes::without_effects;
 use crate::transform::flow::Flow;
 
@@ -100,11 +100,7 @@ pub(super) fn custom(b: &mut Builder, custom: &CustomJvp, inputs: &[Dual]) -> Re
             }
         }
         let tangents = b.inline(rule, &rule_inputs);
-        for (dual, tangent) in
-            duals.iter_mut().filter(|dual| b.dtype(dual.primal).is_inexact()).zip(tangents)
-        {
-            dual.tangent = Some(tangent);
-        }
+        duals = with_tangents(b, &results, tangents);
     }
     if has_tangent(captures).contains(&true) {
         let held = arguments.iter().map(|argument| Dual::constant(argument.primal));
@@ -119,4 +115,29 @@ pub(super) fn custom(b: &mut Builder, custom: &CustomJvp, inputs: &[Dual]) -> Re
             .for_each(|(dual, varied)| dual.tangent = sum(b, dual.tangent, varied.tangent));
     }
     Ok(duals)
+}
+
+pub(super) fn host_call(b: &mut Builder, call: &HostCall, inputs: &[Dual]) -> Result<Duals> {
+    let operands = primals(inputs);
+    let Some(rule) = call.rule(|rules| rules.jvp(&b.types(&operands), &has_tangent(inputs)))?
+    else {
+        return Ok(jvp(b, call.in_place_of("jvp")?, inputs)?.into());
+    };
+    let results = b.emit_many(Op::HostCall(call.clone()), &operands);
+    let tangents = inputs.iter().filter_map(|input| input.tangent);
+    let tangents = b.inline(
+        &rule,
+        &operands.iter().chain(&results).copied().chain(tangents).collect::<Vec<_>>(),
+    );
+    Ok(with_tangents(b, &results, tangents))
+}
+
+/// Gives each inexact result the next of `tangents`.
+fn with_tangents(b: &Builder, results: &[Value], tangents: Vec<Value>) -> Duals {
+    let is_inexact: Vec<_> = results.iter().map(|&result| b.dtype(result).is_inexact()).collect();
+    results
+        .iter()
+        .zip(spread(tangents, &is_inexact))
+        .map(|(&primal, tangent)| Dual { primal, tangent })
+        .collect()
 }

@@ -139,10 +139,6 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         Op::CustomTranspose(_) => {
             Err(error!(Unsupported, "a function made by `custom_vjp` has no forward derivative"))
         }
-        Op::HostCall(call) => Err(error!(
-            Unsupported,
-            "`{}` runs on the host, and has no derivative",
-            call.kernel.name()
-        )),
+        Op::HostCall(call) => control::host_call(b, call, inputs),
     }
 }

@@ -7,7 +7,7 @@ use super::{Argument, transpose};
 use crate::ArrayType;
 use crate::error::Result;
 use crate::ir::mask::{kept, present, spread};
-use crate::ir::{Builder, CustomTranspose, Graph, Op, Scan, Value};
+use crate::ir::{Builder, CustomTranspose, Graph, HostCall, Op, Scan, Value};
 
 pub(super) fn known_values(operands: &[Argument]) -> Vec<Value> {
     operands.iter().filter_map(|operand| operand.known()).collect()
@@ -199,5 +199,24 @@ pub(super) fn custom(
         or_zeros(b, cotangents.iter().copied(), &custom.backward.input_types()[custom.residuals..]);
     let terms = b.inline(&custom.backward, &[known_values(residuals), cotangents].concat());
     tangents.iter_mut().zip(terms).for_each(|(tangent, term)| tangent.accumulate(b, |_| term));
+    Ok(())
+}
+
+pub(super) fn host_call(
+    b: &mut Builder,
+    call: &HostCall,
+    operands: &mut [Argument],
+    types: &[ArrayType],
+    cotangents: &[Option<Value>],
+) -> Result<()> {
+    let Some(rule) = call.rule(|rules| rules.transpose(types, &linearity(operands)))? else {
+        let totals = transpose(b, call.in_place_of("transpose")?, operands, cotangents)?;
+        store(operands, totals);
+        return Ok(());
+    };
+    let cotangents = or_zeros(b, cotangents.iter().copied(), &call.results);
+    let terms = b.inline(&rule, &[known_values(operands), cotangents].concat());
+    let linear = operands.iter_mut().filter(|operand| operand.is_linear());
+    linear.zip(terms).for_each(|(operand, term)| operand.accumulate(b, |_| term));
     Ok(())
 }

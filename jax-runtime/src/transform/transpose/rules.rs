@@ -105,6 +105,7 @@ pub(super) fn rule(
             control::store(operands, totals);
         }
         Op::CustomTranspose(custom) => control::custom(b, custom, operands, cotangents)?,
+        Op::HostCall(call) => control::host_call(b, call, operands, types, cotangents)?,
         Op::Barrier | Op::StopGradient => {
             for (operand, ct) in operands.iter_mut().zip(cotangents) {
                 ct.iter().for_each(|&ct| operand.accumulate(b, |b| b.emit(op.clone(), &[ct])));
@@ -121,7 +122,6 @@ pub(super) fn rule(
         | Op::ArgReduce { .. }
         | Op::Cumulative { .. }
         | Op::Sort { .. }
-        | Op::HostCall(_)
         | Op::Assert(_)
         | Op::Print(_) => return Err(not_linear(&op.name())),
     }
