@@ -151,8 +151,20 @@ pub(crate) fn raise(error: Error) -> ! {
     panic!("{error}")
 }
 
-/// Runs `body` and returns the error that it raises. Other panics pass through.
-pub(crate) fn catch<T>(body: impl FnOnce() -> T) -> Result<T> {
+/// Runs `body`, and returns the error of an array operation in it instead of panicking. Nothing is
+/// printed. Other panics pass through, and a program built with `panic = "abort"` still aborts.
+///
+/// ```
+/// use jax::jnp::ones;
+///
+/// let error = jax::catch(|| ones([2]) + ones([3])).unwrap_err();
+/// assert!(error.message().ends_with("float32[2] and float32[3]"));
+/// ```
+///
+/// # Errors
+///
+/// If an operation in `body` fails.
+pub fn catch<T>(body: impl FnOnce() -> T) -> Result<T> {
     let outer = CATCHING.replace(true);
     // Everything that the library keeps per thread is restored by guards while unwinding.
     let outcome = panic::catch_unwind(AssertUnwindSafe(body));

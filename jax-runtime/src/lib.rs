@@ -33,7 +33,7 @@ pub use device::{
     with_default_device,
 };
 pub use dtype::{DType, Element};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, catch};
 pub use half::{bf16, f16};
 pub use higher_order::*;
 pub use jnp::Index;

@@ -125,6 +125,15 @@ pub fn bind(primitive: impl Primitive, operands: &[&Array]) -> Vec<Array> {
         .collect()
 }
 
+/// The names of the library's own primitives, as a printed graph shows them.
+///
+/// ```
+/// assert!(jax::primitive::built_in().any(|name| name == "dot_general"));
+/// ```
+pub fn built_in() -> impl Iterator<Item = &'static str> {
+    Op::names()
+}
+
 /// A result that a host kernel fills, in row-major order.
 pub struct HostViewMut<'a> {
     ty: &'a ArrayType,

@@ -12,9 +12,13 @@ use rustc_hash::FxHashMap;
 
 use crate::array::{Arrays, Spec, Storage};
 use crate::backend::Buffer;
-use crate::error::{Result, caller, error};
+use crate::error::{Result, caller, error, raise};
 use crate::ir::{Builder, Graph, Op, Value, Values};
 use crate::{Array, ArrayType, DType, Error};
+
+/// The most regions that may be open at once. Every pass recurses into bodies, and this many levels
+/// fit the 2 MB stack of a spawned thread in an unoptimised build.
+const MAX_NESTING: usize = 128;
 
 /// Names one region, among all that the process ever opens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,6 +163,12 @@ impl Region {
     #[track_caller]
     pub fn open() -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        if STACK.with_borrow(Vec::len) == MAX_NESTING {
+            raise(error!(
+                Trace,
+                "branches, loops and transformations are nested more than {MAX_NESTING} deep; does a function call itself under a traced condition? Write a loop instead"
+            ));
+        }
         let id = TraceId(NEXT_ID.fetch_add(1, Relaxed));
         let builder = Builder::new(caller());
         let frame = Frame {

@@ -52,10 +52,10 @@ macro_rules! operations {
         }
 
         impl $family {
+            pub const NAMES: &[&str] = &[$($name),*];
+
             pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$row => $name,)*
-                }
+                Self::NAMES[self as usize]
             }
 
             pub fn domain(self) -> Domain {

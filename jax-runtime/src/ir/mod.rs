@@ -10,6 +10,7 @@ mod elementwise;
 mod graph;
 mod infer;
 pub(crate) mod mask;
+mod names;
 mod op;
 mod print;
 mod shorthand;

@@ -248,51 +248,6 @@ pub(crate) struct CustomTranspose {
 }
 
 impl Op {
-    /// The primitive's name, which is JAX's where JAX has it.
-    pub fn name(&self) -> std::borrow::Cow<'_, str> {
-        let name = match self {
-            Self::Scalar(_) | Self::Constant(_) => "constant",
-            Self::Iota { .. } => "iota",
-            Self::Unary(op) => op.name(),
-            Self::Binary(op) => op.name(),
-            Self::Compare(op) => op.name(),
-            Self::Select => "select",
-            Self::Convert(_) => "convert_element_type",
-            Self::Bitcast(_) => "bitcast_convert_type",
-            Self::Threefry => "threefry2x32",
-            Self::Broadcast { .. } => "broadcast_in_dim",
-            Self::Reshape(_) => "reshape",
-            Self::Transpose(_) => "transpose",
-            Self::Slice(_) => "slice",
-            Self::Pad(_) => "pad",
-            Self::Reverse(_) => "rev",
-            Self::Concatenate { .. } => "concatenate",
-            Self::Reduce { reducer, .. } => return format!("reduce_{}", reducer.name()).into(),
-            Self::ArgReduce { extremum: Extremum::Max, .. } => "argmax",
-            Self::ArgReduce { extremum: Extremum::Min, .. } => "argmin",
-            Self::Cumulative { reducer, .. } => return format!("cum{}", reducer.name()).into(),
-            Self::Dot(_) => "dot_general",
-            Self::Gather(_) => "gather",
-            Self::Scatter(scatter) => match scatter.combiner {
-                Some(combiner) => return format!("scatter_{}", combiner.binary().name()).into(),
-                None => "scatter",
-            },
-            Self::Sort { .. } => "sort",
-            Self::Cond(_) => "cond",
-            Self::Scan(_) => "scan",
-            Self::While(_) => "while",
-            Self::Barrier => "optimization_barrier",
-            Self::HostCall(call) => call.kernel.name(),
-            Self::StopGradient => "stop_gradient",
-            Self::Checkpoint { .. } => "checkpoint",
-            Self::CustomJvp(_) => "custom_jvp",
-            Self::CustomTranspose(_) => "custom_vjp",
-            Self::Assert(_) => "assert",
-            Self::Print(_) => "print",
-        };
-        name.into()
-    }
-
     /// The graphs that running the operation may run. Derivative rules are not among them.
     pub fn bodies(&self) -> SmallVec<[&Arc<Graph>; 2]> {
         match self {

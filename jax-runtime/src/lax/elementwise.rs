@@ -91,11 +91,11 @@ fn strict_dtype(name: &str, lenient_name: &str, operands: &[Array]) -> Result<Pr
 
 #[track_caller]
 fn strict_binary(op: Op, lenient_name: &str, mut operands: [Array; 2]) -> Array {
-    strict_dtype(&op.name(), lenient_name, &operands).or_raise();
+    strict_dtype(op.name(), lenient_name, &operands).or_raise();
     adopt_numbers(&mut operands).or_raise();
     fused(op, operands, |op, operands| {
         let common = promoted(&operands);
-        let [x, y] = align(&op.name(), operands, common);
+        let [x, y] = align(op.name(), operands, common);
         bind(op, &[&x, &y])
     })
 }

@@ -123,7 +123,7 @@ pub(super) fn rule(
         | Op::Cumulative { .. }
         | Op::Sort { .. }
         | Op::Assert(_)
-        | Op::Print(_) => return Err(not_linear(&op.name())),
+        | Op::Print(_) => return Err(not_linear(op.name())),
     }
     Ok(())
 }
