@@ -1,9 +1,13 @@
 //! Compiled, differentiable array programs written as ordinary Rust functions.
 
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+pub mod __private;
 mod array;
 mod axes;
 mod backend;
 pub mod config;
+pub mod debug;
 mod device;
 mod display;
 mod dtype;
@@ -24,6 +28,7 @@ mod trace;
 mod transform;
 pub mod tree;
 
+pub use __private::ScalarOf;
 #[doc(hidden)]
 pub use array::from_literal as __array_from_literal;
 pub use array::{Array, Operand, device_put};
@@ -36,6 +41,7 @@ pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result, catch};
 pub use half::{bf16, f16};
 pub use higher_order::*;
+pub use jax_macros::{Tree, jit, traced};
 pub use jnp::Index;
 pub use num_complex::Complex;
 pub use random::Key;
@@ -45,7 +51,7 @@ pub use tree::{OwnedTree, Tree};
 /// What most programs need: `use jax::prelude::*;`.
 pub mod prelude {
     pub use crate::jnp::{Ellipsis, NewAxis};
-    pub use crate::{Array, DType, Keep, OwnedTree, Tree, array, jnp, lax, tree};
+    pub use crate::{Array, DType, Keep, OwnedTree, Tree, array, jnp, lax, traced, tree};
     pub use crate::{
         Key, checkpoint, custom_jvp, custom_vjp, grad, grad_at, hessian, jacfwd, jacrev, jit, jvp,
         make_jaxpr, nn, random, value_and_grad, value_and_grad_at, vjp, vmap, vmap_at,

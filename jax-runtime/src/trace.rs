@@ -197,6 +197,28 @@ impl Region {
         specs.into_iter().map(|spec| self.input(spec)).collect()
     }
 
+    /// Declares the inputs anew: `kept`, in that order, while each of `fixed` becomes a capture
+    /// of the array beside it. The region is on top.
+    pub fn redeclare<'a>(
+        &mut self,
+        kept: &[Array],
+        fixed: impl Iterator<Item = (&'a Array, &'a Array)>,
+    ) {
+        let value_of = |input: &Array| match input.storage {
+            Storage::Tracer { value, .. } => value,
+            _ => unreachable!("an input is traced"),
+        };
+        let mut frame = self.pop();
+        frame.declared = kept.iter().map(value_of).collect();
+        frame.captures.extend(fixed.map(|(input, array)| (value_of(input), array.clone())));
+        with_stack(|stack| stack.push(frame));
+    }
+
+    /// Whether `array` is one of the region's own values, which cannot be used outside it.
+    pub fn made(&self, array: &Array) -> bool {
+        matches!(array.storage, Storage::Tracer { trace, .. } if trace == self.id)
+    }
+
     /// Takes the region off the top of the stack, so that a sibling can be recorded.
     pub fn suspend(&mut self) {
         self.suspended = Some(Box::new(self.pop()));

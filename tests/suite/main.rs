@@ -1,6 +1,7 @@
 //! The integration tests. They are modules of one binary, which keeps linking quick.
 
 mod io;
+mod language;
 #[cfg(target_os = "linux")]
 mod plugins;
 #[cfg(target_os = "linux")]

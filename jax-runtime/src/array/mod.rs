@@ -2,6 +2,7 @@
 
 mod convert;
 mod literal;
+pub(crate) mod message;
 mod operand;
 mod placement;
 
@@ -18,7 +19,7 @@ pub use placement::device_put;
 use crate::backend::Buffer;
 use crate::display::HostView;
 use crate::dtype::{Firmness, Number, Promotable, Scalar};
-use crate::ir::Value;
+use crate::ir::{Format, Value};
 use crate::trace::{self, TraceId};
 use crate::{ArrayType, DType, Device};
 
@@ -194,16 +195,16 @@ impl Array {
         Some(Self { spec, storage: Storage::Scalar { scalar: scalar.cast(dtype), literal } })
     }
 
-    fn write(
-        &self,
-        f: &mut fmt::Formatter<'_>,
-        write: impl FnOnce(HostView<'_>, &mut fmt::Formatter<'_>) -> fmt::Result,
-    ) -> fmt::Result {
+    fn write(&self, f: &mut fmt::Formatter<'_>, scientific: bool) -> fmt::Result {
         if self.is_tracer() {
-            return write!(f, "Traced<{}>", self.ty());
+            let is_deferred = message::leave_hole(self, Format::of(f, scientific));
+            return if is_deferred { Ok(()) } else { write!(f, "Traced<{}>", self.ty()) };
         }
         match self.to_host() {
-            Ok(data) => write(HostView::new(self.ty(), data.bytes()), f),
+            Ok(data) if scientific => {
+                fmt::LowerExp::fmt(&HostView::new(self.ty(), data.bytes()), f)
+            }
+            Ok(data) => fmt::Display::fmt(&HostView::new(self.ty(), data.bytes()), f),
             Err(error) => write!(f, "<{}: {}>", self.ty(), error.message()),
         }
     }
@@ -212,22 +213,22 @@ impl Array {
 /// Writes the elements as NumPy does. A precision, as in `{:.3}`, applies to each.
 impl fmt::Display for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, |view, f| fmt::Display::fmt(&view, f))
+        self.write(f, false)
     }
 }
 
 impl fmt::LowerExp for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, |view, f| fmt::LowerExp::fmt(&view, f))
+        self.write(f, true)
     }
 }
 
 /// Writes the type, then the elements.
 impl fmt::Debug for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, |view, f| {
+        if !self.is_tracer() || message::is_being_drafted() {
             write!(f, "{}{}", self.ty(), if self.ndim() > 1 { "\n" } else { " " })?;
-            fmt::Display::fmt(&view, f)
-        })
+        }
+        self.write(f, false)
     }
 }

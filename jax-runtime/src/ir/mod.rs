@@ -18,7 +18,7 @@ mod verify;
 
 pub(crate) use associative::Sequences;
 pub(crate) use builder::{Builder, ValueMap};
-pub(crate) use effect::{Assertion, HostCall, HostKernel, Message, Piece, Rules};
+pub(crate) use effect::{Assertion, Format, HostCall, HostKernel, Message, Piece, Rules};
 pub(crate) use elementwise::{BinaryOp, CompareOp, Reducer, UnaryOp};
 pub(crate) use graph::{Equation, Graph, Value, Values};
 pub(crate) use op::{

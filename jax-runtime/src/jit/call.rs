@@ -1,6 +1,7 @@
 //! One call of a `#[jit]` function: describe the arguments, look them up, then run or trace.
 
 use std::any::{Any, TypeId};
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -131,10 +132,18 @@ impl Pending {
     /// that it is given. It is gone before the program runs, so that what it owned can be donated.
     #[track_caller]
     #[inline]
-    pub fn run<R: OwnedTree + Send + Sync + 'static>(
+    pub fn run<R: OwnedTree>(self, body: impl FnOnce(&mut Leaves<'_>) -> R) -> R {
+        let Ok(result) = self.try_run(|leaves| Ok::<_, Infallible>(body(leaves)));
+        result
+    }
+
+    /// As [`Self::run`], for a body that can fail while it is traced. Nothing is cached if it does.
+    #[track_caller]
+    #[inline]
+    pub fn try_run<R: OwnedTree, E>(
         self,
-        body: impl FnOnce(&mut Leaves<'_>) -> R,
-    ) -> R {
+        body: impl FnOnce(&mut Leaves<'_>) -> Result<R, E>,
+    ) -> Result<R, E> {
         let (entry, arguments, placement) = match self.0 {
             State::Hit(entry, arguments, placement) => {
                 drop(body);
@@ -143,7 +152,7 @@ impl Pending {
             State::Inline(leaves) => return body(&mut Leaves::new(&mut leaves.into_iter())),
             State::Miss(miss, arguments, placement) => {
                 let mut region = Region::open();
-                let result = body(&mut Leaves::new(&mut region.inputs(&miss.inputs).into_iter()));
+                let result = body(&mut Leaves::new(&mut region.inputs(&miss.inputs).into_iter()))?;
                 let closed = region.close(tree::leaves(&result)).or_raise();
                 (
                     miss.compile(closed, Box::new(result), placement.device).or_raise(),
@@ -154,7 +163,7 @@ impl Pending {
         };
         let mut results = into_arrays(entry.run(arguments).or_raise(), &entry.results, placement);
         let template: &R = entry.template.downcast_ref().expect("an instance has one result type");
-        template.rebuild(&mut Leaves::new(&mut results))
+        Ok(template.rebuild(&mut Leaves::new(&mut results)))
     }
 }
 

@@ -146,6 +146,9 @@ pub(crate) fn emit_cond(index: &Array, branches: Vec<(Region, Vec<Array>)>) -> V
     for (region, outputs) in branches {
         closed.push(close_as(region, &outputs, &specs, &[]));
     }
+    if specs.is_empty() && !closed.iter().any(|branch| branch.graph.has_effects()) {
+        return Vec::new();
+    }
     let (captures, graphs) = share_captures(&closed);
     bind_as(Op::Cond(graphs), [index].into_iter().chain(&captures), &specs)
 }

@@ -111,7 +111,7 @@ fn walk_entries<'a, K: Static + Display + 'a, V: Tree + 'a>(
     }
 }
 
-impl<K: Static + Display + Ord + Clone, V: Tree> Tree for BTreeMap<K, V> {
+impl<K: Static + Display + Ord + Clone + Send + Sync + 'static, V: Tree> Tree for BTreeMap<K, V> {
     type Owned = BTreeMap<K, V::Owned>;
 
     fn walk<'a>(&'a self, walker: &mut Walker<'a>) {
@@ -126,9 +126,9 @@ impl<K: Static + Display + Ord + Clone, V: Tree> Tree for BTreeMap<K, V> {
 /// The entries are visited in the order of their keys, so equal maps have one structure.
 impl<K, V, S> Tree for HashMap<K, V, S>
 where
-    K: Static + Display + Ord + Hash + Clone,
+    K: Static + Display + Ord + Hash + Clone + Send + Sync + 'static,
     V: Tree,
-    S: BuildHasher + Default,
+    S: BuildHasher + Default + Send + Sync + 'static,
 {
     type Owned = HashMap<K, V::Owned, S>;
 

@@ -31,7 +31,7 @@ use crate::error::OrRaise;
 )]
 pub trait Tree {
     /// The type itself, or its owned counterpart.
-    type Owned: Tree<Owned = Self::Owned>;
+    type Owned: Tree<Owned = Self::Owned> + Send + Sync + 'static;
 
     /// Shows `walker` each child, and anything else that two values of the type may differ in.
     fn walk<'a>(&'a self, walker: &mut Walker<'a>);
@@ -41,9 +41,9 @@ pub trait Tree {
 }
 
 /// A [`Tree`] that borrows nothing: the bound for generic code that rebuilds a tree.
-pub trait OwnedTree: Tree<Owned = Self> + Sized {}
+pub trait OwnedTree: Tree<Owned = Self> + Sized + Send + Sync + 'static {}
 
-impl<T: Tree<Owned = T>> OwnedTree for T {}
+impl<T: Tree<Owned = T> + Send + Sync + 'static> OwnedTree for T {}
 
 /// The arrays of a tree, in the order of its fields. Those of a map are in the order of its keys.
 ///

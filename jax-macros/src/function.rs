@@ -1,0 +1,230 @@
+//! Expands `#[jit]` and `#[traced]` on a function or an `impl` block.
+
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, Ident, ImplItem, Item, Pat, ReturnType, Signature, Type, parse_quote};
+
+use crate::attr::Options;
+use crate::rewrite;
+use crate::signature::{self, Parameter, Passing, call_at};
+use crate::syntax::{self, generated};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Attribute {
+    Jit,
+    Traced,
+}
+
+pub fn expand(attribute: Attribute, options: TokenStream, item: TokenStream) -> TokenStream {
+    match syn::parse2(item.clone()) {
+        Ok(Item::Fn(mut function)) => {
+            let syn::ItemFn { attrs, sig, block, .. } = &mut function;
+            Function { attrs, signature: sig, block, in_trait: false }.expand(attribute, options);
+            function.into_token_stream()
+        }
+        Ok(Item::Impl(block)) if options.is_empty() => expand_impl(attribute, block),
+        Ok(other) => {
+            let error = match other {
+                Item::Impl(_) => syn::Error::new_spanned(options, "put options on a method"),
+                _ => syn::Error::new(Span::call_site(), "expected a function or an `impl` block"),
+            };
+            [error.into_compile_error(), item].into_iter().collect()
+        }
+        // Rust's own parser explains a syntax error best.
+        Err(_) => item,
+    }
+}
+
+/// A method's own attribute wins over the block's.
+fn expand_impl(attribute: Attribute, mut block: syn::ItemImpl) -> TokenStream {
+    let in_trait = block.trait_.is_some();
+    for item in &mut block.items {
+        let ImplItem::Fn(syn::ImplItemFn { attrs, sig, block, .. }) = item else { continue };
+        let mut chosen = Some((attribute, TokenStream::new()));
+        attrs.retain(|own| {
+            let options =
+                own.meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default();
+            chosen = match own.path().segments.last().map(|last| last.ident.to_string()).as_deref()
+            {
+                Some("jit") => Some((Attribute::Jit, options)),
+                Some("traced") => Some((Attribute::Traced, options)),
+                Some("host") => None,
+                _ => return true,
+            };
+            false
+        });
+        if let Some((attribute, options)) = chosen {
+            Function { attrs, signature: sig, block, in_trait }.expand(attribute, options);
+        }
+    }
+    block.into_token_stream()
+}
+
+struct Function<'a> {
+    attrs: &'a mut Vec<syn::Attribute>,
+    signature: &'a mut Signature,
+    block: &'a mut Block,
+    /// Whether a trait fixes the signature.
+    in_trait: bool,
+}
+
+impl Function<'_> {
+    fn expand(mut self, attribute: Attribute, options: TokenStream) {
+        // After an error the signature stays and the body goes, so that there is no cascade.
+        let body = self.body(attribute, options).unwrap_or_else(|error| {
+            self.attrs.push(parse_quote!(#[allow(unused)]));
+            let error = error.into_compile_error();
+            quote!(#error ::core::unreachable!())
+        });
+        self.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(body), None)];
+        // Code for the kind of value that a construct does not have is dead by design.
+        self.attrs.push(parse_quote! {
+            #[allow(unreachable_code, unused_assignments, unused_labels)]
+        });
+    }
+
+    fn body(&mut self, attribute: Attribute, options: TokenStream) -> syn::Result<TokenStream> {
+        let options = Options::parse(options)?;
+        signature::validate(self.signature, &options)?;
+        let mut parameters = signature::take_parameters(self.signature, &options, !self.in_trait);
+        let mut block = self.block.clone();
+        // The body needs a receiver that it can rebind, which `self` is not.
+        if let Some(Parameter { pattern: Pat::Ident(receiver), .. }) = parameters.first_mut()
+            && receiver.ident == "self"
+        {
+            receiver.ident = Ident::new(RECEIVER, receiver.ident.span());
+            block = syn::parse2(rename_self(block.to_token_stream()))?;
+        }
+        let output = match &self.signature.output {
+            ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, ty) => (**ty).clone(),
+        };
+        let patterns: Vec<_> = parameters.iter().map(Parameter::typed_pattern).collect();
+        let body = rewrite::function_body(&patterns, &output, block)?;
+        let conversions = parameters.iter().map(Parameter::conversion);
+        let body = match attribute {
+            Attribute::Jit => cached(&self.signature.ident, &parameters, &output, &body),
+            Attribute::Traced => {
+                let bindings = parameters.iter().map(|Parameter { name, pattern, .. }| {
+                    quote_spanned!(generated(name.span())=> let #pattern = #name;)
+                });
+                quote!(#(#bindings)* #body)
+            }
+        };
+        Ok(quote_spanned! {Span::mixed_site()=>
+            #[allow(unused_imports)]
+            use ::jax::__private::{self as __jax, methods::*};
+            #(#conversions)*
+            #body
+        })
+    }
+}
+
+const RECEIVER: &str = "self_";
+
+/// Renames the receiver, but not the module `self::`, nor the receiver of a nested `impl` or trait.
+fn rename_self(tokens: TokenStream) -> TokenStream {
+    let (mut tokens, mut renamed) = (tokens.into_iter().peekable(), TokenStream::new());
+    let mut in_item_header = false;
+    while let Some(token) = tokens.next() {
+        let is_path =
+            matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
+        renamed.extend([match token {
+            TokenTree::Ident(name) if name == "self" && !is_path && !in_item_header => {
+                Ident::new(RECEIVER, name.span()).into()
+            }
+            TokenTree::Group(group) if !in_item_header => {
+                let mut inner = Group::new(group.delimiter(), rename_self(group.stream()));
+                inner.set_span(group.span());
+                inner.into()
+            }
+            other => {
+                match &other {
+                    TokenTree::Ident(word) => {
+                        in_item_header |= ["impl", "trait", "use"].iter().any(|item| word == item);
+                    }
+                    TokenTree::Punct(mark) => in_item_header &= mark.as_char() != ';',
+                    TokenTree::Group(group) => {
+                        in_item_header &= group.delimiter() != proc_macro2::Delimiter::Brace;
+                    }
+                    TokenTree::Literal(_) => {}
+                }
+                other
+            }
+        }]);
+    }
+    renamed
+}
+
+/// Puts the compilation cache in front of `body`.
+fn cached(
+    name: &Ident,
+    parameters: &[Parameter],
+    output: &Type,
+    body: &TokenStream,
+) -> TokenStream {
+    let (describe, rebuild): (Vec<_>, Vec<_>) = parameters.iter().map(argument).unzip();
+    let is_fallible = syntax::type_name(output).is_some_and(|name| name == "Result");
+    let (span, text) = (Span::mixed_site(), name.to_string());
+    let call = Ident::new("call", span);
+    let lookup = call_at(name.span(), quote!(look_up), &[&call]);
+    let annotation = (!syntax::mentions(output, "impl")).then(|| quote!(-> #output));
+    let closure = quote_spanned!(span=> move |leaves| #annotation { #(#rebuild)* #body });
+    let pending = Ident::new("pending", span);
+    let run = match (is_fallible, &annotation) {
+        (true, _) => call_at(name.span(), quote!(try_run), &[&pending, &closure]),
+        (false, None) => call_at(name.span(), quote!(run), &[&pending, &closure]),
+        (false, Some(_)) => quote_spanned!(name.span()=> __jax::run::<#output>(#pending, #closure)),
+    };
+    let steps = quote_spanned! {span=>
+        let pending = {
+            static CACHE: __jax::Cache = __jax::Cache::new(#text);
+            #[allow(unused_mut)]
+            let mut #call = __jax::Call::new(&CACHE, __jax::instance(&|| ()));
+            #(#describe)*
+            #lookup
+        };
+        #run
+    };
+    if is_fallible { quote_spanned!(span=> __jax::catch(move || { #steps })) } else { steps }
+}
+
+/// The code that adds an argument to the call, and the code that rebuilds it from traced leaves.
+fn argument(parameter: &Parameter) -> (TokenStream, TokenStream) {
+    let Parameter { name, pattern, ty, passing } = parameter;
+    let (span, text) = (generated(ty.span()), name.to_string());
+    let referent = match ty {
+        Type::Reference(reference) => Some(&*reference.elem),
+        _ => None,
+    };
+    let is_owned = !ty.to_token_stream().to_string().contains('&');
+    let value = referent.map_or(quote_spanned!(span=> &#name), |_| quote!(#name));
+    let argument = match passing {
+        Passing::Static => quote_spanned!(span=> __jax::Fixed::new(#value)),
+        Passing::Number | Passing::ByType => {
+            quote_spanned!(span=> __jax::Probe(#value).jax_argument())
+        }
+    };
+    let describe = quote_spanned! {span=>
+        let argument = #argument;
+        argument.describe(&mut call, #text, #is_owned);
+    };
+    // A slice of references is rebuilt as a `Vec` of them, which it can then borrow.
+    let rebuild = match (passing, referent) {
+        (Passing::Static, _) => quote_spanned!(span=> let #pattern = #name;),
+        (_, Some(Type::Slice(slice))) if matches!(*slice.elem, Type::Reference(_)) => {
+            quote_spanned! {span=>
+                let items = #name.to_vec();
+                let mut store = __jax::Probe(&items).jax_rebuild(leaves);
+                let items = store.lend(items);
+                let #pattern = &items[..];
+            }
+        }
+        _ => quote_spanned! {span=>
+            let mut store = __jax::Probe(&#name).jax_rebuild(leaves);
+            let #pattern = store.lend(#name);
+        },
+    };
+    (describe, rebuild)
+}

@@ -1,0 +1,155 @@
+//! `x[i]` and `x.at[i]`.
+//!
+//! The brackets stay, so a host container is indexed, and can be changed, as in plain Rust. For an
+//! array the index is wrapped with a slot on the stack, which holds the result that `Index` lends.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::visit_mut::{self, VisitMut};
+use syn::{BinOp, Expr, ExprMethodCall, Ident, Member, UnOp};
+
+use super::refuse::{self, Refusal};
+use super::{Rewriter, first_span, typed_only};
+use crate::analysis::{Access, Declared, Node};
+use crate::syntax::{self, generated, source_text, without_parentheses};
+
+/// The methods of the value that `x.at(i)` returns.
+const UPDATES: [&str; 11] =
+    ["add", "apply", "divide", "get", "max", "min", "mode", "multiply", "power", "set", "subtract"];
+
+impl Rewriter<'_> {
+    /// Rewrites `a[i]`, or a field or dereference of it.
+    pub(super) fn element(&mut self, expr: &mut Expr, access: Access) -> TokenStream {
+        let (node, span) = (Node::of(expr), generated(first_span(expr)));
+        match expr {
+            Expr::Index(element) => {
+                let refusal = self.refusals.remove(&node).or_else(|| self.misuse(element, access));
+                let is_plain =
+                    matches!(*element.index, Expr::Range(_)) || syntax::is_literal(&element.index);
+                let (base, index) =
+                    (self.rewritten(&mut element.expr), self.rewritten(&mut element.index));
+                let at = generated(element.bracket_token.span.join());
+                let kind =
+                    typed_only(at, &quote_spanned!(at=> __jax::Probe(&(#base)).jax_container()));
+                let slot = match self.slots.get(&node) {
+                    Some(slot) => slot.to_token_stream(),
+                    None => quote_spanned!(at=> __jax::Slot::new()),
+                };
+                *element.index = Expr::Verbatim(match refusal {
+                    Some(refusal) => refuse::index_if_traced(at, &kind, &index, &refusal),
+                    None if is_plain => quote_spanned!(at=> #kind.key(#index, &#slot)),
+                    None => quote_spanned! {at=>
+                        #kind.checked_key(match (#index,) {
+                            (index,) => (__jax::Probe(&index).jax_kind(), index),
+                        }, &#slot)
+                    },
+                });
+            }
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+        match access {
+            Access::Value => quote_spanned!(span=> __jax::read(&#expr)),
+            _ => expr.to_token_stream(),
+        }
+    }
+
+    /// A slot for `element` that lives as long as the `let` which borrows it.
+    pub(super) fn hoist_slot(&mut self, element: &Expr) -> TokenStream {
+        let span = generated(first_span(element));
+        let slot = Ident::new(&format!("slot_{}", self.slots.len()), span);
+        self.slots.insert(Node::of(element), slot.clone());
+        quote_spanned!(span=> let #slot = __jax::Slot::new();)
+    }
+
+    fn misuse(&self, element: &syn::ExprIndex, access: Access) -> Option<Refusal> {
+        let (base, index) = (source_text(&element.expr), source_text(&element.index));
+        match access {
+            Access::Assign | Access::BorrowMut => {
+                Some(refuse::element_change(&base, &index, "set(value)"))
+            }
+            _ => self.is_mask(&element.index).then(|| refuse::mask(&base, &index)),
+        }
+    }
+
+    fn is_mask(&self, index: &Expr) -> bool {
+        match without_parentheses(index) {
+            Expr::Binary(binary) if matches!(binary.op, BinOp::BitAnd(_) | BinOp::BitOr(_)) => {
+                self.is_mask(&binary.left) || self.is_mask(&binary.right)
+            }
+            Expr::Binary(binary) => syntax::is_comparison(&binary.op),
+            Expr::Unary(unary) => matches!(unary.op, UnOp::Not(_)) && self.is_mask(&unary.expr),
+            Expr::Reference(reference) => self.is_mask(&reference.expr),
+            other => {
+                self.facts.variable_at(other).is_some_and(|v| v.declared == Declared::Comparison)
+            }
+        }
+    }
+
+    /// Notes the corrected line for an assignment, in case its left side is an element of an array.
+    pub(super) fn explain_element_assignment(&mut self, assignment: &Expr) {
+        let (left, op, right) = match assignment {
+            Expr::Assign(assign) => (&*assign.left, None, &assign.right),
+            Expr::Binary(binary) => (&*binary.left, Some(&binary.op), &binary.right),
+            _ => return,
+        };
+        let Expr::Index(element) = left else { return };
+        let value = source_text(right);
+        let update = match op {
+            None => format!("set({value})"),
+            Some(BinOp::AddAssign(_)) => format!("add({value})"),
+            Some(BinOp::MulAssign(_)) => format!("multiply({value})"),
+            Some(op) => {
+                let op = source_text(op);
+                let is_compound = matches!(**right, Expr::Binary(_));
+                let value = if is_compound { format!("({value})") } else { value };
+                format!("set({} {} {value})", source_text(left), op.trim_end_matches('='))
+            }
+        };
+        // In `x[i][j] = v` the inner index is refused, and the outer one then has no type to check.
+        let (mut element, mut node, mut indices) = (element, Node::of(left), Vec::new());
+        loop {
+            indices.insert(0, source_text(&element.index));
+            let index = if let [only] = &indices[..] {
+                only.clone()
+            } else {
+                format!("({})", indices.join(", "))
+            };
+            self.refusals
+                .insert(node, refuse::element_change(&source_text(&element.expr), &index, &update));
+            let Expr::Index(inner) = &*element.expr else { break };
+            (node, element) = (Node::of(&*element.expr), inner);
+        }
+    }
+
+    /// Turns `x.at[i].set(v)` into `x.at(i).set(v)`, and refuses to read an array back.
+    pub(super) fn method_call(&mut self, call: &mut ExprMethodCall) -> Option<TokenStream> {
+        let name = call.method.to_string();
+        if let Expr::Index(element) = &mut *call.receiver
+            && let Expr::Field(field) = &*element.expr
+            && let Member::Named(at) = &field.member
+            && at == "at"
+            && UPDATES.contains(&&*name)
+        {
+            let at = at.clone();
+            let Expr::Field(field) = &mut *element.expr else {
+                unreachable!("it was matched above")
+            };
+            let (base, index) =
+                (self.rewritten(&mut field.base), self.rewritten(&mut element.index));
+            *call.receiver = Expr::Verbatim(quote_spanned!(at.span()=> #base.#at(#index)));
+            call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+            return None;
+        }
+        visit_mut::visit_expr_method_call_mut(self, call);
+        let (span, receiver) = (generated(call.method.span()), &call.receiver);
+        let reads_back = ["block_until_ready", "item", "to_ndarray", "to_vec"].contains(&&*name);
+        reads_back.then(|| {
+            let kind = typed_only(
+                span,
+                &quote_spanned!(span=> __jax::Probe(&(#receiver)).jax_container()),
+            );
+            let check = refuse::if_traced(span, kind, &refuse::READING_BACK);
+            quote!(({ #check }, #call).1)
+        })
+    }
+}

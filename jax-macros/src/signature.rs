@@ -1,0 +1,157 @@
+//! Checks a function's signature, and sorts its parameters.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{Error, FnArg, Ident, Pat, ReceiverKind, Signature, Type, parse_quote};
+
+use crate::attr::Options;
+use crate::syntax::{self, generated};
+
+pub struct Parameter {
+    /// What the emitted signature calls it.
+    pub name: Ident,
+    /// What the body calls it.
+    pub pattern: Pat,
+    /// As written.
+    pub ty: Type,
+    pub passing: Passing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Passing {
+    /// A number, which the body sees as an array.
+    Number,
+    Static,
+    /// Traced if its type is a tree, and otherwise static.
+    ByType,
+}
+
+/// Refuses what no trace could honour.
+pub fn validate(signature: &Signature, options: &Options) -> syn::Result<()> {
+    if let Some(keyword) = &signature.asyncness {
+        let message = "an array program cannot be `async`; call it from an `async` function";
+        return Err(Error::new(keyword.span, message));
+    }
+    if let Some(keyword) = &signature.constness {
+        return Err(Error::new(keyword.span, "an array program cannot be `const`"));
+    }
+    for input in &signature.inputs {
+        let (name, ty) = name_and_type(input);
+        if let Some(owned) = mutably_borrowed(&ty) {
+            let (name, owned) = (syntax::source_text(&name), syntax::source_text(owned));
+            let parameter = if name == "self" { name.clone() } else { format!("{name}: {owned}") };
+            let message = format!(
+                "an array program cannot change `{name}` in place; take it by value and return the \
+                 new one: `fn {}(mut {parameter}) -> {owned}`",
+                signature.ident
+            );
+            return Err(Error::new_spanned(input, message));
+        }
+    }
+    let declares = |name: &Ident| {
+        let is_named = |input| matches!(name_and_type(input).0, Pat::Ident(p) if p.ident == *name);
+        signature.inputs.iter().any(is_named)
+    };
+    match options.names().find(|name| !declares(name)) {
+        Some(name) => Err(Error::new(name.span(), format!("there is no argument `{name}`"))),
+        None => Ok(()),
+    }
+}
+
+/// What a `&mut` anywhere in `ty` refers to, unless that is the argument of a function.
+fn mutably_borrowed(ty: &Type) -> Option<&Type> {
+    struct Search<'a>(Option<&'a Type>);
+    impl<'a> syn::visit::Visit<'a> for Search<'a> {
+        fn visit_type(&mut self, ty: &'a Type) {
+            match ty {
+                Type::Reference(to) if to.mutability.is_some() => self.0 = Some(&to.elem),
+                Type::FnPtr(_) | Type::ImplTrait(_) | Type::TraitObject(_) => {}
+                _ => syn::visit::visit_type(self, ty),
+            }
+        }
+    }
+    let mut search = Search(None);
+    syn::visit::Visit::visit_type(&mut search, ty);
+    search.0
+}
+
+fn name_and_type(input: &FnArg) -> (Pat, Type) {
+    match input {
+        FnArg::Typed(typed) => ((*typed.pat).clone(), (*typed.ty).clone()),
+        FnArg::Receiver(receiver) => {
+            let ty = match &receiver.kind {
+                ReceiverKind::Reference(_, _, mutability) => parse_quote!(&#mutability Self),
+                ReceiverKind::Typed(_, ty) => (**ty).clone(),
+                _ => parse_quote!(Self),
+            };
+            let name = Ident::new("self", receiver.self_token.span);
+            (binding(receiver.mutability, name), ty)
+        }
+    }
+}
+
+pub fn binding(mutability: Option<syn::Token![mut]>, ident: Ident) -> Pat {
+    Pat::Ident(syn::PatIdent { attrs: Vec::new(), by_ref: None, mutability, ident, subpat: None })
+}
+
+/// Sorts the parameters, and leaves a plain name for each in the signature.
+/// Unless the signature is a trait's, a number's type is widened to take a traced one as well.
+pub fn take_parameters(
+    signature: &mut Signature,
+    options: &Options,
+    widen: bool,
+) -> Vec<Parameter> {
+    let take = |(position, input): (usize, &mut FnArg)| {
+        let (pattern, ty) = name_and_type(input);
+        let name = match &pattern {
+            Pat::Ident(plain) if plain.by_ref.is_none() => plain.ident.clone(),
+            other => Ident::new(&format!("argument_{position}"), generated(other.span())),
+        };
+        let is_float = matches!(syntax::type_name(&ty).as_deref(), Some("f32" | "f64"));
+        let passing = match () {
+            () if options.fixed.contains(&name) => Passing::Static,
+            () if is_float || options.traced.contains(&name) => Passing::Number,
+            () => Passing::ByType,
+        };
+        match input {
+            FnArg::Receiver(receiver) => receiver.mutability = None,
+            FnArg::Typed(typed) => {
+                *typed.pat = binding(None, name.clone());
+                if passing == Passing::Number && widen {
+                    *typed.ty = parse_quote!(impl ::jax::ScalarOf<#ty>);
+                }
+            }
+        }
+        Parameter { name, pattern, ty, passing }
+    };
+    signature.inputs.iter_mut().enumerate().map(take).collect()
+}
+
+impl Parameter {
+    /// The parameter as the body sees it.
+    pub fn typed_pattern(&self) -> Pat {
+        let ty = match self.passing {
+            Passing::Number => parse_quote!(::jax::Array),
+            Passing::Static | Passing::ByType => self.ty.clone(),
+        };
+        let (pat, ty) = (Box::new(self.pattern.clone()), Box::new(ty));
+        Pat::Type(syn::PatType { attrs: Vec::new(), pat, colon_token: Default::default(), ty })
+    }
+
+    /// Turns a number into an array.
+    pub fn conversion(&self) -> Option<TokenStream> {
+        let (name, ty) = (&self.name, &self.ty);
+        let convert = call_at(name.span(), quote!(number::<#ty>), &[&name.to_string(), name]);
+        (self.passing == Passing::Number).then(|| quote!(let #name = #convert;))
+    }
+}
+
+/// A call of a runtime function that reports `user` as its caller's location.
+pub fn call_at(user: Span, function: TokenStream, arguments: &[&dyn ToTokens]) -> TokenStream {
+    let function = function.into_iter().map(|mut token| {
+        token.set_span(user);
+        token
+    });
+    quote::quote_spanned!(user=> __jax::#(#function)*(#(#arguments),*))
+}

@@ -1,0 +1,280 @@
+//! Questions about Rust syntax that need no knowledge of names or types.
+
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{Attribute, BinOp, Block, Expr, Lit, Macro, Pat, PatIdent, Stmt, Type, UnOp};
+
+/// The span of generated code that stands at `user`: its locals are hidden and lints pass over it.
+pub fn generated(user: Span) -> Span {
+    Span::mixed_site().located_at(user)
+}
+
+/// Removes the attribute `#[name]` and says whether it was there.
+pub fn take_attribute(attributes: &mut Vec<Attribute>, name: &str) -> bool {
+    let had = has_attribute(attributes, name);
+    attributes.retain(|attribute| !attribute.path().is_ident(name));
+    had
+}
+
+pub fn has_attribute(attributes: &[Attribute], name: &str) -> bool {
+    attributes.iter().any(|attribute| attribute.path().is_ident(name))
+}
+
+pub fn without_parentheses(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(inner) => without_parentheses(&inner.expr),
+        Expr::Group(inner) => without_parentheses(&inner.expr),
+        other => other,
+    }
+}
+
+/// The last name of a plain type such as `jax::Array`.
+pub fn type_name(ty: &Type) -> Option<String> {
+    match ty {
+        Type::Group(inner) => type_name(&inner.elem),
+        Type::Paren(inner) => type_name(&inner.elem),
+        Type::Path(path) => Some(path.path.segments.last()?.ident.to_string()),
+        _ => None,
+    }
+}
+
+/// Whether `name` is a Rust type that an array can hold.
+pub fn is_primitive(name: &str) -> bool {
+    const INTEGERS: [&str; 10] =
+        ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
+    INTEGERS.contains(&name) || ["bool", "f32", "f64"].contains(&name)
+}
+
+pub fn macro_name(mac: &Macro) -> String {
+    mac.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+/// The macro and arguments of an invocation that `desugar` has parsed.
+pub fn parsed_macro(expr: &Expr) -> Option<(&Macro, &syn::ExprCall)> {
+    match expr {
+        Expr::Call(call) => match &*call.func {
+            Expr::Macro(invocation) => Some((&invocation.mac, call)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+pub fn is_panic(mac: &Macro) -> bool {
+    ["panic", "unreachable", "todo", "unimplemented"].contains(&&*macro_name(mac))
+}
+
+pub fn may_panic(mac: &Macro) -> bool {
+    is_panic(mac) || macro_name(mac).contains("assert")
+}
+
+pub fn is_comparison(op: &BinOp) -> bool {
+    use BinOp::{Eq, Ge, Gt, Le, Lt, Ne};
+    matches!(op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_))
+}
+
+pub fn is_logical(op: &BinOp) -> bool {
+    matches!(op, BinOp::And(_) | BinOp::Or(_))
+}
+
+pub fn is_compound_assignment(op: &BinOp) -> bool {
+    !is_comparison(op) && op.to_token_stream().to_string().ends_with('=')
+}
+
+/// Whether `expr` is arithmetic on numbers, such as `-1.0 / 3.0`, with `is_number` judging the rest.
+pub fn is_arithmetic_on(expr: &Expr, is_number: &dyn Fn(&Expr) -> bool) -> bool {
+    match without_parentheses(expr) {
+        Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)),
+        Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
+            is_arithmetic_on(&unary.expr, is_number)
+        }
+        Expr::Binary(binary) if !is_compound_assignment(&binary.op) => {
+            is_arithmetic_on(&binary.left, is_number) && is_arithmetic_on(&binary.right, is_number)
+        }
+        other => is_number(other),
+    }
+}
+
+/// Whether `expr` is made of numeric literals and constants such as `f32::INFINITY`.
+pub fn is_literal(expr: &Expr) -> bool {
+    is_arithmetic_on(expr, &|expr| match expr {
+        Expr::Path(path) => {
+            let names: Vec<_> = path.path.segments.iter().map(|s| s.ident.to_string()).collect();
+            names.split_last().is_some_and(|(last, modules)| {
+                is_constant_name(last) && modules.iter().any(|module| is_primitive(module))
+            })
+        }
+        _ => false,
+    })
+}
+
+pub fn is_constant_name(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase)
+}
+
+/// Whether evaluating `expr` needlessly can be neither seen nor slow: it has no call and no index.
+pub fn is_cheap(expr: &Expr) -> bool {
+    match without_parentheses(expr) {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Field(field) => is_cheap(&field.base),
+        Expr::Unary(unary) => is_cheap(&unary.expr),
+        Expr::Cast(cast) => is_cheap(&cast.expr),
+        Expr::Binary(binary) if !is_compound_assignment(&binary.op) => {
+            is_cheap(&binary.left) && is_cheap(&binary.right)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a condition binds names, as in `if let` and its chains.
+pub fn has_let(condition: &Expr) -> bool {
+    match condition {
+        Expr::Let(_) => true,
+        Expr::Binary(binary) => has_let(&binary.left) || has_let(&binary.right),
+        _ => false,
+    }
+}
+
+/// Whether control plainly never passes the end of `expr`.
+pub fn diverges(expr: &Expr) -> bool {
+    match without_parentheses(expr) {
+        Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
+        Expr::Block(block) => block.label.is_none() && block_diverges(&block.block),
+        Expr::If(branch) => {
+            block_diverges(&branch.then_branch)
+                && branch.else_branch.as_ref().is_some_and(|(_, other)| diverges(other))
+        }
+        Expr::Match(choice) => choice.arms.iter().all(|arm| diverges(&arm.body)),
+        Expr::Loop(_) => !contains(expr, &|inner| matches!(inner, Expr::Break(_))),
+        other => parsed_macro(other).is_some_and(|(mac, _)| is_panic(mac)),
+    }
+}
+
+pub fn block_diverges(block: &Block) -> bool {
+    block.stmts.iter().any(|statement| matches!(statement, Stmt::Expr(expr, _) if diverges(expr)))
+}
+
+/// The expression that gives a block its value.
+pub fn tail(block: &Block) -> Option<&Expr> {
+    match block.stmts.last()? {
+        Stmt::Expr(expr, None) => Some(expr),
+        _ => None,
+    }
+}
+
+/// Whether `test` holds for `expr` or anything in it, closures and items aside.
+pub fn contains(expr: &Expr, test: &dyn Fn(&Expr) -> bool) -> bool {
+    let mut search = Search { test, found: false };
+    search.visit_expr(expr);
+    search.found
+}
+
+pub fn block_contains(block: &Block, test: &dyn Fn(&Expr) -> bool) -> bool {
+    let mut search = Search { test, found: false };
+    search.visit_block(block);
+    search.found
+}
+
+struct Search<'a> {
+    test: &'a dyn Fn(&Expr) -> bool,
+    found: bool,
+}
+
+impl Visit<'_> for Search<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.found |= (self.test)(expr);
+        if !self.found && !matches!(expr, Expr::Closure(_)) {
+            visit::visit_expr(self, expr);
+        }
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+pub fn is_exit(expr: &Expr) -> bool {
+    matches!(expr, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_))
+        || parsed_macro(expr).is_some_and(|(mac, _)| may_panic(mac))
+}
+
+/// The variables that a pattern binds. A capitalised name is taken for a constant or a variant.
+pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
+    struct Collect<'a>(Vec<&'a PatIdent>);
+    impl<'a> Visit<'a> for Collect<'a> {
+        fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
+            if !binding.ident.to_string().starts_with(char::is_uppercase) {
+                self.0.push(binding);
+            }
+            visit::visit_pat_ident(self, binding);
+        }
+
+        fn visit_expr(&mut self, _: &'a Expr) {}
+    }
+    let mut collect = Collect(Vec::new());
+    collect.visit_pat(pattern);
+    collect.0
+}
+
+/// Calls `visit` on every token that is not a group.
+pub fn for_each_token(tokens: TokenStream, visit: &mut dyn FnMut(&TokenTree)) {
+    for token in tokens {
+        match &token {
+            TokenTree::Group(group) => for_each_token(group.stream(), visit),
+            other => visit(other),
+        }
+    }
+}
+
+pub fn mentions(tokens: &dyn ToTokens, word: &str) -> bool {
+    let mut found = false;
+    for_each_token(tokens.to_token_stream(), &mut |token| {
+        found |= matches!(token, TokenTree::Ident(name) if name == word);
+    });
+    found
+}
+
+/// Tokens as a person would write them, for a message.
+pub fn source_text(tokens: &dyn ToTokens) -> String {
+    let tight =
+        [(" . ", "."), (" .. ", ".."), (" (", "("), (" [", "["), (" ,", ","), (" :: ", "::")];
+    let text = tokens.to_token_stream().to_string();
+    tight.iter().fold(text, |text, (loose, tight)| text.replace(loose, tight))
+}
+
+/// The range in the header of a `for` that counts: `a..b`, perhaps reversed, stepped or enumerated.
+pub fn counted_range(header: &Expr) -> Option<&Expr> {
+    let is_character = |end: &Expr| matches!(end, Expr::Lit(l) if matches!(l.lit, Lit::Char(_)));
+    match without_parentheses(header) {
+        whole @ Expr::Range(range) => {
+            range.start.as_ref().filter(|start| !is_character(start)).map(|_| whole)
+        }
+        Expr::MethodCall(call) => {
+            let adapts = ["rev", "step_by", "enumerate"].iter().any(|name| call.method == name);
+            counted_range(&call.receiver).filter(|_| adapts)
+        }
+        _ => None,
+    }
+}
+
+/// The `a[i]` in `&a[i]`.
+pub fn borrowed_element(expr: &Expr) -> Option<&Expr> {
+    match without_parentheses(expr) {
+        Expr::Reference(reference) if reference.mutability.is_none() => {
+            Some(without_parentheses(&reference.expr)).filter(|e| matches!(e, Expr::Index(_)))
+        }
+        _ => None,
+    }
+}
+
+/// The same tokens, shown in messages at `location`.
+pub fn respanned(tokens: &dyn ToTokens, location: Span) -> TokenStream {
+    let relocate = |mut token: TokenTree| {
+        let span = token.span().located_at(location);
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), respanned(&group.stream(), location)).into();
+        }
+        token.set_span(span);
+        token
+    };
+    tokens.to_token_stream().into_iter().map(relocate).collect()
+}

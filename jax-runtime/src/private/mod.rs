@@ -1,0 +1,53 @@
+//! What the code that `#[jit]`, `#[traced]` and `#[derive(Tree)]` generate calls. Not a stable API.
+//!
+//! The macros cannot see types, so each construct is emitted once and works for host values and
+//! arrays alike. Three devices let types decide:
+//!
+//! - A [`Kind`] says by its type whether a construct may be traced.
+//! - A trait's extra *marker* parameter, which Rust infers, lets its implementations overlap.
+//! - A [`Probe`] has several methods of one name, of which Rust picks the first whose bounds hold.
+
+mod arguments;
+mod branch;
+mod condition;
+mod failure;
+mod fields;
+mod flow;
+mod index;
+mod kind;
+mod operators;
+mod outcome;
+mod ownership;
+mod recording;
+mod repeater;
+mod saved;
+mod sequence;
+
+pub use std::ops::{Neg, Not};
+pub use std::option::Option::{None as Missed, Some as Reached};
+
+pub use arguments::{Fixed, ScalarOf, catch, instance, look_up, number, run, try_run};
+pub use branch::{branch, join, switch};
+pub use condition::{all, combine, is_known, truth};
+pub use failure::{assert, print};
+pub use fields::{rebuild_field, rebuild_static, walk_field, walk_static};
+pub use flow::{Flow, fail, land, never_ends};
+pub use index::{Slot, read};
+pub use kind::{HOST, Host, Kind, Probe, TRACED};
+pub use operators::{Cast, Equality, Order, fit};
+pub use ownership::{Duplicate, freeze};
+pub use repeater::{Rows, no_row, repeater, resume, stacked, test, turn};
+pub use sequence::{End, item_of, iterate, kind_of_iterable, next, steps};
+
+pub use crate::jit::{Cache, Call};
+
+/// The traits whose methods a body needs in scope.
+pub mod methods {
+    pub use super::arguments::{
+        BorrowedTree as _, OwnTree as _, StaticArgument as _, TreeArgument as _, Unchanged as _,
+    };
+    pub use super::index::{ArrayContainer as _, HostContainer as _};
+    pub use super::kind::{KnownKind as _, OtherKind as _};
+    pub use super::ownership::{Forked as _, Mutable as _, Shared as _, Unique as _};
+    pub use super::sequence::Adapters as _;
+}
