@@ -2,6 +2,7 @@
 
 mod io;
 mod language;
+mod lax;
 #[cfg(target_os = "linux")]
 mod plugins;
 #[cfg(target_os = "linux")]

@@ -7,6 +7,7 @@ mod associative;
 mod builder;
 mod effect;
 mod elementwise;
+mod formula;
 mod graph;
 mod infer;
 pub(crate) mod mask;
@@ -20,6 +21,7 @@ pub(crate) use associative::Sequences;
 pub(crate) use builder::{Builder, ValueMap};
 pub(crate) use effect::{Assertion, Format, HostCall, HostKernel, Message, Piece, Rules};
 pub(crate) use elementwise::{BinaryOp, CompareOp, Reducer, UnaryOp};
+pub(crate) use formula::Term;
 pub(crate) use graph::{Equation, Graph, Value, Values};
 pub(crate) use op::{
     Constant, CustomJvp, CustomTranspose, Dot, Extremum, Op, OutOfBounds, Padding, Scan, Scatter,

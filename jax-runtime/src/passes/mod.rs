@@ -1,6 +1,7 @@
 //! Rewrites that keep a graph's meaning. Each keeps the order and number of its effects.
 
 mod assertions;
+mod complex;
 mod dead_code;
 mod effects;
 mod expand;
@@ -12,6 +13,7 @@ mod unroll;
 use std::sync::Arc;
 
 pub(crate) use assertions::Assertions;
+pub(crate) use complex::without_complex;
 pub(crate) use dead_code::{prune, remove_dead_code, used_inputs, without_effects};
 pub(crate) use effects::Threading;
 use simplify::simplify;

@@ -59,6 +59,8 @@ impl Backend for Cpu {
     }
 
     fn compile(&self, graph: &Graph, donatable: &[bool]) -> Result<Box<dyn Executable>> {
+        let real = crate::passes::without_complex(graph)?;
+        let graph = real.as_deref().unwrap_or(graph);
         let routine = Routine::compile(graph, Reuse::Donated(donatable), self.level)?;
         let input_bytes = graph.inputs().iter().map(|&input| graph.ty(input).bytes()).collect();
         let table_bytes = table_bytes(graph.inputs().len() + graph.outputs().len());

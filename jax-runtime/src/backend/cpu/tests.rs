@@ -3,8 +3,8 @@
 use std::panic::Location;
 
 use super::*;
+use crate::DType;
 use crate::ir::{Builder, Op, Reducer, Scan, UnaryOp, Value};
-use crate::{DType, ErrorKind};
 
 fn floats(shape: &[usize]) -> ArrayType {
     ArrayType::new(DType::F32, shape)
@@ -81,12 +81,4 @@ fn only_the_last_handle_to_a_donated_argument_is_overwritten() {
     let address = argument.bytes().as_ptr();
     assert_ne!(run(argument.clone()), address);
     assert_eq!(run(argument), address);
-}
-
-#[test]
-fn complex_numbers_are_refused() {
-    let widen = graph(&[floats(&[3])], |b, x| vec![b.convert(x[0], DType::C64)]);
-    let error = Cpu::new().unwrap().compile(&widen, &[false]).err().unwrap();
-    assert_eq!(error.kind(), ErrorKind::Unsupported);
-    assert!(error.message().contains("complex64"), "{error}");
 }

@@ -22,7 +22,7 @@ macro_rules! namesake {
 pub(in crate::backend::cpu) fn element_type(dtype: DType) -> Result<ElementType> {
     Ok(namesake!(dtype, DType => ElementType: Bool I8 I16 I32 I64 U8 U16 U32 U64 F16 BF16 F32 F64;
     DType::C64 | DType::C128 => return Err(error!(
-        Unsupported, "the cpu platform cannot compute with {dtype}; the XLA platforms can"
+        Compile, "{dtype} reached the engine"
     ))))
 }
 

@@ -1,0 +1,124 @@
+//! Complex numbers: functions against recorded values, and the rest against plain Rust.
+
+use jax::Complex;
+use jax::prelude::*;
+use jax_workspace::{assert_arrays_close, engine, on_each_backend};
+
+type C = Complex<f64>;
+
+macro_rules! functions {
+    ($($unary:ident)*; $($binary:ident)*) => {
+        &[
+            $((stringify!($unary), |z| lax::$unary(z.get(0))),)*
+            $((stringify!($binary), |z| lax::$binary(z.get(0), z.get(1))),)*
+        ]
+    };
+}
+
+type Function = (&'static str, fn(&Array) -> Array);
+
+const FUNCTIONS: &[Function] = functions!(
+    abs sign sqrt rsqrt exp expm1 log log1p sin cos tan tanh;
+    div pow
+);
+
+fn elements(x: &Array) -> Vec<C> {
+    jax::device_put(x, &engine()).astype(DType::C128).to_vec().unwrap()
+}
+
+/// Whether each part is right to within `tolerance` of the whole number's magnitude.
+fn is_close(got: C, wanted: C, tolerance: f64, floor: f64) -> bool {
+    let finite = |part: f64| if part.is_finite() { part * tolerance } else { 0.0 };
+    let allowed = finite(wanted.re).hypot(finite(wanted.im)).max(floor);
+    let close = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= allowed;
+    close(got.re, wanted.re) && close(got.im, wanted.im)
+}
+
+/// The values are those of `scripts/record_complex_functions.py`. The engine must be right wherever
+/// operands and result are finite; elsewhere, and on XLA, wherever JAX is.
+#[test]
+fn functions_are_accurate_over_the_whole_plane() {
+    let precisions =
+        [("complex64", f32::EPSILON.into(), 1e-37), ("complex128", f64::EPSILON, 1e-307)];
+    let mut faults = Vec::new();
+    on_each_backend(|| {
+        for (dtype, epsilon, floor) in precisions {
+            let recorded = jax::io::load_npz(format!("tests/data/lax/{dtype}.npz")).unwrap();
+            for (name, function) in FUNCTIONS {
+                let operands = recorded.get(&format!("{name}.operands"));
+                let operands = operands.unwrap_or(&recorded["operands"]);
+                let (result, points) = (function(operands), elements(operands));
+                let (device, wanted) = (result.device().unwrap(), elements(&recorded[*name]));
+                let agreed = recorded[&format!("{name}.agreed")].to_vec::<bool>().unwrap();
+                for (i, got) in elements(&result).into_iter().enumerate() {
+                    let point: Vec<_> = points.iter().skip(i).step_by(wanted.len()).collect();
+                    let is_finite = wanted[i].is_finite() && point.iter().all(|z| z.is_finite());
+                    let counts = agreed[i] || (is_finite && device == engine());
+                    // The exponential magnifies the rounding of a logarithm that is up to 48.
+                    let ulps = if (*name, dtype) == ("pow", "complex128") { 48.0 } else { 8.0 };
+                    if counts && !is_close(got, wanted[i], ulps * epsilon, floor) {
+                        let wanted = wanted[i];
+                        faults.push(format!(
+                            "{device} {dtype} {name}{point:?}: {got:e}, not {wanted:e}"
+                        ));
+                    }
+                }
+            }
+        }
+    });
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn sample(length: usize) -> Vec<C> {
+    (0..length).map(|i| C::from_polar(1.0 + (i % 3) as f64 / 16.0, 0.7 * i as f64 + 0.1)).collect()
+}
+
+#[track_caller]
+fn check(actual: &Array, expected: impl IntoIterator<Item = C>) {
+    let expected = Array::from(Vec::from_iter(expected)).reshape(actual.shape());
+    assert_arrays_close(actual, &expected, 1e-12);
+}
+
+#[test]
+fn arithmetic_sums_and_products_follow_plain_rust() {
+    on_each_backend(|| {
+        for length in [0, 1, 7, 33] {
+            let (z, one) = (sample(length), C::from(1.0));
+            let x = Array::from(z.clone());
+            check(&(&x * &x - &x + C::i()), z.iter().map(|z| z * z - z + C::i()));
+            check(&lax::logistic(&x), z.iter().map(|z| one / (one + (-z).exp())));
+            check(&x.sum(..), [z.iter().sum()]);
+            check(&x.dot(&x), [z.iter().map(|z| z * z).sum()]);
+            check(&lax::reduce_prod(&x, &[0]), [z.iter().product()]);
+            check(&lax::cumsum(&x, 0, false), (0..length).map(|i| z[..=i].iter().sum()));
+            check(&lax::cumprod(&x, 0, true), (0..length).map(|i| z[i..].iter().product()));
+        }
+        let z = sample(6);
+        let matrix = Array::from(z.clone()).reshape([2, 3]);
+        check(&lax::reduce_prod(&matrix, &[1]), z.chunks(3).map(|row| row.iter().product()));
+        check(&lax::transpose(&matrix, &[1, 0]), [0, 3, 1, 4, 2, 5].map(|i| z[i]));
+    });
+}
+
+#[test]
+fn conversions_and_comparisons_see_both_parts() {
+    on_each_backend(|| {
+        let z = lax::complex(array![0.0, 0.0, 2.5], array![0.0, 1.0, 1.0]);
+        assert_eq!(z.astype(DType::Bool).to_vec::<bool>().unwrap(), [false, true, true]);
+        assert_eq!(z.astype(DType::I32).to_vec::<i32>().unwrap(), [0, 0, 2]);
+        assert_eq!(z.eq(z.get(1)).to_vec::<bool>().unwrap(), [false, true, false]);
+        assert_eq!(z.ne(z.get(1)).to_vec::<bool>().unwrap(), [true, false, true]);
+        check(&array![3].astype(DType::C128), [C::from(3.0)]);
+    });
+}
+
+#[test]
+fn updates_combine_repeated_indices() {
+    on_each_backend(|| {
+        let z = sample(3);
+        let (x, indices) = (Array::from(z.clone()), array![2, 0, 2]);
+        check(&x.get(&indices), [z[2], z[0], z[2]]);
+        check(&x.at(&indices).add(&x), [z[0] + z[1], z[1], z[2] + z[0] + z[2]]);
+        check(&x.at(&indices).multiply(&x), [z[0] * z[1], z[1], z[2] * z[0] * z[2]]);
+    });
+}
