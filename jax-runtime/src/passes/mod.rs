@@ -13,7 +13,7 @@ mod unroll;
 use std::sync::Arc;
 
 pub(crate) use assertions::Assertions;
-pub(crate) use complex::without_complex;
+pub(crate) use complex::{unary_by_parts, without_complex};
 pub(crate) use dead_code::{prune, remove_dead_code, used_inputs, without_effects};
 pub(crate) use effects::Threading;
 use simplify::simplify;

@@ -23,7 +23,7 @@ const FUNCTIONS: &[Function] = functions!(
 );
 
 fn elements(x: &Array) -> Vec<C> {
-    jax::device_put(x, &engine()).astype(DType::C128).to_vec().unwrap()
+    jax::device_put(x, &engine()).unwrap().astype(DType::C128).to_vec().unwrap()
 }
 
 /// Whether each part is right to within `tolerance` of the whole number's magnitude.
@@ -120,5 +120,25 @@ fn updates_combine_repeated_indices() {
         check(&x.get(&indices), [z[2], z[0], z[2]]);
         check(&x.at(&indices).add(&x), [z[0] + z[1], z[1], z[2] + z[0] + z[2]]);
         check(&x.at(&indices).multiply(&x), [z[0] * z[1], z[1], z[2] * z[0] * z[2]]);
+    });
+}
+
+#[test]
+fn control_flow_carries_complex_values() {
+    on_each_backend(|| {
+        let (z, zero) = (sample(4), Array::from(0));
+        let (xs, c) = (Array::from(z.clone()), Array::from(vec![z[1]]).get(0));
+        let ((last, count), products) =
+            lax::scan((c.clone(), zero.clone()), &xs, |(w, n), x| ((&w + &x * &c, n + 1), w * x));
+        let before = |i: usize| z[1] + z[..i].iter().sum::<C>() * z[1];
+        check(&last, [before(4)]);
+        check(&products, (0..4).map(|i| before(i) * z[i]));
+        assert_eq!(count.item::<i32>().unwrap(), 4);
+
+        let (_, cube) =
+            lax::while_loop((zero, c.clone()), |(n, _)| n.lt(2), |(n, w)| (n + 1, w * &c));
+        check(&cube, [z[1].powi(3)]);
+        let upper = vmap(|x: &Array| lax::cond(lax::real(x).gt(0.0), || x * &c, || -x));
+        check(&upper(&xs), z.iter().map(|x| if x.re > 0.0 { x * z[1] } else { -x }));
     });
 }

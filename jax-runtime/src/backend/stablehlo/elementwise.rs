@@ -19,6 +19,10 @@ impl Writer<'_> {
             UnaryOp::Sign if dtype.is_unsigned() => {
                 return self.compose(x, |b, x| vec![b.binary_with(BinaryOp::Min, x[0], 1.0)]);
             }
+            // XLA's sine and cosine lose every digit near the real axis; all four lose infinities.
+            UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Exp | UnaryOp::Abs if dtype.is_complex() => {
+                return self.compose(x, |b, x| vec![crate::passes::unary_by_parts(b, op, x[0])]);
+            }
             UnaryOp::Neg => "stablehlo.negate",
             UnaryOp::Abs => "stablehlo.abs",
             UnaryOp::Sign => "stablehlo.sign",

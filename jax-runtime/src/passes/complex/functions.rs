@@ -190,7 +190,8 @@ impl<'a> Complex<'a> {
         // A real exponent must not multiply an infinite logarithm by zero.
         let product = log.mul(complex(c, d)).unless(d.eq(0.0), log.map(|x| x * c));
         let power = product.exp().map(|x| x.convert(self.re.dtype()));
-        (power.unless(self.equals(0.0) & c.gt(0.0), self.constant(0.0)))
+        let of_zero = self.re.constant(f64::NAN).unless(c.gt(0.0), 0.0);
+        (power.unless(self.equals(0.0), complex(of_zero, of_zero)))
             .unless(exponent.equals(0.0) | self.equals(1.0), self.constant(1.0))
     }
 

@@ -197,6 +197,15 @@ fn convert(b: &mut Builder, x: Expanded, dtype: DType) -> Expanded {
     }
 }
 
+/// Computes a function of one complex value from its parts.
+pub(crate) fn unary_by_parts(b: &mut Builder, op: UnaryOp, z: Value) -> Value {
+    let parts = [UnaryOp::Real, UnaryOp::Imag].map(|part| b.unary(part, z));
+    match unary(b, op, parts) {
+        Expanded::Real(value) => value,
+        Expanded::Complex([re, im]) => b.binary(BinaryOp::Complex, re, im),
+    }
+}
+
 fn unary(b: &mut Builder, op: UnaryOp, [re, im]: Parts) -> Expanded {
     b.formula(|terms| {
         let z = Complex { re: terms.of(re), im: terms.of(im) };
