@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code, reason = "kernels work on raw, strided memory")]
 
+mod contraction;
 mod copy;
 mod cumulative;
 mod element;
@@ -22,6 +23,7 @@ mod strided;
 pub mod vector;
 mod windows;
 
+pub use contraction::{Contraction, ContractionLayout};
 pub use copy::StridedCopy;
 pub use cumulative::{Accumulate, Cumulative};
 pub use element::ElementType;

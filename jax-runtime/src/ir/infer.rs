@@ -121,6 +121,16 @@ fn rule(op: &Op, operands: &[&ArrayType]) -> Result<Types> {
             x.clone()
         }
         Op::Dot(dot) => product(exactly(operands)?, dot)?,
+        Op::Convolution(axes) => super::windows::convolution(exactly(operands)?, axes)?,
+        Op::ReduceWindow { reducer, slides } => {
+            let is_known = matches!(reducer, Reducer::Sum | Reducer::Max | Reducer::Min);
+            ensure!(is_known, "must combine by sum, maximum or minimum");
+            super::windows::reduced(alike(operands, 1, reducer.domain())?, slides)?
+        }
+        Op::ArgReduceWindow { slides, .. } => {
+            let x = alike(operands, 1, Domain::Real)?;
+            super::windows::reduced(x, slides)?.with_dtype(super::position_dtype(x))
+        }
         Op::Gather(window) => {
             ensure!(!operands.is_empty(), "there must be an operand");
             windows(operands[0], &operands[1..], window)?

@@ -16,6 +16,7 @@ mod op;
 mod print;
 mod shorthand;
 mod verify;
+mod windows;
 
 pub(crate) use associative::Sequences;
 pub(crate) use builder::{Builder, ValueMap};
@@ -27,3 +28,4 @@ pub(crate) use op::{
     Constant, CustomJvp, CustomTranspose, Dot, Extremum, Op, OutOfBounds, Padding, Scan, Scatter,
     Span, While, Window,
 };
+pub(crate) use windows::{ConvolutionAxis, Slide, check_extents, dilated, position_dtype};

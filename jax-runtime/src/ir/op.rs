@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Assertion, BinaryOp, CompareOp, Graph, HostCall, Message, Reducer, UnaryOp};
+use super::{
+    Assertion, BinaryOp, CompareOp, ConvolutionAxis, Graph, HostCall, Message, Reducer, Slide,
+    UnaryOp,
+};
 use crate::dtype::Scalar;
 use crate::error::Result;
 use crate::shape::{Dims, concatenated, other_axes};
@@ -70,6 +73,20 @@ pub(crate) enum Op {
         reverse: bool,
     },
     Dot(Box<Dot>),
+    /// `[batch, spatial.., group, input], [spatial.., input, group, output]` give
+    /// `[batch, spatial.., group, output]`. The kernel is not reversed.
+    Convolution(Box<[ConvolutionAxis]>),
+    /// The sum, maximum or minimum of each window that fits in the operand.
+    ReduceWindow {
+        reducer: Reducer,
+        slides: Box<[Slide]>,
+    },
+    /// The row-major position in the operand of each window's first extreme element, as for
+    /// [`Op::ArgReduce`]. It is an `i32` if that can count the operand's elements, or else an `i64`.
+    ArgReduceWindow {
+        extremum: Extremum,
+        slides: Box<[Slide]>,
+    },
     /// `operand, indices.. -> windows`. A window that is dropped reads as zeros.
     Gather(Box<Window>),
     /// `operand, updates, indices.. -> operand with the updates`.

@@ -91,6 +91,10 @@ fn parameters(op: &Op) -> String {
         }
         Op::Cumulative { axis, reverse, .. } => format!("axis={axis} reverse={reverse}"),
         Op::Dot(dot) => format!("contracting={:?} batch={:?}", dot.contracting, dot.batch),
+        Op::Convolution(axes) => joined(axes.iter(), "; "),
+        Op::ReduceWindow { slides, .. } | Op::ArgReduceWindow { slides, .. } => {
+            joined(slides.iter(), "; ")
+        }
         Op::Gather(params) => window(params),
         Op::Scatter(scatter) => window(&scatter.window),
         Op::Sort { axis, keys } => format!("axis={axis} keys={keys}"),

@@ -5,15 +5,19 @@
 //! operands that do not fit.
 
 pub(crate) mod control;
+mod convolution;
 mod elementwise;
 mod layout;
 mod loops;
 mod reduce;
 mod slicing;
+mod windows;
 
+pub use convolution::*;
 pub use elementwise::*;
 pub use layout::*;
 
 pub use loops::*;
 pub use reduce::*;
 pub use slicing::*;
+pub use windows::*;

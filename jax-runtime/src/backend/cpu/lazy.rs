@@ -109,7 +109,7 @@ impl Lazy {
     }
 
     /// Replaces the shape, and changes each access to match.
-    fn with_layout(mut self, shape: &[usize], change: impl Fn(&mut Access)) -> Self {
+    pub fn with_layout(mut self, shape: &[usize], change: impl Fn(&mut Access)) -> Self {
         self.nest.extents = shape.into();
         for access in self.nest.accesses_mut() {
             change(access);

@@ -18,7 +18,7 @@ use crate::shape::{Dims, concatenated, inverse, moving_axis, picked};
 
 impl Lowering<'_> {
     /// Calls a task that fills one new array.
-    fn call_for(
+    pub(super) fn call_for(
         &mut self,
         task: impl Task,
         inputs: Vec<Start>,
@@ -295,6 +295,7 @@ macro_rules! tasks {
 
 tasks! {
     Matmul, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], inputs[1], outputs[0], scratch);
+    Contraction, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], inputs[1], outputs[0], scratch);
     Sort, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs, outputs, scratch);
     StridedCopy, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], outputs[0]);
     Cumulative, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], outputs[0]);

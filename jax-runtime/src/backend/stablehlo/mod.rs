@@ -10,6 +10,7 @@ mod elementwise;
 mod indexing;
 mod reduction;
 mod syntax;
+mod windows;
 mod writer;
 
 use self::syntax::{array, list};
@@ -74,7 +75,9 @@ impl Writer<'_> {
                 plain("stablehlo.concatenate", format!("dimension = {axis}"))
             }
 
-            Op::Reduce { reducer, .. } | Op::Cumulative { reducer, .. }
+            Op::Reduce { reducer, .. }
+            | Op::Cumulative { reducer, .. }
+            | Op::ReduceWindow { reducer, .. }
                 if reduction::needs_wider_total(*reducer, results[0].dtype) =>
             {
                 self.compose(x, |b, x| reduction::in_f32(b, op, x[0]))
@@ -87,6 +90,13 @@ impl Writer<'_> {
                 self.cumulative(*reducer, *axis, *reverse, &x[0])
             }
             Op::Dot(dot) => plain("stablehlo.dot_general", dot_attributes(dot)),
+            Op::Convolution(axes) => self.convolution(axes, x, &results[0]),
+            Op::ReduceWindow { reducer, slides } => {
+                self.reduce_window(*reducer, slides, &x[0], results)
+            }
+            Op::ArgReduceWindow { extremum, slides } => {
+                self.arg_reduce_window(*extremum, slides, &x[0], &results[0])
+            }
             Op::Gather(window) => self.gather(window, x, &results[0]),
             Op::Scatter(scatter) => self.scatter(scatter, x),
             Op::Sort { axis, keys } => self.sort(*axis, *keys, x, results),

@@ -4,7 +4,6 @@ use std::slice;
 
 use super::syntax::{array, list};
 use super::writer::{Operand, Operands, Writer};
-use crate::dtype::Scalar;
 use crate::error::Result;
 use crate::ir::{BinaryOp, Builder, CompareOp, Extremum, Op, Reducer, UnaryOp, Value};
 use crate::{ArrayType, DType};
@@ -51,7 +50,7 @@ impl Writer<'_> {
         self.fold(("stablehlo.reduce_window", &attributes), reducer, x, slice::from_ref(ty))
     }
 
-    fn fold(
+    pub(super) fn fold(
         &mut self,
         operation: (&str, &str),
         reducer: Reducer,
@@ -66,7 +65,6 @@ impl Writer<'_> {
         })
     }
 
-    /// Reduces pairs of an element and its index.
     pub(super) fn arg_reduce(
         &mut self,
         extremum: Extremum,
@@ -74,18 +72,29 @@ impl Writer<'_> {
         x: &Operand,
         result: &ArrayType,
     ) -> Result<Operands> {
+        let pair = self.compose(slice::from_ref(x), |b, inputs| {
+            vec![inputs[0], b.iota(result.dtype, &x.ty().shape, axis)]
+        })?;
+        let operation = ("stablehlo.reduce", &*format!("dimensions = {}", array([axis])));
+        self.first_extreme(operation, extremum, pair, result)
+    }
+
+    /// Reduces two operands, elements and their indices, to the least index of an extreme element.
+    pub(super) fn first_extreme(
+        &mut self,
+        operation: (&str, &str),
+        extremum: Extremum,
+        mut operands: Operands,
+        result: &ArrayType,
+    ) -> Result<Operands> {
         let (reducer, direction) = match extremum {
             Extremum::Max => (Reducer::Max, CompareOp::Gt),
             Extremum::Min => (Reducer::Min, CompareOp::Lt),
         };
-        let (element, index) = (x.ty().dtype, result.dtype);
-        let mut operands = self.compose(slice::from_ref(x), |b, inputs| {
-            vec![inputs[0], b.iota(index, &x.ty().shape, axis)]
-        })?;
+        let (element, index) = (operands[0].ty().dtype, result.dtype);
         operands.push(self.scalar(reducer.identity(element)));
-        operands.push(self.scalar(Scalar::from_integer(index, 0)));
+        operands.push(self.scalar(Reducer::Min.identity(index)));
 
-        let operation = ("stablehlo.reduce", &*format!("dimensions = {}", array([axis])));
         let results = [result.with_dtype(element), result.clone()];
         let parameters = [element, index, element, index].map(ArrayType::scalar);
         let mut pair =

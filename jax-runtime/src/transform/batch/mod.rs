@@ -6,6 +6,7 @@
 mod control;
 mod divergence;
 mod rules;
+mod windows;
 
 use smallvec::SmallVec;
 

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::{Batch, Lanes, Results, values};
 use crate::error::Result;
-use crate::ir::{Builder, Dot, Equation, Op, Padding, Scatter, Span, Value, Window};
+use crate::ir::{Builder, Dot, Equation, Op, Padding, Scatter, Slide, Span, Value, Window};
 use crate::shape::{Dims, inserted, moving_axis, without};
 use crate::{ArrayType, DType};
 
@@ -56,10 +56,17 @@ impl Batch {
             &Op::Cumulative { reducer, axis, reverse } => {
                 Op::Cumulative { reducer, axis: axis + 1, reverse }
             }
+            Op::ReduceWindow { reducer, slides } => {
+                Op::ReduceWindow { reducer: *reducer, slides: prefixed(Slide::UNIT, slides) }
+            }
             &Op::Sort { axis, keys } => Op::Sort { axis: axis + 1, keys },
 
             Op::Pad(padding) => return one(self.pad(b, padding, inputs[0], inputs[1])),
             Op::Dot(dot) => return one(product(b, dot, inputs[0], inputs[1])),
+            op @ Op::Convolution(_) => return one(self.convolution(b, op, inputs[0], inputs[1])),
+            Op::ArgReduceWindow { extremum, slides } => {
+                return one(self.arg_reduce_window(b, *extremum, slides, inputs[0].value));
+            }
             Op::Gather(window) => return one(self.gather(b, window, inputs[0], &inputs[1..])),
             Op::Scatter(scatter) => return one(self.scatter(b, scatter, inputs)),
             Op::Barrier => {

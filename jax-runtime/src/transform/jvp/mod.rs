@@ -8,6 +8,7 @@ mod control;
 mod elementwise;
 mod indexing;
 mod reductions;
+mod windows;
 
 use smallvec::{SmallVec, smallvec};
 
@@ -90,6 +91,7 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         | Op::Bitcast(_)
         | Op::Threefry
         | Op::ArgReduce { .. }
+        | Op::ArgReduceWindow { .. }
         | Op::StopGradient
         | Op::Assert(_)
         | Op::Print(_) => with_result(&mut |_, _| Ok(None)),
@@ -104,7 +106,7 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         | Op::Concatenate { .. } => with_result(&mut |b, _| linear_in(b, 0..inputs.len())),
         Op::Select => with_result(&mut |b, _| linear_in(b, 1..3)),
         Op::Gather(_) => with_result(&mut |b, _| linear_in(b, 0..1)),
-        Op::Dot(_) => with_result(&mut |b, _| {
+        Op::Dot(_) | Op::Convolution(_) => with_result(&mut |b, _| {
             let y = inputs[1];
             let left = x.tangent.map(|tangent| b.emit(op.clone(), &[tangent, y.primal]));
             let right = y.tangent.map(|tangent| b.emit(op.clone(), &[x.primal, tangent]));
@@ -126,6 +128,12 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         Op::Cumulative { reducer, axis, reverse } => {
             with_result(&mut |b, _| reductions::cumulative(b, *reducer, *axis, *reverse, x))
         }
+        Op::ReduceWindow { reducer: crate::ir::Reducer::Sum, .. } => {
+            with_result(&mut |b, _| linear_in(b, 0..1))
+        }
+        Op::ReduceWindow { reducer, slides } => with_result(&mut |b, _| {
+            Ok(x.tangent.and_then(|t| windows::extremum(b, *reducer, slides, x.primal, t)))
+        }),
         Op::Scatter(scatter) => {
             with_result(&mut |b, result| indexing::scatter(b, scatter, inputs, result))
         }

@@ -7,6 +7,7 @@
 mod control;
 mod rules;
 mod while_loop;
+mod windows;
 
 pub(super) use control::or_zeros;
 

@@ -3,7 +3,7 @@
 //! A known operand of a sum is a tangent that was found to be zero, and is ignored. Complex
 //! cotangents are not conjugated, as in JAX.
 
-use super::{Argument, control, while_loop};
+use super::{Argument, control, while_loop, windows};
 use crate::ArrayType;
 use crate::error::{Error, Result, error};
 use crate::ir::{BinaryOp, Builder, Dot, Op, Padding, Reducer, Scatter, Span, UnaryOp, Value};
@@ -87,6 +87,14 @@ pub(super) fn rule(
             let (side, other) = linear_factor(operands).ok_or_else(|| not_linear("dot_general"))?;
             operands[side].accumulate(b, |b| product(b, dot, side, types[side].ndim(), other, ct));
         }
+        Op::Convolution(axes) => {
+            let (side, other) = linear_factor(operands).ok_or_else(|| not_linear(op.name()))?;
+            operands[side]
+                .accumulate(b, |b| windows::convolution(b, axes, (side, &types[side]), other, ct));
+        }
+        Op::ReduceWindow { reducer: Reducer::Sum, slides } => {
+            x.accumulate(b, |b| windows::sum(b, slides, ty, ct))
+        }
         Op::Gather(window) => {
             let total = x.cotangent().unwrap_or_else(|| b.zeros(ty));
             let total =
@@ -121,6 +129,8 @@ pub(super) fn rule(
         | Op::Reduce { .. }
         | Op::ArgReduce { .. }
         | Op::Cumulative { .. }
+        | Op::ReduceWindow { .. }
+        | Op::ArgReduceWindow { .. }
         | Op::Sort { .. }
         | Op::Assert(_)
         | Op::Print(_) => return Err(not_linear(op.name())),

@@ -75,7 +75,13 @@ impl Lowering<'_> {
         Lazy::stored(element, shape, buffer)
     }
 
-    fn store_part(&mut self, part: Lazy, buffer: BufferId, shape: &[usize], spans: &[Span]) {
+    pub(super) fn store_part(
+        &mut self,
+        part: Lazy,
+        buffer: BufferId,
+        shape: &[usize],
+        spans: &[Span],
+    ) {
         let mut target = whole(buffer, shape);
         narrow(&mut target, spans);
         self.store(part, target, None);

@@ -5,9 +5,11 @@
 //! nest and a buffer; `fuse` removes the buffer again where it can.
 
 mod assemble;
+mod convolution;
 mod names;
 mod reduce;
 mod relayout;
+mod windows;
 
 use jax_kernels::vector::{Access, Reduction, Sink, TermId, TermKind};
 use jax_kernels::{ElementType, Level};
@@ -199,6 +201,13 @@ impl Lowering<'_> {
                 self.cumulative(only(operands), *reducer, *axis, *reverse)
             }
             Op::Dot(dot) => self.dot(exactly(operands), dot, &ty.shape),
+            Op::Convolution(axes) => self.convolution(exactly(operands), axes, &ty.shape),
+            Op::ReduceWindow { reducer, slides } => {
+                self.reduce_window(only(operands), names::reduction(*reducer), slides)
+            }
+            Op::ArgReduceWindow { extremum, slides } => {
+                self.arg_reduce_window(only(operands), *extremum, slides)
+            }
             Op::Gather(window) => self.gather(operands, window, &ty.shape),
             Op::Scatter(scatter) => self.scatter(operands, scatter),
             _ => unreachable!("`equation` lowers {}", op.name()),

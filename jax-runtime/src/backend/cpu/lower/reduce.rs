@@ -48,11 +48,23 @@ impl Lowering<'_> {
 
     /// The least index at which the element is the extreme one. That is NaN if any element is.
     pub(super) fn arg_reduce(&mut self, x: Lazy, extremum: Extremum, axis: usize) -> Lazy {
+        let index = Lazy::iota(x.shape(), axis);
         let x = self.in_memory(x);
+        self.first_extreme(x, index, extremum, &[axis])
+    }
+
+    /// The least `index` along `axes` at which `x`, which is read twice, is extreme.
+    pub(super) fn first_extreme(
+        &mut self,
+        x: Lazy,
+        index: Lazy,
+        extremum: Extremum,
+        axes: &[usize],
+    ) -> Lazy {
         let shape = x.nest.extents.clone();
         let reduction = if extremum == Extremum::Max { Reduction::Max } else { Reduction::Min };
-        let extreme = self.reduce(x.clone(), reduction, &[axis]);
-        let extreme = extreme.broadcast(&shape, &other_axes(shape.len(), &[axis]));
+        let extreme = self.reduce(x.clone(), reduction, axes);
+        let extreme = extreme.broadcast(&shape, &other_axes(shape.len(), axes));
         let mut is_extreme = self.apply([x.clone(), extreme], ElementType::Bool, |ids| {
             TermKind::Compare(Comparison::Eq, ids)
         });
@@ -63,11 +75,10 @@ impl Lowering<'_> {
             let either = |ids| TermKind::Binary(Binary::Or, ids);
             is_extreme = Lazy::combine([is_extreme, is_nan], ElementType::Bool, either);
         }
-        let index = Lazy::iota(&shape, axis);
         let element = index.element();
         let none =
             Lazy::leaf(element, &shape, TermKind::Constant(Reduction::Min.identity(element)));
         let candidates = Lazy::combine([is_extreme, index, none], element, TermKind::Select);
-        self.reduce(candidates, Reduction::Min, &[axis])
+        self.reduce(candidates, Reduction::Min, axes)
     }
 }
