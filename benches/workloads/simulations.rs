@@ -1,0 +1,107 @@
+//! Workloads from science, most of them loops.
+
+use jax::prelude::*;
+
+use crate::inputs::{data, labels, scaled, seed};
+use crate::{Measurement, measure};
+
+pub fn ode_grad() -> jax::Result<Measurement> {
+    #[traced]
+    fn field(rates: &Array, s: &Array) -> Array {
+        jnp::stack([s[0] * (rates[0] - rates[1] * s[1]), s[1] * (rates[2] * s[0] - rates[3])], 0)
+    }
+
+    #[traced]
+    fn loss(rates: &Array, start: &Array) -> Array {
+        let mut s = start.clone();
+        let path = for _ in 0..10_000 {
+            let k1 = field(rates, &s);
+            let k2 = field(rates, &(s + 0.0005 * k1));
+            let k3 = field(rates, &(s + 0.0005 * k2));
+            let k4 = field(rates, &(s + 0.001 * k3));
+            s += (k1 + 2.0 * k2 + 2.0 * k3 + k4) * (0.001 / 6.0);
+            s
+        };
+        (path * path).mean(..)
+    }
+
+    #[jit]
+    fn run(rates: &Array, start: &Array) -> Array {
+        grad_at(rates, |rates| loss(rates, start))
+    }
+    measure((array![1.5, 1.0, 1.0, 3.0], array![1.0, 1.0]), |(rates, start)| run(rates, start))
+}
+
+pub fn hmc() -> jax::Result<Measurement> {
+    #[jit]
+    fn chain(seed: &Array, x: &Array, y: &Array) -> Array {
+        let energy = |w: &Array| {
+            let logits = x.matmul(w);
+            (nn::softplus(logits) - y * logits).sum(..) + 0.5 * (w * w).sum(..)
+        };
+        let mut w = jnp::zeros(25);
+        for key in random::split_many(random::key(seed), 100) {
+            let (momentum_key, accept_key) = random::split(key);
+            let p = random::normal(momentum_key, w.shape());
+            let mut w2 = w;
+            let mut p2 = p;
+            for _ in 0..10 {
+                w2 += 0.01 * p2;
+                p2 -= 0.02 * grad(energy)(&w2);
+                w2 += 0.01 * p2;
+            }
+            let gain = energy(&w) + 0.5 * (p * p).sum(..) - energy(&w2) - 0.5 * (p2 * p2).sum(..);
+            if random::uniform(accept_key, ()).ln() < gain {
+                w = w2;
+            }
+            w
+        }
+    }
+    let inputs = (seed(), data(1, &[1000, 25]), labels(2, 1000, 2).astype(DType::F32));
+    measure(inputs, |(seed, x, y)| chain(seed, x, y))
+}
+
+pub fn nbody() -> jax::Result<Measurement> {
+    #[jit]
+    fn accelerations(position: &Array, mass: &Array) -> Array {
+        let offset = position[NewAxis] - position[(.., NewAxis)];
+        let inverse = lax::rsqrt((offset * offset).sum(-1) + 0.01);
+        (offset * (mass * inverse * inverse * inverse)[(.., .., NewAxis)]).sum(1)
+    }
+    let inputs = (data(1, &[2048, 3]), data(2, &[2048]) + 1.5);
+    measure(inputs, |(position, mass)| accelerations(position, mass))
+}
+
+pub fn heat_stencil() -> jax::Result<Measurement> {
+    #[jit]
+    fn run(start: &Array) -> Array {
+        let mut u = start.clone();
+        for _ in 0..100 {
+            let around = u[(..-2, 1..-1)] + u[(2.., 1..-1)] + u[(1..-1, ..-2)] + u[(1..-1, 2..)];
+            u = u.at[(1..-1, 1..-1)].set(0.2 * (around + u[(1..-1, 1..-1)]));
+        }
+        u
+    }
+    measure(data(1, &[512, 512]), run)
+}
+
+pub fn mandelbrot() -> jax::Result<Measurement> {
+    #[traced]
+    fn escape_time(re: Array, im: Array) -> Array {
+        let mut x = jnp::zeros(());
+        let mut y = jnp::zeros(());
+        let mut steps = 0;
+        while x * x + y * y <= 4.0 && steps < 200 {
+            (x, y) = (x * x - y * y + re, 2.0 * x * y + im);
+            steps += 1;
+        }
+        steps
+    }
+
+    #[jit]
+    fn run(re: &Array, im: &Array) -> Array {
+        vmap_at((re, im), |(re, im)| escape_time(re, im))
+    }
+    let shape = &[1 << 16];
+    measure((scaled(1, shape, 1.5) - 0.5, scaled(2, shape, 1.2)), |(re, im)| run(re, im))
+}
