@@ -5,5 +5,6 @@ mod language;
 mod lax;
 #[cfg(target_os = "linux")]
 mod plugins;
+mod recorded;
 #[cfg(target_os = "linux")]
 mod xla;
