@@ -80,7 +80,7 @@ impl Function<'_> {
         self.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(body), None)];
         // Code for the kind of value that a construct does not have is dead by design.
         self.attrs.push(parse_quote! {
-            #[allow(unreachable_code, unused_assignments, unused_labels)]
+            #[allow(unreachable_code, unused_assignments, unused_braces, unused_labels, unused_parens)]
         });
     }
 

@@ -241,18 +241,16 @@ pub fn source_text(tokens: &dyn ToTokens) -> String {
     tight.iter().fold(text, |text, (loose, tight)| text.replace(loose, tight))
 }
 
-/// The range in the header of a `for` that counts: `a..b`, perhaps reversed, stepped or enumerated.
-pub fn counted_range(header: &Expr) -> Option<&Expr> {
+/// Whether the header of a `for` is a range of numbers, perhaps reversed, stepped or enumerated.
+pub fn is_counting(header: &Expr) -> bool {
     let is_character = |end: &Expr| matches!(end, Expr::Lit(l) if matches!(l.lit, Lit::Char(_)));
     match without_parentheses(header) {
-        whole @ Expr::Range(range) => {
-            range.start.as_ref().filter(|start| !is_character(start)).map(|_| whole)
-        }
+        Expr::Range(range) => range.start.as_ref().is_some_and(|start| !is_character(start)),
         Expr::MethodCall(call) => {
-            let adapts = ["rev", "step_by", "enumerate"].iter().any(|name| call.method == name);
-            counted_range(&call.receiver).filter(|_| adapts)
+            ["rev", "step_by", "enumerate"].iter().any(|name| call.method == name)
+                && is_counting(&call.receiver)
         }
-        _ => None,
+        _ => false,
     }
 }
 

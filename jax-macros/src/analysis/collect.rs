@@ -88,6 +88,7 @@ impl<'a> Collector<'a> {
                 (Pat::Type(_), _) => Declared::Other,
                 (_, Some(value)) if self.facts.is_number(value) => Declared::Number,
                 (_, Some(Expr::Binary(b))) if syntax::is_comparison(&b.op) => Declared::Comparison,
+                (_, Some(value)) if self.facts.has_unknown_type(value) => Declared::Unknown,
                 _ => declared,
             };
             let id = self.facts.variables.len();
@@ -276,6 +277,9 @@ impl<'a> Collector<'a> {
             }
             Expr::ForLoop(repeat) => {
                 let (span, label) = (repeat.for_token.span, repeat.label.as_ref());
+                if syntax::is_counting(&repeat.expr) && !has_attribute(&repeat.attrs, "unroll") {
+                    self.facts.counters.insert(Node::of(&*repeat.expr));
+                }
                 // The header is inside, because an iterator can lend outer state to the body.
                 self.scope(Some(expr), Construct::For, span, label, |this| {
                     this.outside_scope(|this| this.visit_expr(&repeat.expr));

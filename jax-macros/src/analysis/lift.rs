@@ -223,13 +223,7 @@ impl<'s, 'a> Search<'s, 'a> {
 
     fn replay(&mut self, expr: &'a Expr, iterated: bool) {
         let subject = Replayed { expr: Node::of(expr), iterated };
-        // A range is traced whatever its bounds are.
-        let needed = if iterated && syntax::counted_range(expr).is_some() {
-            Some(BTreeSet::new())
-        } else {
-            self.bindings(expr)
-        };
-        let Some(needed) = needed else { return };
+        let Some(needed) = self.bindings(expr) else { return };
         let mut origins: Vec<_> =
             needed.iter().filter_map(|&id| self.sources.variables[id].0).collect();
         origins.dedup_by_key(|origin| Node::of(origin.pattern));
@@ -244,6 +238,10 @@ impl<'s, 'a> Search<'s, 'a> {
     fn bindings(&self, expr: &'a Expr) -> Option<BTreeSet<VariableId>> {
         let (mut needed, mut pending) = (BTreeSet::new(), vec![expr]);
         while let Some(expr) = pending.pop() {
+            // The type of a counting range does not depend on its bounds.
+            if self.facts.counters.contains(&Node::of(expr)) {
+                continue;
+            }
             let needs_context = |inner: &Expr| {
                 syntax::is_exit(inner)
                     || (self.facts.scope_at.contains_key(&Node::of(inner))

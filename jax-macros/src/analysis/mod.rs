@@ -51,6 +51,8 @@ pub struct Facts {
     pub moved_into: HashMap<Node, Vec<usize>>,
     /// The literals that may have to become arrays before each statement.
     pub lifts: HashMap<Node, Vec<Lift>>,
+    /// The headers of the `for` loops that count in the program.
+    pub counters: HashSet<Node>,
     /// The expressions that some lift repeats.
     pub replayed: HashSet<Node>,
     stretches: Vec<Stretch>,
@@ -82,7 +84,7 @@ pub enum Declared {
     Deferred,
     /// A closure's parameter with no type written.
     Parameter,
-    /// The parameter of a closure that has no callee to say what its type is.
+    /// The parameter of a closure that has no callee to give it a type, or arithmetic on one.
     Unknown,
     Other,
 }
@@ -218,6 +220,17 @@ impl Facts {
     pub fn variable_at(&self, expr: &Expr) -> Option<&Variable> {
         let used = &self.uses[*self.use_at.get(&Node::of(expr))?];
         used.place.is_whole().then(|| &self.variables[used.place.variable])
+    }
+
+    /// Whether `expr` is arithmetic on a variable whose type Rust will infer only later.
+    fn has_unknown_type(&self, expr: &Expr) -> bool {
+        match crate::syntax::without_parentheses(expr) {
+            Expr::Binary(sides) => {
+                self.has_unknown_type(&sides.left) || self.has_unknown_type(&sides.right)
+            }
+            Expr::Unary(unary) => self.has_unknown_type(&unary.expr),
+            other => self.variable_at(other).is_some_and(|v| v.declared == Declared::Unknown),
+        }
     }
 
     /// Whether `expr` is a number whose type Rust may not have settled.

@@ -13,17 +13,29 @@ pub enum Reuse {
     Fork,
     /// It is cloned or copied with no move written, which would make its closure take it away.
     Copy,
+    /// It is cloned, whatever it is.
+    Clone,
 }
 
 impl Facts {
     pub fn reuse(&self, index: usize) -> Reuse {
         let used = &self.uses[index];
         let variable = &self.variables[used.place.variable];
-        let whole = used.place.is_whole();
-        let left_alone = matches!(variable.declared, Declared::Copy | Declared::Unknown);
-        if used.access != Access::Value || (whole && left_alone) {
-            return Reuse::Move;
+        match variable.declared {
+            _ if used.access != Access::Value => Reuse::Move,
+            Declared::Copy if used.place.is_whole() => Reuse::Move,
+            // Asking what its type is would decide it. If plain Rust uses it again, it is `Copy`.
+            Declared::Unknown if used.place.is_whole() => match self.reuse_by_position(index) {
+                Reuse::Share | Reuse::Copy if !variable.mutable => Reuse::Clone,
+                _ => Reuse::Move,
+            },
+            _ => self.reuse_by_position(index),
         }
+    }
+
+    fn reuse_by_position(&self, index: usize) -> Reuse {
+        let used = &self.uses[index];
+        let (variable, whole) = (&self.variables[used.place.variable], used.place.is_whole());
         let stretches = self.stretches_since_declaration(used);
         let is_closure = |stretch: &&Stretch| matches!(stretch.role, Role::Closure { .. });
         if let Some(depth) = stretches.iter().position(is_closure) {

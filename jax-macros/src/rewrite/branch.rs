@@ -96,7 +96,7 @@ impl Rewriter<'_> {
         });
         let step = |name| call_at(this.span, name, &[&flow, &quote_spanned!(span=> &mut #branch)]);
         let (switch, join) = (step(quote!(switch)), step(quote!(join)));
-        let open = call_at(this.span, quote!(branch), &[&flow, &kind, condition]);
+        let open = call_at(this.span, quote!(branch), &[condition, &kind, &flow]);
         let (kinds, freeze) = (self.declare_local_kinds(scope), self.freeze(scope));
         let (restore, onward) = (self.restore_state(scope), self.abandon_outer(scope));
         let abandon =

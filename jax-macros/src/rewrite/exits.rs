@@ -26,15 +26,15 @@ impl Rewriter<'_> {
         let own: Vec<_> = (scope..self.facts.scopes.len()).filter(belongs).collect();
         let span = self.span(scope);
         let flow = quote_spanned!(span=> let mut flow = __jax::Flow::new(););
+        // Inner kinds come first, because outer ones are made of them.
+        let interrupted = own.iter().rev().filter(|&&id| self.facts.scopes[id].interrupted);
+        let kinds: TokenStream = interrupted.map(|&id| self.declare_kinds(id)).collect();
         if !self.facts.scopes[scope].interrupted {
             let flow = (own.len() > 1).then_some(flow);
             self.expect(Some(body), expect);
             let body = self.within(scope, |this| this.rewritten(body));
-            return quote!(#flow #body);
+            return quote!(#flow #kinds #body);
         }
-        // Inner kinds come first, because outer ones are made of them.
-        let interrupted = own.iter().rev().filter(|&&id| self.facts.scopes[id].interrupted);
-        let kinds: TokenStream = interrupted.map(|&id| self.declare_kinds(id)).collect();
         let diverges = syntax::diverges(body);
         let body = self.landing(scope, &expect, diverges, |this, expect| {
             this.expect(Some(body), expect);

@@ -53,6 +53,21 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Whether `expr` is `&a[i]`, where `a` is no temporary whose life the borrow might extend.
+    pub(super) fn borrows_element_of_place(&self, expr: &Expr) -> bool {
+        let mut base = syntax::borrowed_element(expr);
+        while let Some(Expr::Index(element)) = base {
+            base = Some(without_parentheses(&element.expr));
+        }
+        base.is_some_and(|base| self.facts.use_at.contains_key(&Node::of(base)))
+    }
+
+    /// Makes `&x[i]` an `&Array`.
+    pub(super) fn lent_element(&mut self, reference: &mut Expr) -> TokenStream {
+        visit_mut::visit_expr_mut(self, reference);
+        quote_spanned!(generated(first_span(reference))=> __jax::Probe(#reference).jax_element())
+    }
+
     /// A slot for `element` that lives as long as the `let` which borrows it.
     pub(super) fn hoist_slot(&mut self, element: &Expr) -> TokenStream {
         let span = generated(first_span(element));

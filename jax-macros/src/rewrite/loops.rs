@@ -61,7 +61,7 @@ impl Rewriter<'_> {
         };
         let (source, test, body) = match expr {
             Expr::ForLoop(repeat) => {
-                let header = self.header(&mut repeat.expr, this.host);
+                let header = self.header(&mut repeat.expr);
                 let own = if this.host {
                     quote_spanned!(span=> __jax::Kind::inferred())
                 } else {
@@ -209,14 +209,13 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites what a `for` iterates over. Unless it is unrolled, a range there counts in the program.
-    fn header(&mut self, header: &mut Expr, unrolled: bool) -> TokenStream {
+    fn header(&mut self, header: &mut Expr) -> TokenStream {
         let node = Node::of(header);
-        let counts = !unrolled && syntax::counted_range(header).is_some();
-        let code = if counts { self.counter(header) } else { self.rewritten(header) };
-        if counts && self.facts.replayed.contains(&node) {
-            self.replays.insert(node, quote!(__jax::steps(0, __jax::End::Never)));
+        if !self.facts.counters.contains(&node) {
+            return self.rewritten(header);
         }
-        code
+        self.replays.insert(node, counter_of_same_type(header));
+        self.counter(header)
     }
 
     fn counter(&mut self, header: &mut Expr) -> TokenStream {
@@ -240,7 +239,17 @@ impl Rewriter<'_> {
                 };
                 call_at(span, quote!(steps), &[&start, &end])
             }
-            _ => unreachable!("`counted_range` allows nothing else"),
+            _ => unreachable!("`is_counting` allows nothing else"),
         }
+    }
+}
+
+fn counter_of_same_type(header: &Expr) -> TokenStream {
+    match syntax::without_parentheses(header) {
+        Expr::MethodCall(call) => {
+            let inner = counter_of_same_type(&call.receiver);
+            if call.method == "enumerate" { quote!(#inner.enumerate()) } else { inner }
+        }
+        _ => quote!(__jax::steps(0, __jax::End::Never)),
     }
 }

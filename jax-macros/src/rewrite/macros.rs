@@ -75,7 +75,7 @@ impl Rewriter<'_> {
 
     fn failure(&self, user: Span, message: &TokenStream, panic: &dyn ToTokens) -> TokenStream {
         let (span, skip) = (generated(user), self.label("skip", self.scope));
-        let fail = call_at(user, quote!(fail), &[&quote_spanned!(span=> &mut flow), message]);
+        let fail = call_at(user, quote!(fail), &[message, &quote_spanned!(span=> &mut flow)]);
         quote_spanned!(span=> { if flow.is_conditional() { #fail; break #skip; } #panic })
     }
 

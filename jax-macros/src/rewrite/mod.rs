@@ -125,6 +125,9 @@ impl Rewriter<'_> {
             Expr::Call(call) if matches!(*call.func, Expr::Macro(_)) => {
                 Some(self.known_macro(call))
             }
+            Expr::Reference(_) if self.borrows_element_of_place(expr) => {
+                Some(self.lent_element(expr))
+            }
             Expr::Const(_) => None,
             Expr::Repeat(repeat) => {
                 self.visit_expr_mut(&mut repeat.expr);
@@ -149,6 +152,9 @@ impl Rewriter<'_> {
         let duplicate = match self.facts.reuse(index) {
             Reuse::Move => return None,
             Reuse::Copy => return Some(quote_spanned!(span=> __jax::Probe(&#place).jax_copy())),
+            Reuse::Clone => {
+                return Some(quote_spanned!(span=> ::core::clone::Clone::clone(&#place)));
+            }
             Reuse::Share => quote_spanned!(span=> jax_share),
             Reuse::Fork => quote_spanned!(span=> jax_fork),
         };
@@ -238,7 +244,8 @@ impl VisitMut for Rewriter<'_> {
             replacement = Some(convert(replacement.unwrap_or_else(|| expr.to_token_stream())));
         }
         if let Some(code) = replacement {
-            *expr = Expr::Verbatim(quote_spanned!(generated(span)=> #(#attributes)* (#code)));
+            // An operator reports the location of its operands, so the parentheses are the user's.
+            *expr = Expr::Verbatim(quote_spanned!(span=> #(#attributes)* (#code)));
         }
         if self.facts.replayed.contains(&node) {
             self.replays.insert(node, expr.to_token_stream());

@@ -48,7 +48,7 @@ impl Rewriter<'_> {
             _ if is_number[0] && !is_literal[1] => {
                 let [left_name, right_name] =
                     ["left", "right"].map(|name| syn::Ident::new(name, span));
-                let result = quote_spanned!(user=> #left_name #op #right_name);
+                let result = quote_spanned!(user=> (#left_name) #op (#right_name));
                 Some(quote_spanned! {span=>
                     match (#left, #right) {
                         (left, right) => __jax::Probe(&right).jax_kind().hint(#result),

@@ -23,7 +23,7 @@ struct Recording {
 }
 
 #[track_caller]
-pub fn branch<C: Condition>(flow: &mut Flow, _: Kind<C::Kind>, condition: C) -> Branch {
+pub fn branch<C: Condition>(condition: C, _: Kind<C::Kind>, flow: &mut Flow) -> Branch {
     Branch::new(flow, condition.decide())
 }
 

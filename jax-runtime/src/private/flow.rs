@@ -143,7 +143,7 @@ pub fn land(flow: &mut Flow, scope: Scope) -> Option<Saves> {
 
 /// A panic that happens only if the program gets here.
 #[track_caller]
-pub fn fail(flow: &mut Flow, message: fmt::Arguments<'_>) {
+pub fn fail(message: fmt::Arguments<'_>, flow: &mut Flow) {
     failure::record(true.into(), message);
     flow.first_failure.get_or_insert(error!(Assertion, "{message}").at(caller()));
     flow.jumping = Some(Outcome::default());

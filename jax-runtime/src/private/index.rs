@@ -6,8 +6,7 @@ use std::ops;
 
 use super::kind::{HOST, Host, IsArray, Kind, Probe, TRACED, Traced};
 use super::operators::{FromBorrowed, Same};
-use crate::tree::{Leaves, Walker};
-use crate::{Array, Operand, Tree};
+use crate::{Array, Operand};
 
 /// Serves one evaluation of one index expression.
 #[derive(Default)]
@@ -52,19 +51,6 @@ impl Operand for Element<'_> {
 
 impl IsArray for Element<'_> {}
 
-#[diagnostic::do_not_recommend]
-impl Tree for Element<'_> {
-    type Owned = Array;
-
-    fn walk<'a>(&'a self, walker: &mut Walker<'a>) {
-        self.0.walk(walker);
-    }
-
-    fn rebuild(&self, leaves: &mut Leaves<'_>) -> Array {
-        self.0.rebuild(leaves)
-    }
-}
-
 macro_rules! formats {
     ($($format:ident)*) => {$(
         impl std::fmt::$format for Element<'_> {
@@ -76,6 +62,26 @@ macro_rules! formats {
 }
 
 formats!(Display Debug LowerExp);
+
+pub trait ArrayElement<'a> {
+    fn jax_element(self) -> &'a Array;
+}
+
+impl<'a> ArrayElement<'a> for Probe<'a, Element<'_>> {
+    fn jax_element(self) -> &'a Array {
+        self.0
+    }
+}
+
+pub trait HostElement<'a, T: ?Sized> {
+    fn jax_element(self) -> &'a T;
+}
+
+impl<'a, T: ?Sized> HostElement<'a, T> for &Probe<'a, T> {
+    fn jax_element(self) -> &'a T {
+        self.0
+    }
+}
 
 pub trait ArrayContainer: Sized {
     fn jax_container(self) -> Kind<Traced> {

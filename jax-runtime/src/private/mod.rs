@@ -46,7 +46,9 @@ pub mod methods {
     pub use super::arguments::{
         BorrowedTree as _, OwnTree as _, StaticArgument as _, TreeArgument as _, Unchanged as _,
     };
-    pub use super::index::{ArrayContainer as _, HostContainer as _};
+    pub use super::index::{
+        ArrayContainer as _, ArrayElement as _, HostContainer as _, HostElement as _,
+    };
     pub use super::kind::{KnownKind as _, OtherKind as _};
     pub use super::ownership::{Forked as _, Mutable as _, Shared as _, Unique as _};
     pub use super::sequence::Adapters as _;

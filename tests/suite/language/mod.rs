@@ -1,10 +1,23 @@
 //! The language of `#[jit]` and `#[traced]`.
 
+mod effects;
 mod examples;
+mod exits;
+mod functions;
+mod host;
+mod values;
 
 use jax::prelude::*;
 
 /// How often `primitive` occurs in the graph of `f`, at any depth.
 fn count<X: OwnedTree, Y: Tree>(primitive: &str, f: impl Fn(&X) -> Y, x: &X) -> usize {
     make_jaxpr(f)(x).primitives().iter().filter(|name| *name == primitive).count()
+}
+
+/// The message of an error, and the line of `source` that it points to.
+fn error_of(result: jax::Result<Array>, source: &str) -> (String, &str) {
+    let error = result.unwrap_err();
+    let location = error.location().expect("the error has a location");
+    assert!(location.file().contains("language"), "{error}");
+    (error.message().into(), source.lines().nth(location.line() as usize - 1).unwrap())
 }

@@ -1,0 +1,178 @@
+//! Ordinary Rust means the same inside a body. Each program is compiled with and without `#[traced]`.
+
+use std::collections::HashMap;
+use std::fmt::{Debug, Write};
+use std::rc::Rc;
+
+use jax::prelude::*;
+
+macro_rules! programs {
+    ($(fn $name:ident() $body:block)*) => {$(
+        #[test]
+        fn $name() {
+            fn plain() -> impl Debug $body
+            #[traced]
+            fn rewritten() -> impl Debug $body
+            assert_eq!(format!("{:?}", rewritten()), format!("{:?}", plain()));
+        }
+    )*};
+}
+
+#[derive(Debug, Default)]
+struct Counter {
+    count: usize,
+    log: Vec<String>,
+}
+
+impl Counter {
+    fn bump(&mut self) -> usize {
+        self.count += 1;
+        self.count
+    }
+}
+
+fn consume(text: String) -> usize {
+    text.into_bytes().len()
+}
+
+programs! {
+    fn mutation() {
+        let (mut counter, mut text) = (Counter::default(), String::new());
+        for word in ["a", "bb", "ccc"] {
+            if word.len() > 1 && counter.bump() > 0 {
+                counter.log.push(word.to_string());
+                write!(text, "{word}{}", counter.count).unwrap();
+            }
+            counter.count += counter.log.len();
+        }
+        while counter.count < 9 {
+            let alias = &mut counter;
+            alias.bump();
+        }
+        (counter, text)
+    }
+
+    fn moves_and_drops() {
+        let (text, shared) = (String::from("abc"), Rc::new(1));
+        let other = shared.clone();
+        let length = if text.len() > 5 { consume(text) + 1 } else { consume(text) };
+        let release = || drop(other);
+        release();
+        let pair = (String::from("x"), String::from("yz"));
+        let (first, _) = pair;
+        (length, Rc::strong_count(&shared), consume(first), consume(pair.1))
+    }
+
+    fn coercions() {
+        let (owned, numbers) = (String::from("abc"), vec![1u8, 2]);
+        let boxed: Box<dyn Debug> = if owned.is_empty() { Box::new(1) } else { Box::new("two") };
+        let text: &str = if numbers.len() > 1 { &owned } else { "none" };
+        let part = if owned.len() > 9 { &numbers[..1] } else { &[] };
+        let parsed: Option<u64> = if text == "abc" { "7".parse().ok() } else { None };
+        let empty = if part.is_empty() { Vec::new() } else { numbers.clone() };
+        format!("{boxed:?} {text} {part:?} {parsed:?} {empty:?}")
+    }
+
+    fn indexing() {
+        let mut grid = vec![vec![3, 1], vec![2]];
+        grid[1].push(5);
+        grid[0][0] += grid[1][1];
+        grid[0][..].sort();
+        let last = grid.len() - 1;
+        let row = &mut grid[last];
+        row[0] = row[1] * 2;
+        let names = HashMap::from([("a", 1.5)]);
+        let borrowed = &grid[0];
+        (borrowed.clone(), grid[last][0], names["a"], "hello"[1..3].to_string(), grid[0].to_vec())
+    }
+
+    fn numbers_are_inferred_late() {
+        let (mut size, mut rate, mut best) = (1, 0.5, f32::NEG_INFINITY);
+        while size < 9usize {
+            size *= 2;
+            rate = 2.0 * rate - 0.25;
+            best = best.max(rate);
+        }
+        let square = |x| x * x;
+        let halves: Vec<_> = (0..3).map(|i| -(i as f32).sqrt() / 2.0).collect();
+        (vec![0u8; size].len(), rate, best, square(3), halves, b'a' as u32, 1 << size, !size)
+    }
+
+    fn exits() {
+        let mut seen = Vec::new();
+        let mut stack = vec![1, 2, 3, 4];
+        'outer: while let Some(top) = stack.pop() {
+            for i in (0..5).filter(|i| i % 2 == 0) {
+                match (top, i) {
+                    (3, _) => continue 'outer,
+                    (1, 2) => break 'outer,
+                    _ => seen.push(top * 10 + i),
+                }
+            }
+        }
+        let mut n = 0;
+        let name = loop {
+            n += 1;
+            if n == 3 {
+                break n.to_string();
+            }
+        };
+        let parse = |text: &str| {
+            if text.is_empty() {
+                return None;
+            }
+            let Ok(number) = text.parse::<i32>() else { return Some(-1) };
+            if number > 0 { Some(number.checked_sub(1)?) } else { None }
+        };
+        (seen, name, ["", "x", "5"].map(parse))
+    }
+
+    fn matching() {
+        let describe = |n: &u8| match n {
+            0 => "none".to_string(),
+            1 | 2 => "few".to_string(),
+            big @ 100.. => format!("{}!", *big),
+            other if *other < 10 => format!("{other}"),
+            _ => "many".to_string(),
+        };
+        let mut total = 0;
+        for n in [Some(2), None, Some(7)] {
+            if let Some(n) = n && n > 2 {
+                total += n;
+            }
+        }
+        ([0, 2, 7, 50, 200].each_ref().map(describe), total)
+    }
+
+    fn closures() {
+        let (mut calls, mut counter, step) = (0, Counter::default(), 2);
+        let mut next = || {
+            calls += step;
+            if calls > 2 { calls } else { 0 }
+        };
+        let values = [next(), next()];
+        let alias = &mut counter;
+        values.iter().for_each(|&value| {
+            if value > 0 {
+                Counter::bump(alias);
+            }
+        });
+        let name = String::from("moved");
+        let length = std::thread::spawn(move || consume(name) + step).join().unwrap();
+        (values, calls, counter, length)
+    }
+}
+
+#[test]
+fn an_unrolled_range_stays_on_the_host() {
+    #[traced]
+    fn squares(count: usize) -> Vec<usize> {
+        let mut all = Vec::new();
+        #[unroll]
+        for i in 0..count {
+            all.push(i * i);
+        }
+        all
+    }
+    assert_eq!(squares(4), [0, 1, 4, 9]);
+}
