@@ -5,6 +5,8 @@
 //! operands that do not fit.
 
 mod creation;
+mod diagonals;
+mod einsum;
 mod elementwise;
 mod index;
 mod indexing;
@@ -16,6 +18,8 @@ mod shapes;
 mod sorting;
 
 pub use creation::*;
+pub use diagonals::*;
+pub use einsum::einsum;
 pub use elementwise::*;
 pub use index::{Ellipsis, Index, NewAxis, Stepped, step};
 pub use indexing::{At, Mode};

@@ -1,11 +1,13 @@
 //! Products of vectors and matrices.
 
-use super::methods;
-use crate::error::{error, raise, require};
+use super::shapes::{axis_of, require_axes};
+use super::{methods, moveaxis, stack, zeros_like};
+use crate::axes::resolve_axes;
+use crate::error::{OrRaise, ensure, error, raise, require};
 use crate::jit::fused;
 use crate::lax::{self, cast};
-use crate::shape::{Dims, broadcast_shapes, concatenated};
-use crate::{Array, Operand};
+use crate::shape::{Dims, broadcast_shapes, concatenated, picked};
+use crate::{Array, ArrayType, Integer, Operand, Shape};
 
 fn with_one_dtype(operands: [Array; 2]) -> [Array; 2] {
     let common = lax::promoted(&operands);
@@ -21,14 +23,21 @@ fn inner_axes(name: &str, x: &Array, y: &Array) -> (usize, usize) {
         y.ty()
     );
     let (left, right) = (x.ndim() - 1, y.ndim().saturating_sub(2));
-    let (columns, rows) = (x.shape()[left], y.shape()[right]);
+    require_inner_lengths(name, [x, y], [x.shape()[left], y.shape()[right]]);
+    (left, right)
+}
+
+fn require_inner_lengths(name: &str, [x, y]: [&Array; 2], [columns, rows]: [usize; 2]) {
     require!(
         columns == rows,
         "{name}: the inner lengths must be equal, got {} and {}: {columns} != {rows}",
         x.ty(),
         y.ty()
     );
-    (left, right)
+}
+
+fn conj(x: Array) -> Array {
+    if x.dtype().is_complex() { lax::complex(lax::real(&x), -lax::imag(&x)) } else { x }
 }
 
 /// The matrix product. A vector counts as a row on the left and a column on the right, and axes
@@ -46,20 +55,30 @@ pub fn matmul(x: impl Operand, y: impl Operand) -> Array {
         if x.ndim() == 1 || y.ndim() <= 2 {
             return lax::dot_general(x, y, (&[left], &[right]), (&[], &[]));
         }
-        let Some(batch) = broadcast_shapes(&x.shape()[..left - 1], &y.shape()[..right]) else {
-            raise(error!(
-                Type,
-                "matmul: the leading axes must broadcast together, got {} and {}",
-                x.ty(),
-                y.ty()
-            ));
-        };
-        let [x, y] = [x, y].map(|m| {
-            lax::broadcast_trailing(&m, &concatenated(&[&batch, &m.shape()[m.ndim() - 2..]]))
-        });
-        let axes: Dims = (0..batch.len()).collect();
-        lax::dot_general(x, y, (&[batch.len() + 1], &[batch.len()]), (&axes, &axes))
+        batched("matmul", [x, y], [2, 2], [1, 0])
     })
+}
+
+/// Sums over one of the last `ranks` axes of each operand. The axes before those broadcast.
+fn batched(name: &str, operands: [Array; 2], ranks: [usize; 2], summed: [usize; 2]) -> Array {
+    let [x, y] = with_one_dtype(operands);
+    require_axes(name, &x, ranks[0]);
+    require_axes(name, &y, ranks[1]);
+    let (x_batch, x_core) = x.shape().split_at(x.ndim() - ranks[0]);
+    let (y_batch, y_core) = y.shape().split_at(y.ndim() - ranks[1]);
+    require_inner_lengths(name, [&x, &y], [x_core[summed[0]], y_core[summed[1]]]);
+    let Some(batch) = broadcast_shapes(x_batch, y_batch) else {
+        raise(error!(
+            Type,
+            "{name}: the leading axes must broadcast together, got {} and {}",
+            x.ty(),
+            y.ty()
+        ));
+    };
+    let [x, y] = [(&x, x_core), (&y, y_core)]
+        .map(|(operand, core)| lax::broadcast_trailing(operand, &concatenated(&[&batch, core])));
+    let (axes, [left, right]) = (Dims::from_iter(0..batch.len()), summed.map(|i| batch.len() + i));
+    lax::dot_general(x, y, (&[left], &[right]), (&axes, &axes))
 }
 
 /// Sums over the last axis of `x` and the second to last, or only, axis of `y`. A scalar multiplies.
@@ -81,9 +100,183 @@ pub fn dot(x: impl Operand, y: impl Operand) -> Array {
 }
 
 /// The matrix of products of each element of `x` with each of `y`.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::outer(array![1, 2], array![3, 4]).to_string(), "[[3 4]\n [6 8]]");
+/// ```
 #[track_caller]
 pub fn outer(x: impl Operand, y: impl Operand) -> Array {
     fused((), [x.to_array(), y.to_array()], |(), [x, y]| x.flatten().expand_dims(1) * y.flatten())
+}
+
+/// Sums over the last axis of each operand. A scalar multiplies.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::inner(array![1, 2], array![[1, 0], [1, 1]]).to_string(), "[1 3]");
+/// ```
+#[track_caller]
+pub fn inner(x: impl Operand, y: impl Operand) -> Array {
+    fused((), [x.unsettled(), y.unsettled()], |(), [x, y]| {
+        if x.ndim() == 0 || y.ndim() == 0 {
+            return x * y;
+        }
+        let (left, right) = (x.ndim() - 1, y.ndim() - 1);
+        require_inner_lengths("inner", [&x, &y], [x.shape()[left], y.shape()[right]]);
+        tensordot(x, y, (left, right))
+    })
+}
+
+/// The dot product of the conjugate of `x` with `y`, both flattened.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::vdot(array![[1, 2], [3, 4]], array![1, 0, 0, 1]).to_string(), "5");
+/// ```
+#[track_caller]
+pub fn vdot(x: impl Operand, y: impl Operand) -> Array {
+    fused((), [x.to_array(), y.to_array()], |(), [x, y]| {
+        batched("vdot", [conj(x.flatten()), y.flatten()], [1, 1], [0, 0])
+    })
+}
+
+/// The dot products of the conjugate of `x` with `y` along `axis` of each. Other axes broadcast.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::vecdot(array![[1, 2], [3, 4]], array![1, 1], -1).to_string(), "[3 7]");
+/// ```
+#[track_caller]
+pub fn vecdot(x: impl Operand, y: impl Operand, axis: impl Integer) -> Array {
+    let (x, y) = (x.to_array(), y.to_array());
+    fused([axis_of(&x, axis), axis_of(&y, axis)], [x, y], |[left, right], [x, y]| {
+        batched("vecdot", [conj(moveaxis(x, left, -1)), moveaxis(y, right, -1)], [1, 1], [0, 0])
+    })
+}
+
+/// Matrices times vectors. The axes before theirs broadcast.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::matvec(array![[1, 2], [3, 4]], array![[1, 0]]).to_string(), "[[1 3]]");
+/// ```
+#[track_caller]
+pub fn matvec(matrices: impl Operand, vectors: impl Operand) -> Array {
+    fused((), [matrices.to_array(), vectors.to_array()], |(), [x, y]| match x.ndim() {
+        // One matrix for all vectors is one matrix product.
+        2 if y.ndim() > 0 && y.shape().last() == x.shape().last() => inner(y, x),
+        _ => batched("matvec", [x, y], [2, 1], [1, 0]),
+    })
+}
+
+/// Conjugated vectors times matrices. The axes before theirs broadcast.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::vecmat(array![[1, 0]], array![[1, 2], [3, 4]]).to_string(), "[[1 2]]");
+/// ```
+#[track_caller]
+pub fn vecmat(vectors: impl Operand, matrices: impl Operand) -> Array {
+    fused((), [vectors.to_array(), matrices.to_array()], |(), [x, y]| match y.ndim() {
+        2 if x.shape().last() == y.shape().first() => matmul(conj(x), y),
+        _ => batched("vecmat", [conj(x), y], [1, 2], [0, 0]),
+    })
+}
+
+/// The axes that [`tensordot`] sums over: a number `n` for the last `n` of one operand and the
+/// first `n` of the other, or a pair that has an axis or a list of axes for each operand.
+pub trait SummedAxes {
+    #[doc(hidden)]
+    fn of(&self, x: &ArrayType, y: &ArrayType) -> crate::Result<[Dims; 2]>;
+}
+
+impl<I: Integer> SummedAxes for I {
+    fn of(&self, x: &ArrayType, y: &ArrayType) -> crate::Result<[Dims; 2]> {
+        let count = self.widened();
+        let fits = (0..=x.ndim().min(y.ndim()) as i128).contains(&count);
+        ensure!(fits, "cannot sum over {count} axes of {x} and {y}");
+        Ok([(x.ndim() - count as usize..x.ndim()).collect(), (0..count as usize).collect()])
+    }
+}
+
+impl<A: Shape, B: Shape> SummedAxes for (A, B) {
+    fn of(&self, x: &ArrayType, y: &ArrayType) -> crate::Result<[Dims; 2]> {
+        let left = resolve_axes(&self.0.integers(), x.ndim(), x)?;
+        Ok([left, resolve_axes(&self.1.integers(), y.ndim(), y)?])
+    }
+}
+
+/// Multiplies, and sums over pairs of axes. The result has the other axes of `x`, then those of `y`.
+///
+/// ```
+/// use jax::prelude::*;
+///
+/// let m = array![[1, 2], [3, 4]];
+/// assert_eq!(jnp::tensordot(&m, &m, 2).to_string(), "30");
+/// assert_eq!(jnp::tensordot(&m, &m, ([0, 1], [1, 0])).to_string(), "29");
+/// ```
+#[track_caller]
+pub fn tensordot(x: impl Operand, y: impl Operand, axes: impl SummedAxes) -> Array {
+    let (x, y) = (x.to_array(), y.to_array());
+    let axes = axes.of(x.ty(), y.ty()).map_err(|error| error.context("tensordot")).or_raise();
+    fused(axes, [x, y], |[left, right], [x, y]| {
+        require!(
+            picked(x.shape(), &left) == picked(y.shape(), &right),
+            "tensordot: axes {left:?} of {} and {right:?} of {} must have equal lengths",
+            x.ty(),
+            y.ty()
+        );
+        let [x, y] = with_one_dtype([x, y]);
+        lax::dot_general(x, y, (&left, &right), (&[], &[]))
+    })
+}
+
+/// The Kronecker product: a copy of `y` for each element of `x`, scaled by that element.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::kron(array![1, 10], array![1, 2]).to_string(), "[ 1  2 10 20]");
+/// ```
+#[track_caller]
+pub fn kron(x: impl Operand, y: impl Operand) -> Array {
+    fused((), [x.to_array(), y.to_array()], |(), [x, y]| {
+        let rank = x.ndim().max(y.ndim());
+        let [outer, inner] =
+            [&x, &y].map(|x| concatenated(&[&Dims::from_elem(1, rank - x.ndim()), x.shape()]));
+        let x = lax::reshape(x, &Dims::from_iter(outer.iter().flat_map(|&length| [length, 1])));
+        let y = lax::reshape(y, &Dims::from_iter(inner.iter().flat_map(|&length| [1, length])));
+        let product = x * y;
+        lax::reshape(product, &Dims::from_iter(outer.iter().zip(&inner).map(|(a, b)| a * b)))
+    })
+}
+
+/// The cross products of the vectors along `axis`. Other axes broadcast.
+///
+/// A vector of length 2 lies in the plane, and two of those give only the third component.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::cross(array![1, 0, 0], array![0, 1, 0], -1).to_string(), "[0 0 1]");
+/// ```
+#[track_caller]
+pub fn cross(x: impl Operand, y: impl Operand, axis: impl Integer) -> Array {
+    fused(axis.widened(), [x.to_array(), y.to_array()], |axis, operands| {
+        let [x, y] = operands.each_ref().map(|v| moveaxis(v, axis as i64, 0));
+        let lengths = [x.shape()[0], y.shape()[0]];
+        require!(
+            lengths.iter().all(|length| (2..=3).contains(length)),
+            "cross: axis {axis} must have length 2 or 3, got {} and {}",
+            operands[0].ty(),
+            operands[1].ty()
+        );
+        let part = |v: &Array, i| if i < v.shape()[0] { v.get(i) } else { zeros_like(v.get(0)) };
+        let minor = |i: usize, j: usize| part(&x, i) * part(&y, j) - part(&x, j) * part(&y, i);
+        match lengths {
+            [2, 2] => minor(0, 1),
+            _ => stack([minor(1, 2), minor(2, 0), minor(0, 1)], axis as i64),
+        }
+    })
 }
 
 methods! {

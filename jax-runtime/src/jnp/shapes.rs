@@ -64,6 +64,23 @@ pub(crate) fn axis_of(x: &Array, axis: impl Integer) -> usize {
     resolve_axis(axis.widened(), x.ndim(), x.ty()).or_raise()
 }
 
+#[track_caller]
+pub(super) fn require_axes(name: &str, x: &Array, least: usize) {
+    require!(x.ndim() >= least, "{name}: needs an array of rank {least} or more, got {}", x.ty());
+}
+
+/// Exchanges the last two axes.
+///
+/// ```
+/// assert_eq!(jax::jnp::matrix_transpose(jax::jnp::zeros([5, 2, 3])).shape(), [5, 3, 2]);
+/// ```
+#[track_caller]
+pub fn matrix_transpose(x: impl Operand) -> Array {
+    let x = x.to_array();
+    require_axes("matrix_transpose", &x, 2);
+    swapaxes(x, -2, -1)
+}
+
 /// Exchanges two axes.
 #[track_caller]
 pub fn swapaxes(x: impl Operand, first: impl Integer, second: impl Integer) -> Array {
@@ -205,6 +222,7 @@ methods! {
     flatten() => ravel;
     broadcast_to(shape: impl Shape) => broadcast_to;
     t() => transpose;
+    mt() => matrix_transpose;
     transpose(axes: impl Shape) => permute_dims;
     swapaxes(first: impl Integer, second: impl Integer) => swapaxes;
     expand_dims(axes: impl Shape) => expand_dims;
