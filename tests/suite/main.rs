@@ -7,4 +7,6 @@ mod lax;
 mod plugins;
 mod recorded;
 #[cfg(target_os = "linux")]
+mod transforms;
+#[cfg(target_os = "linux")]
 mod xla;

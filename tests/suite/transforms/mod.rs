@@ -1,0 +1,10 @@
+//! The transformations: on every primitive, on random programs, and through their public functions.
+
+mod api;
+mod control_flow;
+mod custom;
+mod laws;
+mod primitives;
+mod random_programs;
+mod scale;
+mod user_primitives;
