@@ -53,7 +53,10 @@ pub(crate) fn cast(x: &Array, dtype: DType, weak: bool) -> Array {
     if x.dtype() == dtype {
         return x.clone().with_weakness(weak);
     }
-    x.cast_on_host(dtype).unwrap_or_else(|| bind(Op::Convert(dtype), &[x])).with_weakness(weak)
+    match x.cast_on_host(dtype) {
+        Some(number) => number.with_weakness(weak),
+        None => bind(Op::Convert(dtype), &[x]).with_weakness(weak),
+    }
 }
 
 /// Converts `operands` to one dtype and broadcasts them to one shape.

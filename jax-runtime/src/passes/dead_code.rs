@@ -25,125 +25,144 @@ pub(crate) fn without_effects(graph: &Arc<Graph>) -> Arc<Graph> {
     remove_dead_code(&stripped.expect("the rule cannot fail"))
 }
 
+/// What a graph needs for some of its outputs and for its effects.
+struct Liveness {
+    inputs: Vec<bool>,
+    /// `None` for a dead equation.
+    equations: Vec<Option<Use>>,
+}
+
 /// Which operands an equation needs, and which results it still has.
 struct Use {
     operands: Vec<bool>,
     results: Vec<bool>,
+    /// For each body that is pruned too.
+    bodies: Vec<Liveness>,
 }
 
-/// What each equation is used for, if anything, and which inputs are used.
-fn analyse(graph: &Graph, used_outputs: &[bool]) -> (Vec<Option<Use>>, Vec<bool>) {
+fn analyse(graph: &Graph, used_outputs: &[bool]) -> Liveness {
     let mut live = vec![false; graph.value_count()];
     kept(graph.outputs(), used_outputs).iter().for_each(|output| live[output.index()] = true);
-    let mut uses: Vec<_> = graph
-        .equations()
-        .iter()
-        .rev()
-        .map(|equation| {
-            let results: Vec<_> =
-                equation.outputs.iter().map(|output| live[output.index()]).collect();
-            if !results.contains(&true) && !equation.op.has_effects() {
-                return None;
-            }
-            let usage = use_of(&equation.op, equation.inputs.len(), results);
-            equation
-                .inputs
-                .iter()
-                .zip(&usage.operands)
-                .for_each(|(input, used)| live[input.index()] |= used);
-            Some(usage)
-        })
-        .collect();
-    uses.reverse();
-    (uses, graph.inputs().iter().map(|input| live[input.index()]).collect())
+    let mut equations = Vec::with_capacity(graph.equations().len());
+    for equation in graph.equations().iter().rev() {
+        let results: Vec<_> = equation.outputs.iter().map(|output| live[output.index()]).collect();
+        if !results.contains(&true) && !equation.op.has_effects() {
+            equations.push(None);
+            continue;
+        }
+        let usage = use_of(&equation.op, equation.inputs.len(), results);
+        equation
+            .inputs
+            .iter()
+            .zip(&usage.operands)
+            .for_each(|(input, used)| live[input.index()] |= used);
+        equations.push(Some(usage));
+    }
+    equations.reverse();
+    Liveness { inputs: graph.inputs().iter().map(|input| live[input.index()]).collect(), equations }
 }
 
 /// Which inputs of `graph` its effects and the given outputs depend on.
 pub(crate) fn used_inputs(graph: &Graph, used_outputs: &[bool]) -> Vec<bool> {
-    analyse(graph, used_outputs).1
+    analyse(graph, used_outputs).inputs
 }
 
-fn use_of(op: &Op, operand_count: usize, mut results: Vec<bool>) -> Use {
-    let mut operands = vec![false; operand_count];
+fn use_of(op: &Op, operand_count: usize, results: Vec<bool>) -> Use {
+    let mut usage = Use { operands: vec![false; operand_count], results, bodies: Vec::new() };
     match op {
         Op::Cond(branches) => {
-            operands[0] = true;
-            for branch in branches {
-                include(&mut operands[1..], &used_inputs(branch, &results));
-            }
+            usage.operands[0] = true;
+            branches.iter().for_each(|branch| usage.add_body(analyse(branch, &usage.results)));
         }
         Op::Scan(Scan { body, constants, carries, .. }) => {
-            use_of_loop(body, *constants..constants + carries, &mut operands, &mut results);
+            usage.add_loop(body, *constants..constants + carries)
         }
         Op::While(While { condition, body, constants }) => {
-            operands = used_inputs(condition, &[true]);
-            use_of_loop(body, *constants..operand_count, &mut operands, &mut results);
+            usage.add_body(analyse(condition, &[true]));
+            usage.add_loop(body, *constants..operand_count);
         }
-        Op::Checkpoint { body, .. } => operands = used_inputs(body, &results),
-        Op::Barrier => operands.clone_from(&results),
+        Op::Checkpoint { body, .. } => usage.add_body(analyse(body, &usage.results)),
+        Op::Barrier => usage.operands.clone_from(&usage.results),
         Op::Sort { keys, .. } => {
-            results[..*keys].fill(true);
-            operands.clone_from(&results);
+            usage.results[..*keys].fill(true);
+            usage.operands.clone_from(&usage.results);
         }
         _ => {
-            operands.fill(true);
-            results.fill(true);
+            usage.operands.fill(true);
+            usage.results.fill(true);
         }
     }
-    Use { operands, results }
+    usage
 }
 
-/// A carry is needed if its final value is, or if the next step reads it.
-fn use_of_loop(
-    body: &Graph,
-    carry: std::ops::Range<usize>,
-    operands: &mut [bool],
-    results: &mut [bool],
-) {
-    include(results, &operands[carry.clone()]);
-    loop {
-        include(operands, &used_inputs(body, results));
-        if !include(results, &operands[carry.clone()]) {
-            break;
-        }
+impl Use {
+    /// Adds a body whose inputs are the last operands.
+    fn add_body(&mut self, body: Liveness) {
+        let first = self.operands.len() - body.inputs.len();
+        include(&mut self.operands[first..], &body.inputs);
+        self.bodies.push(body);
     }
-    include(&mut operands[carry], results);
+
+    /// A carry is needed if its final value is, or if the next step reads it.
+    fn add_loop(&mut self, body: &Graph, carry: std::ops::Range<usize>) {
+        include(&mut self.results, &self.operands[carry.clone()]);
+        let settled = loop {
+            let liveness = analyse(body, &self.results);
+            if !include(&mut self.results, &liveness.inputs[carry.clone()]) {
+                break liveness;
+            }
+        };
+        self.add_body(settled);
+        include(&mut self.operands[carry], &self.results);
+    }
 }
 
 /// `graph` with only the flagged inputs, which include all that are used, and the flagged outputs.
 pub(crate) fn prune(graph: &Graph, inputs: &[bool], outputs: &[bool]) -> Arc<Graph> {
+    rebuild(graph, &analyse(graph, outputs), inputs, outputs)
+}
+
+fn rebuild(graph: &Graph, liveness: &Liveness, inputs: &[bool], outputs: &[bool]) -> Arc<Graph> {
     let mut b = graph.builder();
     let mut values = ValueMap::new(graph);
     for input in kept(graph.inputs(), inputs) {
         values.set(input, b.input(graph.ty(input).clone()));
     }
-    for (equation, usage) in graph.equations().iter().zip(analyse(graph, outputs).0) {
+    for (equation, usage) in graph.equations().iter().zip(&liveness.equations) {
         let Some(usage) = usage else { continue };
         b.location = equation.location;
         let operands = values.get_all(&kept(&equation.inputs, &usage.operands));
-        let results = b.emit_many(pruned_op(&equation.op, &usage), &operands);
+        let results = b.emit_many(pruned_op(&equation.op, usage), &operands);
         values.set_all(&kept(&equation.outputs, &usage.results), results);
     }
     b.finish(values.get_all(&kept(graph.outputs(), outputs)).into_vec())
 }
 
-fn pruned_op(op: &Op, Use { operands, results }: &Use) -> Op {
+fn pruned_op(op: &Op, Use { operands, results, bodies }: &Use) -> Op {
+    let pruned = |body: &Graph, index: usize| rebuild(body, &bodies[index], operands, results);
     match op {
         Op::Cond(branches) => {
-            Op::Cond(branches.iter().map(|branch| prune(branch, &operands[1..], results)).collect())
+            let branch = |(branch, liveness): (&Arc<Graph>, _)| {
+                rebuild(branch, liveness, &operands[1..], results)
+            };
+            Op::Cond(branches.iter().zip(bodies).map(branch).collect())
         }
         Op::Scan(scan) => {
             let (constants, carry, _) = scan.split(operands);
-            let body = prune(&scan.body, operands, results);
-            Op::Scan(Scan { body, constants: count(constants), carries: count(carry), ..*scan })
+            Op::Scan(Scan {
+                body: pruned(&scan.body, 0),
+                constants: count(constants),
+                carries: count(carry),
+                ..*scan
+            })
         }
         Op::While(params) => Op::While(While {
-            condition: prune(&params.condition, operands, &[true]),
-            body: prune(&params.body, operands, results),
+            condition: rebuild(&params.condition, &bodies[0], operands, &[true]),
+            body: pruned(&params.body, 1),
             constants: count(&operands[..params.constants]),
         }),
         Op::Checkpoint { body, recomputing } => {
-            Op::Checkpoint { body: prune(body, operands, results), recomputing: *recomputing }
+            Op::Checkpoint { body: pruned(body, 0), recomputing: *recomputing }
         }
         other => other.clone(),
     }

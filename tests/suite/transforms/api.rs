@@ -113,11 +113,8 @@ fn a_tracer_that_leaks_is_an_error_where_it_is_used() {
         leaked.set(Some(x.clone()));
         x.sum(..)
     });
-    let error = catch(|| leaked.take().unwrap() + 1.0).unwrap_err();
-    assert_eq!(
-        (error.kind(), error.location().unwrap().line()),
-        (jax::ErrorKind::Trace, line!() - 1)
-    );
+    let (error, line) = (catch(|| leaked.take().unwrap() + 1.0).unwrap_err(), line!());
+    assert_eq!((error.kind(), error.location().unwrap().line()), (jax::ErrorKind::Trace, line));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jax::jnp::{Mode, step};
-use jax::lax::ScanOptions;
+use jax::lax::{Conv, Pooling, ScanOptions, Window};
 use jax::prelude::*;
 
 use super::laws::{self, Generator, about};
@@ -59,6 +59,10 @@ macro_rules! rows {
             },
         }),*]
     };
+}
+
+fn pool(x: &Array, pooling: Pooling) -> Array {
+    lax::reduce_window(x, pooling, &Window::new([2, 3]).strides([1, 2]).padding([(0, 1), (1, 1)]))
 }
 
 const M: &[usize] = &[3, 4];
@@ -149,6 +153,14 @@ const ROWS: &[Row] = rows! {
     "dot_general" (x: Signed(M), y: Signed(&[4, 2])) => x.matmul(y);
     "dot_general" (x: Signed(&[2, 3, 4, 2]), y: Signed(&[2, 5, 3, 2])) => lax::dot_general(x, y, (&[0, 3], &[3, 0]), (&[1], &[2]));
     "dot_general" (z: Complex(M), w: Complex(&[4])) => z.matmul(w);
+    "conv_general_dilated" (x: Signed(&[2, 4, 6]), w: Signed(&[2, 2, 3])) => {
+        lax::conv_general_dilated(x, w, &Conv::new().strides([2]).padding([(1, 2)]).rhs_dilation([2]).feature_groups(2))
+    };
+    "reduce_window_sum" (x: Signed(M)) => pool(x, Pooling::Sum);
+    "reduce_window_max" (x: Signed(M)) => pool(x, Pooling::Max);
+    "reduce_window_min" (x: Signed(M)) => pool(x, Pooling::Min);
+    "argmax_window" (x: Signed(M)) => jvp(|x: &Array| pool(x, Pooling::Max))(x, x);
+    "argmin_window" (x: Signed(M)) => jvp(|x: &Array| pool(x, Pooling::Min))(x, x);
     "gather" (x: Signed(T), i: Integer(&[2, 2]), j: Integer(&[2])) => (x.get((.., i, j)), x.at((j, 1.., i)).fill_value(1).get());
     "gather" (x: Signed(M), i: Integer(&[])) => lax::dynamic_slice(x, &[i.clone(), i + 1], &[2, 2]);
     "scatter" (x: Signed(M), y: Signed(&[2, 2]), i: Integer(&[])) => lax::dynamic_update_slice(x, y, &[i.clone(), i - 1]);

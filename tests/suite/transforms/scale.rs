@@ -18,15 +18,15 @@ fn nested(x: &Array, depth: usize) -> Array {
 }
 
 #[test]
-fn deeply_nested_branches_are_differentiated_batched_and_run() {
+fn branches_nested_nearly_to_the_limit_are_differentiated_batched_and_run() {
     jax_workspace::on_each_backend(|| {
-        assert_close(
-            &vmap(grad(|x: &Array| nested(x, 100)))(&array![3.0, -1.0]),
-            &[106.0, -1.0],
-            0.0,
-        );
-        assert_close(&grad(|x: &Array| nested(x, 100))(&Array::from(3.0)), &[106.0], 0.0);
+        let x = Array::from(3.0);
+        assert_close(&jvp(|x: &Array| nested(x, 125))(&x, &x).1, &[3.0 * 131.0], 0.0);
+        assert_close(&vmap(|x: &Array| nested(x, 125))(&array![3.0, -1.0]), &[384.0, 1.0], 0.0);
     });
+    let slope =
+        jax::with_default_device(&engine(), || grad(|x: &Array| nested(x, 125))(&Array::from(3.0)));
+    assert_close(&slope, &[131.0], 0.0);
 }
 
 #[test]
