@@ -25,7 +25,10 @@ impl Rewriter<'_> {
         let belongs = |&id: &ScopeId| self.facts.enclosing(id).last() == Some(&scope);
         let own: Vec<_> = (scope..self.facts.scopes.len()).filter(belongs).collect();
         let span = self.span(scope);
-        let flow = quote_spanned!(span=> let mut flow = __jax::Flow::new(););
+        let flow = {
+            let new = call_at(self.facts.scopes[scope].span, quote!(Flow::here), &[]);
+            quote_spanned!(span=> let mut flow = #new;)
+        };
         // Inner kinds come first, because outer ones are made of them.
         let interrupted = own.iter().rev().filter(|&&id| self.facts.scopes[id].interrupted);
         let kinds: TokenStream = interrupted.map(|&id| self.declare_kinds(id)).collect();

@@ -114,15 +114,20 @@ impl Rewriter<'_> {
         }
     }
 
-    /// What to wrap around `expr` to meet `expect`.
-    pub(super) fn conversion(&self, expr: &Expr, expect: &Expect) -> Option<Conversion> {
-        let converts = match expr {
+    /// Whether `expr` is a literal, a place or an operator.
+    pub(super) fn is_plain_value(&self, expr: &Expr) -> bool {
+        match expr {
             Expr::Paren(_) | Expr::Group(_) => false,
             Expr::Binary(binary) => !syntax::is_compound_assignment(&binary.op),
             Expr::Reference(reference) => reference.mutability.is_none(),
             Expr::Lit(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) => true,
             _ => self.facts.use_at.contains_key(&Node::of(expr)) || syntax::is_literal(expr),
-        };
+        }
+    }
+
+    /// What to wrap around `expr` to meet `expect`.
+    pub(super) fn conversion(&self, expr: &Expr, expect: &Expect) -> Option<Conversion> {
+        let converts = self.is_plain_value(expr);
         let span = generated(first_span(expr));
         match expect.clone() {
             Expect::Type(ty)
@@ -131,7 +136,10 @@ impl Rewriter<'_> {
                 Some(Box::new(move |value| quote_spanned!(span=> __jax::fit::<#ty, _, _>(#value))))
             }
             Expect::Crossing(kinds) if converts => Some(Box::new(move |value| {
-                kinds.iter().rfold(value, |value, kind| quote_spanned!(span=> #kind.lift(#value)))
+                // Every arm's error is then at the same place, and is reported once.
+                kinds.iter().rfold(value, |value, kind| {
+                    quote_spanned!(kind.span()=> match (#value,) { (value,) => #kind.lift(value) })
+                })
             })),
             _ => None,
         }

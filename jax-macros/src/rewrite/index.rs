@@ -24,13 +24,15 @@ impl Rewriter<'_> {
         match expr {
             Expr::Index(element) => {
                 let refusal = self.refusals.remove(&node).or_else(|| self.misuse(element, access));
+                // If an inner index is refused the base has no type, which this probe leaves open.
+                let is_nested = refusal.is_some() && matches!(*element.expr, Expr::Index(_));
+                let probe = if is_nested { quote!(jax_kind) } else { quote!(jax_container) };
                 let is_plain =
                     matches!(*element.index, Expr::Range(_)) || syntax::is_literal(&element.index);
                 let (base, index) =
                     (self.rewritten(&mut element.expr), self.rewritten(&mut element.index));
                 let at = generated(element.bracket_token.span.join());
-                let kind =
-                    typed_only(at, &quote_spanned!(at=> __jax::Probe(&(#base)).jax_container()));
+                let kind = typed_only(at, &quote_spanned!(at=> __jax::Probe(&(#base)).#probe()));
                 let slot = match self.slots.get(&node) {
                     Some(slot) => slot.to_token_stream(),
                     None => quote_spanned!(at=> __jax::Slot::new()),

@@ -15,6 +15,9 @@ use crate::analysis::{Construct, Node, ScopeId};
 use crate::signature::call_at;
 use crate::syntax::{self, generated};
 
+const SKIPPED_ROWS: &str = "a loop with a `break` or a `continue` cannot stack its rows, since a \
+    skipped iteration has none; choose the row with `if`, or write `ys = ys.at[i].set(row)`";
+
 impl Rewriter<'_> {
     pub(super) fn repetition(
         &mut self,
@@ -35,6 +38,13 @@ impl Rewriter<'_> {
         let has_break = self.facts.exits_to(scope).any(|exit| !exit.is_continue);
         let may_stack = !matches!(expect, Expect::Discarded) && !expect.is_unit();
         let (state, restore) = (self.save_state(scope), self.restore_state(scope));
+
+        if let Expr::ForLoop(repeat) = expr
+            && let Some(row) = syntax::tail(&repeat.body).filter(|_| is_target && may_stack)
+            && (matches!(expect, Expect::Type(_)) || self.is_plain_value(row))
+        {
+            return syn::Error::new_spanned(row, SKIPPED_ROWS).into_compile_error();
+        }
 
         let mut stacks = false;
         let finished = |this: &Self, stacks: bool| match stacks {

@@ -20,7 +20,7 @@ impl Rewriter<'_> {
         let (op, user) = (&binary.op, binary.op.span());
         let span = generated(user);
         let compare = |name| {
-            let [left, right] = [&left, &right].map(|side| quote_spanned!(span=> &(#side)));
+            let [left, right] = [&left, &right].map(|side| quote_spanned!(user=> &(#side)));
             Some(call_at(user, name, &[&left, &right]))
         };
         match op {

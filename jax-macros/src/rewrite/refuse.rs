@@ -62,8 +62,11 @@ fn check(span: Span, Refusal { message, label, note }: &Refusal) -> TokenStream 
         #[diagnostic::on_unimplemented(message = #message, label = #label, note = #note)]
         trait Allowed<T> { type Same; fn pass(value: T) -> Self::Same; }
         #[diagnostic::do_not_recommend]
-        impl<T> Allowed<T> for __jax::Kind<__jax::Host> { type Same = T; fn pass(value: T) -> T { value } }
-        fn check<K: Allowed<T>, T>(_: K, value: T) -> K::Same { K::pass(value) }
+        impl<K: __jax::IsHost, T> Allowed<T> for K {
+            type Same = K::Only<T>;
+            fn pass(value: T) -> Self::Same { K::only(value) }
+        }
+        fn check<K: Allowed<T>, T>(_: __jax::Kind<K>, value: T) -> K::Same { K::pass(value) }
     }
 }
 

@@ -46,17 +46,17 @@ impl Rewriter<'_> {
     pub(super) fn freeze(&self, scope: ScopeId) -> Option<TokenStream> {
         let (span, kind) = (self.span(scope), self.whole_kind(scope));
         let frozen = self.facts.frozen(scope);
-        let guards = frozen.iter().map(|&(place, is_mutable)| {
+        let mut guards = frozen.iter().map(|&(place, is_mutable)| {
             let place = syntax::respanned(place, self.facts.scopes[scope].span);
             match is_mutable {
                 true => quote_spanned!(span=> __jax::freeze(&#place)),
                 false => quote_spanned!(span=> __jax::Probe(&#place).jax_freeze()),
             }
         });
-        (!frozen.is_empty()).then(|| {
+        guards.next().map(|first| {
             quote_spanned! {span=>
                 let _traced_body;
-                if #kind.is_traced() { #kind.live(); _traced_body = [#(#guards),*]; }
+                if #kind.is_traced() { #kind.live(); _traced_body = #first #(.and(#guards))*; }
             }
         })
     }

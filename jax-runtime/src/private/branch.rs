@@ -23,7 +23,7 @@ struct Recording {
 }
 
 #[track_caller]
-pub fn branch<C: Condition>(condition: C, _: Kind<C::Kind>, flow: &mut Flow) -> Branch {
+pub fn branch<K>(condition: impl Condition<Kind = K>, _: Kind<K>, flow: &mut Flow) -> Branch {
     Branch::new(flow, condition.decide())
 }
 

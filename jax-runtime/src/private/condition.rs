@@ -22,6 +22,7 @@ pub enum Decision {
     Traced(Array),
 }
 
+#[diagnostic::do_not_recommend]
 impl Condition for bool {
     type Kind = Host;
 
@@ -30,6 +31,7 @@ impl Condition for bool {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Condition for Array {
     type Kind = Traced;
 
@@ -40,6 +42,7 @@ impl Condition for Array {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Condition for &Array {
     type Kind = Traced;
 
@@ -107,8 +110,8 @@ impl Truth for Traced {
 }
 
 #[track_caller]
-pub fn truth<C: Condition>(condition: C) -> <C::Kind as Truth>::Value {
-    C::Kind::value(condition.decide())
+pub fn truth<K: Truth>(condition: impl Condition<Kind = K>) -> K::Value {
+    K::value(condition.decide())
 }
 
 #[track_caller]

@@ -10,14 +10,14 @@ use super::failure;
 use super::outcome::{Cargo, Edge, Outcome, Path, merge};
 use super::saved::{Saved, Saves};
 use crate::Array;
-use crate::error::{Error, caller, error, raise};
+use crate::error::{Error, Location, caller, error, raise};
 use crate::trace::Region;
 
 /// The most forks that can be open. Each nests the graph one level deeper.
 const MOST_FORKS: usize = 200;
 
-#[derive(Default)]
 pub struct Flow {
+    function: Location,
     scopes: usize,
     forks: Vec<Fork>,
     /// How many traced branches and loops are being recorded.
@@ -54,8 +54,10 @@ pub(super) struct Fork {
 }
 
 impl Flow {
-    pub fn new() -> Self {
-        Self::default()
+    #[track_caller]
+    pub fn here() -> Self {
+        let (function, forks) = (caller(), Vec::new());
+        Self { function, scopes: 0, forks, depth: 0, jumping: None, first_failure: None }
     }
 
     pub fn scope(&mut self) -> Scope {
@@ -130,7 +132,7 @@ impl Drop for Flow {
                 Trace,
                 "a `?`, or a `return` inside a macro, left the function where a traced condition \
                  decides whether it is reached; check the condition with `assert!` instead"
-            ));
+            ).at(self.function));
         }
     }
 }

@@ -1,10 +1,11 @@
 //! `x[i]` on an array. `Index` must return a reference, so the result is parked in the caller's [`Slot`].
 
 use std::cell::OnceCell;
+use std::convert::Infallible;
 use std::marker::PhantomData;
 use std::ops;
 
-use super::kind::{HOST, Host, IsArray, Kind, Probe, TRACED, Traced};
+use super::kind::{HOST, Host, IsArray, IsHost, Kind, Probe, TRACED, Traced};
 use super::operators::{FromBorrowed, Same};
 use crate::{Array, Operand};
 
@@ -24,6 +25,7 @@ pub struct OnlyInJitOrTraced<'s, I>(I, &'s Slot);
 /// The result of indexing. The lifetime in its type lets `index` borrow it from the slot.
 pub struct Element<'s>(Array, PhantomData<&'s ()>);
 
+/// Inside `#[jit]` and `#[traced]`, `x[i]` is [`x.get(i)`](Array::get).
 impl<'s, I: crate::jnp::Index> ops::Index<OnlyInJitOrTraced<'s, I>> for Array {
     type Output = Element<'s>;
 
@@ -31,6 +33,18 @@ impl<'s, I: crate::jnp::Index> ops::Index<OnlyInJitOrTraced<'s, I>> for Array {
     fn index(&self, OnlyInJitOrTraced(index, slot): OnlyInJitOrTraced<'s, I>) -> &Element<'s> {
         let element = Element(self.get(index), PhantomData);
         slot.0.get_or_init(|| element)
+    }
+}
+
+/// Keeps Rust from inferring the other index type for an index that has been refused, and then
+/// reporting errors about that.
+#[doc(hidden)]
+#[diagnostic::do_not_recommend]
+impl ops::Index<Infallible> for Array {
+    type Output = Self;
+
+    fn index(&self, index: Infallible) -> &Self {
+        match index {}
     }
 }
 
@@ -112,11 +126,11 @@ pub trait Takes<K> {
 }
 
 #[diagnostic::do_not_recommend]
-impl Takes<Host> for Host {
-    type Key<'s, I> = I;
+impl<K: IsHost> Takes<K> for Host {
+    type Key<'s, I> = K::Only<I>;
 
-    fn key<I>(index: I, _: &Slot) -> I {
-        index
+    fn key<I>(index: I, _: &Slot) -> K::Only<I> {
+        K::only(index)
     }
 }
 

@@ -36,6 +36,21 @@ impl Mode for Traced {
     fn live() {}
 }
 
+/// A bound to use in place of the type [`Host`], where that would make Rust infer it or name it.
+pub trait IsHost {
+    /// `T`. For a traced kind it is no type at all, so nothing that uses it is reported as well.
+    type Only<T>;
+    fn only<T>(value: T) -> Self::Only<T>;
+}
+
+impl IsHost for Host {
+    type Only<T> = T;
+
+    fn only<T>(value: T) -> T {
+        value
+    }
+}
+
 pub struct Kind<K>(PhantomData<K>);
 
 pub const HOST: Kind<Host> = Kind::inferred();

@@ -33,7 +33,7 @@ pub use failure::{assert, print};
 pub use fields::{rebuild_field, rebuild_static, walk_field, walk_static};
 pub use flow::{Flow, fail, land, never_ends};
 pub use index::{Slot, read};
-pub use kind::{HOST, Host, Kind, Probe, TRACED};
+pub use kind::{HOST, IsHost, Kind, Probe, TRACED};
 pub use operators::{Cast, Equality, Order, fit};
 pub use ownership::{Duplicate, freeze};
 pub use repeater::{Rows, no_row, repeater, resume, stacked, test, turn};

@@ -85,6 +85,13 @@ impl<T> Unique<T> for &Probe<'_, T> {
 /// A borrow that lasts as long as a traced body. Rust prints this name when the body breaks it.
 pub struct OnlyAssignmentMayChangeOuterState<'a>(PhantomData<&'a ()>);
 
+impl OnlyAssignmentMayChangeOuterState<'_> {
+    /// A borrow of what either borrows.
+    pub fn and(self, _: Self) -> Self {
+        self
+    }
+}
+
 impl Drop for OnlyAssignmentMayChangeOuterState<'_> {
     fn drop(&mut self) {}
 }

@@ -118,7 +118,7 @@ impl Repeater {
 
 /// Whether to run, or to record, the body of a `while`.
 #[track_caller]
-pub fn test<C: Condition>(repeater: &mut Repeater, _: Kind<C::Kind>, condition: C) -> bool {
+pub fn test<K>(repeater: &mut Repeater, _: Kind<K>, condition: impl Condition<Kind = K>) -> bool {
     let decision = condition.decide();
     if repeater.is_traced {
         repeater.test = Some(decision.into_array());

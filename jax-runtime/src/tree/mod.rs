@@ -41,8 +41,13 @@ pub trait Tree {
 }
 
 /// A [`Tree`] that borrows nothing: the bound for generic code that rebuilds a tree.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an array, or a tree that owns its arrays",
+    note = "derive `Tree` for a type of your own; a number becomes an array with `Array::from`"
+)]
 pub trait OwnedTree: Tree<Owned = Self> + Sized + Send + Sync + 'static {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Tree<Owned = T> + Send + Sync + 'static> OwnedTree for T {}
 
 /// The arrays of a tree, in the order of its fields. Those of a map are in the order of its keys.
