@@ -2,6 +2,8 @@
 //!
 //! A layout operation changes only the offsets and strides of an expression's leaves.
 
+use std::cmp::Reverse;
+
 use jax_kernels::ElementType;
 use jax_kernels::vector::{Access, Nest, Strides, Term, TermId, TermKind};
 use smallvec::SmallVec;
@@ -106,6 +108,22 @@ impl Lazy {
     pub fn varying_axes(&self) -> u128 {
         let varies = |axis: &usize| self.nest.accesses().any(|access| access.strides[*axis] != 0);
         (0..self.shape().len()).filter(varies).map(|axis| 1 << axis).sum()
+    }
+
+    /// The axes, outermost first, in the order in which the largest operands lie in memory. It is
+    /// row-major if any of those is.
+    pub fn memory_order(&self) -> Dims {
+        let (shape, mut order) = (self.shape(), Dims::from_iter(0..self.shape().len()));
+        let full =
+            || self.nest.loads().filter(|load| footprint(shape, &load.strides) == self.size());
+        let sorted_by = |load: &Access, order: &[usize]| {
+            let long = order.iter().filter(|&&axis| shape[axis] > 1);
+            long.is_sorted_by_key(|&axis| Reverse(load.strides[axis].abs()))
+        };
+        if let Some(first) = full().next().filter(|_| !full().any(|load| sorted_by(load, &order))) {
+            order.sort_by_key(|&axis| Reverse(first.strides[axis].abs()));
+        }
+        order
     }
 
     /// Replaces the shape, and changes each access to match.

@@ -30,7 +30,14 @@ impl Lowering<'_> {
         Lazy::stored(element, shape, buffer)
     }
 
-    pub(super) fn dot(&mut self, operands: [Lazy; 2], dot: &Dot, shape: &[usize]) -> Lazy {
+    /// A product, added to `total` if there is one. That needs `f32` or `f64`, and something to sum.
+    pub(super) fn dot(
+        &mut self,
+        operands: [Lazy; 2],
+        dot: &Dot,
+        shape: &[usize],
+        total: Option<Lazy>,
+    ) -> Lazy {
         let element = operands[0].element();
         let depth: usize = picked(operands[0].shape(), &dot.contracting[0]).iter().product();
         if depth == 0 {
@@ -39,7 +46,7 @@ impl Lowering<'_> {
             return self.outer_product(operands, dot, shape);
         } else if matches!(element, ElementType::F16 | ElementType::BF16) {
             let operands = operands.map(|x| x.convert(ElementType::F32));
-            return self.dot(operands, dot, shape).convert(element);
+            return self.dot(operands, dot, shape, None).convert(element);
         }
         let batch = &shape[..dot.batch[0].len()];
         let [lhs, rhs] = operands;
@@ -60,10 +67,16 @@ impl Lowering<'_> {
             lhs_strides: &lhs.strides,
             rhs_strides: &rhs.strides,
             result_strides: &row_major(&concatenated(&[batch, &[m, n]])),
-            accumulate: false,
+            accumulate: total.is_some(),
         };
-        let task = kernels::Matmul::new(element, &layout);
-        self.call_for(task, vec![(&lhs).into(), (&rhs).into()], element, shape)
+        let task = Box::new(kernels::Matmul::new(element, &layout));
+        let buffer = match total {
+            Some(total) => self.updatable(total),
+            None => self.temporary(element, shape),
+        };
+        let inputs = vec![(&lhs).into(), (&rhs).into()];
+        self.call(Call { task, inputs, outputs: vec![Start::of(buffer)] });
+        Lazy::stored(element, shape, buffer)
     }
 
     /// A product with nothing to sum is elementwise, and so is never stored unless it must be.

@@ -4,6 +4,7 @@
 //! and is not cheap, is about to be repeated by a broadcast, or has grown too long. Then it gets a
 //! nest and a buffer; `fuse` removes the buffer again where it can.
 
+mod accumulate;
 mod assemble;
 mod convolution;
 mod names;
@@ -21,7 +22,7 @@ use crate::ArrayType;
 use crate::backend::HostBuffer;
 use crate::error::{Result, error};
 use crate::ir::{Equation, Graph, Op, Value};
-use crate::shape::Dims;
+use accumulate::{Accumulation, accumulations};
 pub(super) use names::element_type;
 
 /// The most terms in a lazy expression. It bounds the work for each operation of the graph.
@@ -57,9 +58,21 @@ pub(super) fn lower(graph: &Graph, reuse: Reuse, level: Level) -> Result<Schedul
         let buffer = lowering.schedule.add_buffer(element, ty.size(), Home::Input(number));
         lowering.values[input.index()] = Some(Lazy::stored(element, &ty.shape, buffer));
     }
+    let sums = accumulations(graph, &lowering.consumers);
     for equation in graph.equations() {
-        let operands = lowering.operands(&equation.inputs);
-        let results = lowering.equation(equation, operands)?;
+        let results = match (&equation.op, equation.outputs.first().and_then(|y| sums.get(y))) {
+            (Op::Dot(_), Some(_)) => continue,
+            (_, Some(&Accumulation { product, dot, total })) => {
+                let factors = exactly(lowering.operands(&product.inputs));
+                let [total] = exactly(lowering.operands(&[total]));
+                let shape = total.nest.extents.clone();
+                smallvec![lowering.dot(factors, dot, &shape, Some(total))]
+            }
+            (_, None) => {
+                let operands = lowering.operands(&equation.inputs);
+                lowering.equation(equation, operands)?
+            }
+        };
         for (&value, result) in equation.outputs.iter().zip(results) {
             lowering.define(value, result);
         }
@@ -200,7 +213,7 @@ impl Lowering<'_> {
             Op::Cumulative { reducer, axis, reverse } => {
                 self.cumulative(only(operands), *reducer, *axis, *reverse)
             }
-            Op::Dot(dot) => self.dot(exactly(operands), dot, &ty.shape),
+            Op::Dot(dot) => self.dot(exactly(operands), dot, &ty.shape, None),
             Op::Convolution(axes) => self.convolution(exactly(operands), axes, &ty.shape),
             Op::ReduceWindow { reducer, slides } => {
                 self.reduce_window(only(operands), names::reduction(*reducer), slides)
@@ -271,15 +284,15 @@ impl Lowering<'_> {
         if x.view().is_some() {
             return x;
         }
-        let (element, shape, varying) = (x.element(), x.nest.extents.clone(), x.varying_axes());
+        let (shape, varying) = (x.nest.extents.clone(), x.varying_axes());
         let mut spans = all_of(&shape);
         for (_, span) in spans.iter_mut().enumerate().filter(|(axis, _)| varying >> axis & 1 == 0) {
             span.length = span.length.min(1);
         }
         let distinct = x.slice(&spans);
-        let (distinct_shape, axes) = (distinct.nest.extents.clone(), 0..shape.len());
-        let buffer = self.store_new(distinct);
-        Lazy::stored(element, &distinct_shape, buffer).broadcast(&shape, &axes.collect::<Dims>())
+        let order = distinct.memory_order();
+        // Axis `i` of the copy is axis `order[i]` of the array.
+        self.copy(distinct.transpose(&order)).broadcast(&shape, &order)
     }
 
     /// A strided view of the array in memory.

@@ -42,7 +42,9 @@ impl Lowering<'_> {
         let buffer = self.temporary(element, &shape);
         let mut target = whole(buffer, &shape);
         axes.iter().for_each(|&axis| target.strides.insert(axis, 0));
-        self.store(x, target, Some(reduction));
+        let order = x.memory_order();
+        target.strides = order.iter().map(|&axis| target.strides[axis]).collect();
+        self.store(x.transpose(&order), target, Some(reduction));
         Lazy::stored(element, &shape, buffer)
     }
 
