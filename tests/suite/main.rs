@@ -1,5 +1,6 @@
 //! The integration tests. They are modules of one binary, which keeps linking quick.
 
+mod engine;
 mod io;
 mod language;
 mod lax;

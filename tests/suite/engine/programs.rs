@@ -1,0 +1,306 @@
+//! Random programs, on the engine and on XLA.
+//!
+//! Every float in them is a small whole number, so that any order of evaluation gives exactly the
+//! same result. `JAX_TEST_PROGRAMS=5000` runs more of them.
+
+use std::ops::Range;
+
+use jax::DType::*;
+use jax::prelude::*;
+use jax::{ArrayType, Device, with_default_device};
+use jax_workspace::{assert_arrays_close, engine, xla};
+
+const DTYPES: [DType; 16] =
+    [F32, F32, F32, I32, I32, F64, F16, BF16, I8, I16, I64, U8, U16, U32, U64, U32];
+const SHORT: [usize; 20] = [0, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 32, 33, 64, 128, 129];
+const LONG: [usize; 11] = [1, 2, 3, 10, 16, 33, 64, 130, 257, 1000, 2048];
+/// No float is larger, and no array has so many elements that their sum is inexact.
+const LARGEST: f64 = 50.0;
+const MOST_ELEMENTS: usize = 300_000;
+
+/// SplitMix64.
+#[derive(Clone)]
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((mixed ^ mixed >> 31) % limit as u64) as usize
+    }
+
+    fn one_in(&mut self, chances: usize) -> bool {
+        self.below(chances) == 0
+    }
+
+    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())].clone()
+    }
+
+    fn ty(&mut self, lengths: &[usize], sizes: Range<usize>) -> ArrayType {
+        loop {
+            let shape: Vec<_> = (0..self.below(4)).map(|_| self.pick(lengths)).collect();
+            if sizes.contains(&shape.iter().product()) {
+                return ArrayType::new(self.pick(&DTYPES), &shape);
+            }
+        }
+    }
+}
+
+/// Converts, and keeps a float small.
+fn settle(x: &Array, dtype: DType) -> Array {
+    let x = lax::convert_element_type(x, dtype);
+    if dtype.is_float() { lax::max(lax::min(x, LARGEST), -LARGEST) } else { x }
+}
+
+/// A program being traced, and the values that it has so far.
+struct Program {
+    random: Random,
+    values: Vec<Array>,
+    depth: usize,
+}
+
+impl Program {
+    fn grow(mut self, most_steps: usize) -> Self {
+        for _ in 0..1 + self.random.below(most_steps) {
+            let x =
+                if self.random.one_in(2) { self.recent() } else { self.random.pick(&self.values) };
+            let results = match self.random.below(13) {
+                _ if x.size() > MOST_ELEMENTS / 3 && self.random.one_in(2) => vec![],
+                0..=3 => vec![self.elementwise(&x)],
+                _ if x.ndim() == 0 => vec![],
+                4..=6 => vec![self.layout(&x)],
+                7..=9 if x.size() > 0 => self.reduction(&x),
+                10 | 11 if x.size() > 0 => vec![self.library(&x)],
+                _ if self.depth < 2 => self.control(&x),
+                _ => vec![],
+            };
+            self.values.extend(results.into_iter().filter(|y| y.size() <= MOST_ELEMENTS));
+        }
+        self
+    }
+
+    fn recent(&mut self) -> Array {
+        self.random.pick(&self.values[self.values.len().saturating_sub(3)..])
+    }
+
+    /// A value of this type, made from an earlier one if any fits.
+    fn fitting(&mut self, dtype: DType, shape: &[usize]) -> Array {
+        for _ in 0..12 {
+            let x =
+                if self.random.one_in(2) { self.recent() } else { self.random.pick(&self.values) };
+            let mut axes = 0..shape.len();
+            let place = |&length: &usize| axes.find(|&axis| length == 1 || length == shape[axis]);
+            if x.size() == shape.iter().product::<usize>() {
+                return settle(&lax::reshape(&x, shape), dtype);
+            } else if let Some(axes) = x.shape().iter().map(place).collect::<Option<Vec<_>>>() {
+                return lax::broadcast_in_dim(settle(&x, dtype), shape, &axes);
+            }
+        }
+        match shape.len() {
+            0 => settle(&Array::from(self.random.below(4) as i32), dtype),
+            rank => settle(&lax::broadcasted_iota(I32, shape, self.random.below(rank)), dtype),
+        }
+    }
+
+    fn like(&mut self, x: &Array) -> Array {
+        self.fitting(x.dtype(), x.shape())
+    }
+
+    fn elementwise(&mut self, x: &Array) -> Array {
+        let y = self.like(x);
+        let result = match self.random.below(10) {
+            0 | 1 => lax::add(x, y),
+            2 => lax::sub(y, x),
+            3 => lax::mul(x, y),
+            4 => lax::add(lax::mul(x, lax::full_like(x, 2)), y),
+            5 => lax::max(x, y),
+            6 => lax::select(lax::lt(x, y), self.like(x), x),
+            7 if x.dtype().is_integer() => lax::div(x, y),
+            8 if x.dtype().is_integer() => lax::bitwise_xor(lax::shift_right_logical(x, 1), y),
+            _ => return settle(x, self.random.pick(&DTYPES)),
+        };
+        settle(&result, x.dtype())
+    }
+
+    fn layout(&mut self, x: &Array) -> Array {
+        let (mut shape, random) = (x.shape().to_vec(), &mut self.random);
+        let (axis, other) = (random.below(shape.len()), random.below(shape.len()));
+        let mut axes: Vec<_> = (0..shape.len()).collect();
+        match random.below(7) {
+            0 => {
+                axes.swap(axis, other);
+                lax::transpose(x, &axes)
+            }
+            1 => {
+                let start: Vec<_> = shape.iter().map(|&n| random.below(n / 2 + 1).min(2)).collect();
+                let limit: Vec<_> =
+                    shape.iter().map(|&n| n - random.below(n / 2 + 1).min(1)).collect();
+                let strides: Vec<_> = shape.iter().map(|_| random.pick(&[1, 1, 1, 2])).collect();
+                lax::slice(x, &start, &limit, &strides)
+            }
+            2 => lax::rev(x, &[axis]),
+            3 => {
+                shape.swap(axis, other);
+                let last_two = shape.split_off(shape.len().saturating_sub(random.below(3)));
+                shape.push(last_two.iter().product());
+                lax::reshape(x, &shape)
+            }
+            4 => {
+                let mut padding = |&length: &usize| {
+                    let [low, high] =
+                        [(); 2].map(|()| random.below(3) as isize - isize::from(length > 1));
+                    (low, high, random.pick(&[0, 0, 0, 0, 1, 2]))
+                };
+                let padding: Vec<_> = shape.iter().map(&mut padding).collect();
+                lax::pad(x, self.fitting(x.dtype(), &[]), &padding)
+            }
+            5 if x.size() < MOST_ELEMENTS / 40 && shape.len() < 4 => {
+                let new_axis = random.below(shape.len() + 1);
+                shape.insert(new_axis, random.pick(&[2, 3, 16, 40]));
+                axes[new_axis..].iter_mut().for_each(|axis| *axis += 1);
+                lax::broadcast_in_dim(x, &shape, &axes)
+            }
+            _ => lax::concatenate(&[self.like(x), x.clone()], axis),
+        }
+    }
+
+    /// A reduction, and its operand with the result taken from it.
+    fn reduction(&mut self, x: &Array) -> Vec<Array> {
+        let (rank, random) = (x.ndim(), &mut self.random);
+        let axis = if random.one_in(2) { rank - 1 } else { random.below(rank) };
+        let is_by_index = random.one_in(6);
+        let (axes, kept): (Vec<_>, Vec<_>) =
+            (0..rank).partition(|&other| other == axis || !is_by_index && random.one_in(4));
+        let result = match random.below(6) {
+            _ if is_by_index => lax::argmin(x, axis, I32),
+            0 => lax::reduce_max(x, &axes),
+            1 => lax::reduce_or(lax::gt(x, lax::full_like(x, 40)), &axes),
+            2 if x.dtype().is_integer() => lax::reduce_xor(x, &axes),
+            _ => lax::reduce_sum(summable(x), &axes),
+        };
+        let result = settle(&result, x.dtype());
+        let rest = lax::sub(x, lax::broadcast_in_dim(&result, x.shape(), &kept));
+        vec![result, settle(&rest, x.dtype())]
+    }
+
+    fn library(&mut self, x: &Array) -> Array {
+        let (axis, shape) = (self.random.below(x.ndim()), x.shape());
+        let window: Vec<_> =
+            shape.iter().map(|&n| self.random.pick(&[1, n, n, n - n / 8])).collect();
+        let is_fixed = self.random.one_in(3);
+        let start = |_| if is_fixed { Array::from(1) } else { self.fitting(I32, &[]) };
+        let start: Vec<_> = shape.iter().map(start).collect();
+        let result = match self.random.below(8) {
+            0 => lax::dynamic_slice(x, &start, &window),
+            1 => x.get(self.fitting(I32, &[3])),
+            2 => {
+                let updates = summable(&self.fitting(x.dtype(), &[&[5], &shape[1..]].concat()));
+                summable(x).at(self.fitting(I32, &[5])).add(updates)
+            }
+            3 => lax::cumsum(summable(x), axis, self.random.one_in(2)),
+            4 if x.size() < 5000 => lax::sort(std::slice::from_ref(x), axis, 1).remove(0),
+            5 if shape[axis] < 5000 => {
+                let other = summable(&self.fitting(x.dtype(), &[3, shape[axis]]));
+                lax::dot_general(summable(x), other, (&[axis], &[1]), (&[], &[]))
+            }
+            _ => lax::dynamic_update_slice(x, self.fitting(x.dtype(), &window), &start),
+        };
+        settle(&result, x.dtype())
+    }
+
+    /// The body of a loop or a branch, with results that may be its arguments in any order.
+    fn body(&self, seed: usize, arguments: &[Array], results: &[Array]) -> Vec<Array> {
+        let mut random = Random(seed as u64);
+        let values = [&[random.pick(&self.values)], arguments].concat();
+        let mut body = Self { random, values, depth: self.depth + 1 }.grow(6);
+        results.iter().map(|result| body.like(result)).collect()
+    }
+
+    fn control(&mut self, x: &Array) -> Vec<Array> {
+        let mut state = vec![x.clone(), self.like(x), self.recent()];
+        state.truncate(1 + self.random.below(3));
+        let (seed, steps) = (self.random.below(1 << 30), self.random.below(4));
+        let count = lax::bitwise_and(self.fitting(I32, &[]), 3);
+        match self.random.below(3) {
+            0 => lax::switch(count, 2, |branch| self.body(seed + branch, &state, &state)),
+            1 => lax::fori_loop(0, count, state, |_, state| self.body(seed, &state, &state)),
+            _ => {
+                let xs = self.fitting(x.dtype(), &[&[steps], x.shape()].concat());
+                let options =
+                    lax::ScanOptions { reverse: self.random.one_in(2), ..Default::default() };
+                let (state, ys) = lax::scan_with(options, state, &xs, |state, row| {
+                    let arguments = [&state[..], &[row]].concat();
+                    let mut results = self.body(seed, &arguments, &arguments);
+                    let y = results.pop().unwrap();
+                    (results, y)
+                });
+                [state, vec![ys]].concat()
+            }
+        }
+    }
+}
+
+/// Widens a 16-bit float, whose sums are not exact.
+fn summable(x: &Array) -> Array {
+    if matches!(x.dtype(), F16 | BF16) { lax::convert_element_type(x, F32) } else { x.clone() }
+}
+
+fn trace(seed: u64, values: Vec<Array>) -> Vec<Array> {
+    let mut program = Program { random: Random(!seed), values, depth: 0 }.grow(24);
+    let (last, earlier) = (program.recent(), program.random.below(4));
+    (0..earlier).map(|_| program.random.pick(&program.values)).chain([last]).collect()
+}
+
+#[jit]
+fn random_program(seed: u64, arguments: Vec<Array>) -> Vec<Array> {
+    trace(seed, arguments)
+}
+
+/// Arguments that nobody else holds.
+fn arguments(seed: u64, lengths: &[usize], sizes: Range<usize>) -> Vec<Array> {
+    let mut random = Random(seed);
+    let first = random.ty(lengths, sizes);
+    let argument = |number| {
+        let ty = if number == 0 || random.one_in(2) {
+            first.clone()
+        } else {
+            random.ty(&SHORT, 0..5000)
+        };
+        let elements: Vec<_> = (0..ty.size()).map(|_| random.below(60) as i32 - 10).collect();
+        Array::from_slice(&elements, ty.shape()).unwrap().astype(ty.dtype())
+    };
+    (0..1 + seed % 3).map(argument).collect()
+}
+
+fn compare(programs: u64, lengths: &[usize], sizes: Range<usize>) {
+    let programs =
+        std::env::var("JAX_TEST_PROGRAMS").map_or(programs, |text| text.parse().unwrap());
+    for seed in (0..programs).map(|number| number + (sizes.start << 20) as u64) {
+        println!("program {seed}");
+        let on = |device: &Device| {
+            with_default_device(device, || arguments(seed, lengths, sizes.clone()))
+        };
+        let run = |device: &Device, arguments| {
+            with_default_device(device, || random_program(seed, arguments))
+        };
+        let assert_same = |actual: Vec<Array>, expected: &[Array]| {
+            actual.iter().zip(expected).for_each(|(a, b)| assert_arrays_close(a, b, 0.0));
+        };
+        let (expected, kept) = (run(&xla(), on(&xla())), on(&engine()));
+        assert_same(run(&engine(), on(&engine())), &expected);
+        assert_same(run(&engine(), kept.clone()), &expected);
+        assert_same(kept, &on(&engine()));
+    }
+}
+
+#[test]
+fn small_programs_agree_with_xla() {
+    compare(50, &SHORT, 0..5000);
+}
+
+#[test]
+fn programs_with_tiles_agree_with_xla() {
+    compare(12, &LONG, 20_000..150_000);
+}
