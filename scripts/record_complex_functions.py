@@ -52,7 +52,7 @@ UNARY: dict[str, Any] = {
     "asin": from_above(np.arcsin),
     "acos": from_above(np.arccos),
     "atan": np.arctan,
-    "asinh": np.arcsinh,
+    "asinh": lambda z: np.arcsinh(np.where(z.real == 0, abs(z.real) + z, z)),
     "acosh": from_above(np.arccosh),
     "atanh": np.arctanh,
 }

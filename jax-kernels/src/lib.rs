@@ -31,5 +31,5 @@ pub use gather::Gather;
 pub use level::Level;
 pub use matmul::{Matmul, MatmulLayout};
 pub use scatter::{Combine, Scatter};
-pub use sort::Sort;
+pub use sort::{Sort, TopK};
 pub use windows::{IndexArray, OutOfBounds, Windows};

@@ -8,6 +8,7 @@
 mod network;
 mod order;
 mod quick;
+mod top;
 
 use std::slice;
 
@@ -15,6 +16,7 @@ use crate::ElementType;
 use crate::strided::{Shared, Split};
 use order::{Bits, Order, for_bits};
 use quick::{Sorter, sorter};
+pub use top::TopK;
 
 /// A planned sort along the last axis of contiguous arrays.
 ///

@@ -83,6 +83,12 @@ impl<B: Bits> Order<B> {
         if value & !self.sign > self.limit { B::MAX } else { rank }
     }
 
+    /// A rank that no two values share: -0 is below +0, and each NaN is at the end of its sign.
+    #[inline(always)]
+    pub fn total_rank(self, value: B) -> B {
+        if value & self.float_sign == B::ZERO { value ^ self.sign } else { !value }
+    }
+
     /// A value of this rank.
     #[inline(always)]
     pub fn value(self, rank: B) -> B {

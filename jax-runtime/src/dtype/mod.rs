@@ -140,6 +140,16 @@ impl DType {
         }
     }
 
+    /// The numbers of exponent bits and of stored mantissa bits in a floating-point type.
+    pub(crate) const fn float_bits(self) -> (u32, u32) {
+        match self {
+            Self::F16 => (5, 10),
+            Self::BF16 => (8, 7),
+            Self::F32 => (8, 23),
+            _ => (11, 52),
+        }
+    }
+
     /// The values of an integer type.
     pub(crate) const fn integer_range(self) -> std::ops::RangeInclusive<i128> {
         let count = 1 << (8 * self.size());

@@ -1,12 +1,13 @@
 //! Elementwise formulas in ordinary notation, which emit equations as they are evaluated.
 
 use std::cell::RefCell;
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
-use super::{BinaryOp, Builder, CompareOp, UnaryOp, Value};
+use super::{BinaryOp, Builder, CompareOp, Op, UnaryOp, Value};
 use crate::DType;
+use crate::dtype::Scalar;
 
-/// A real or boolean value of the graph that is being built.
+/// A value of the graph that is being built.
 #[derive(Clone, Copy)]
 pub(crate) struct Term<'a> {
     builder: &'a RefCell<Builder>,
@@ -49,6 +50,13 @@ impl<'a> IntoTerm<'a> for f64 {
     }
 }
 
+impl<'a> IntoTerm<'a> for u64 {
+    fn like(self, other: Term<'a>) -> Term<'a> {
+        let scalar = Scalar::from_integer(other.dtype(), self.into());
+        other.emit(|b| b.splat(scalar, &b.shape(other.value)))
+    }
+}
+
 macro_rules! methods {
     ($emit:ident $family:ident: $($name:ident $op:ident),*) => {$(
         pub fn $name(self, other: impl IntoTerm<'a>) -> Self {
@@ -65,8 +73,8 @@ macro_rules! methods {
 
 impl<'a> Term<'a> {
     methods!(abs Abs, sqrt Sqrt, exp Exp, expm1 Expm1, log Log, log1p Log1p, sin Sin, cos Cos);
-    methods!(finite IsFinite);
-    methods!(binary BinaryOp: max Max, min Min, atan2 Atan2);
+    methods!(finite IsFinite, round RoundEven, real Real, imag Imag);
+    methods!(binary BinaryOp: max Max, min Min, atan2 Atan2, complex Complex);
     methods!(compare CompareOp: eq Eq, ne Ne, lt Lt, gt Gt, ge Ge);
 
     fn emit(self, emit: impl FnOnce(&mut Builder) -> Value) -> Self {
@@ -79,6 +87,10 @@ impl<'a> Term<'a> {
 
     pub fn convert(self, dtype: DType) -> Self {
         self.emit(|b| b.convert(self.value, dtype))
+    }
+
+    pub fn bitcast(self, dtype: DType) -> Self {
+        self.emit(|b| b.emit(Op::Bitcast(dtype), &[self.value]))
     }
 
     /// A number of this term's type.
@@ -102,9 +114,8 @@ impl<'a> Term<'a> {
 
     /// This term, negated where the sign bit of `sign` is set.
     pub fn times_sign_of(self, sign: Self) -> Self {
-        let unsigned = sign.dtype().unsigned();
-        let bits = sign.emit(|b| b.emit(super::Op::Bitcast(unsigned), &[sign.value]));
-        self.unless(bits.ge(2f64.powi(8 * unsigned.size() as i32 - 1)), -self)
+        let bits = sign.bitcast(sign.dtype().unsigned());
+        self.unless(bits.ge(1u64 << (8 * sign.dtype().size() - 1)), -self)
     }
 }
 
@@ -130,6 +141,7 @@ macro_rules! operators {
 }
 
 operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, BitAnd bitand And, BitOr bitor Or);
+operators!(Shl shl ShiftLeft, Shr shr ShiftRightLogical);
 
 impl Neg for Term<'_> {
     type Output = Self;

@@ -10,7 +10,7 @@ use super::{
     BinaryOp, Dot, Graph, Message, Op, Padding, Reducer, Scan, Span, UnaryOp, While, Window,
 };
 use crate::error::{Result, ensure, error};
-use crate::shape::{Dims, concatenated, joined, picked, without};
+use crate::shape::{Dims, concatenated, joined, picked, replaced, without};
 use crate::{ArrayType, DType};
 
 type Types = SmallVec<[ArrayType; 1]>;
@@ -141,6 +141,12 @@ fn rule(op: &Op, operands: &[&ArrayType]) -> Result<Types> {
             ensure!(*operands[1] == expected, "the updates must be {expected}");
             in_domain(&expected, scatter.combiner.map_or(Ok(Domain::Any), arithmetic)?)?;
             operands[0].clone()
+        }
+        Op::TopK { k } => {
+            let x = alike(operands, 1, Domain::Real)?;
+            let fits = x.shape.last().is_some_and(|length| (*k..1 << 31).contains(length));
+            ensure!(fits, "the last axis must have at least {k} elements, and fewer than 2^31");
+            ArrayType::new(DType::I32, &replaced(&x.shape, x.ndim() - 1, *k))
         }
         Op::Sort { axis, keys } => {
             ensure!((1..=operands.len()).contains(keys), "the {keys} keys must be operands");

@@ -65,6 +65,7 @@ names! {
     Op::Scatter(scatter) if scatter.combiner == Some(Min) => "scatter_min",
     Op::Scatter(_) => "scatter",
     Op::Sort { .. } => "sort",
+    Op::TopK { .. } => "top_k",
     Op::Cond(_) => "cond",
     Op::Scan(_) => "scan",
     Op::While(_) => "while",

@@ -97,6 +97,11 @@ pub(crate) enum Op {
         axis: usize,
         keys: usize,
     },
+    /// The `i32` indices of the `k` largest elements along the last axis: the largest first, and
+    /// equal ones in their order. Floats have IEEE's total order.
+    TopK {
+        k: usize,
+    },
 
     /// `index, arguments..`: runs one branch on the arguments. The scalar index is a boolean, with
     /// `false` for the first of two branches, or an `i32`, which is clamped.

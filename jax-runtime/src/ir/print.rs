@@ -98,6 +98,7 @@ fn parameters(op: &Op) -> String {
         Op::Gather(params) => window(params),
         Op::Scatter(scatter) => window(&scatter.window),
         Op::Sort { axis, keys } => format!("axis={axis} keys={keys}"),
+        Op::TopK { k } => format!("k={k}"),
         Op::Scan(scan) => format!(
             "length={} constants={} carries={} reverse={}",
             scan.length, scan.constants, scan.carries, scan.reverse

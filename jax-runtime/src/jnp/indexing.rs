@@ -6,18 +6,8 @@ use crate::array::Arrays;
 use crate::error::{OrRaise, Result, ensure, error};
 use crate::ir::{OutOfBounds, Reducer};
 use crate::jit::fused_many;
+use crate::lax::{Mode, default_fill};
 use crate::{Array, DType, Operand, lax};
-
-/// What happens to an index that is still out of range after a negative one has wrapped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mode {
-    /// The nearest valid index is used. The default for reads.
-    Clip,
-    /// An update is left out, and a read gives the fill value. The default for updates.
-    Drop,
-    /// The same as [`Mode::Drop`].
-    Fill,
-}
 
 /// A place in an array. See [`Array::at`].
 #[must_use = "`at` only names a place; finish with `set`, `add`, `get` or the like"]
@@ -179,15 +169,6 @@ fn check_update(x: &Array, values: &Array) -> Result<()> {
         values.clone().settled().ty()
     );
     Ok(())
-}
-
-fn default_fill(dtype: DType) -> Array {
-    let value = match dtype {
-        _ if dtype.is_inexact() => f64::NAN,
-        _ if dtype.is_integer() && !dtype.is_unsigned() => f64::NEG_INFINITY,
-        _ => f64::INFINITY,
-    };
-    Array::from_scalar(crate::dtype::Scalar::from_f64(dtype, value), true)
 }
 
 impl Indexers {

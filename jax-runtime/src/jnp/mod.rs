@@ -17,12 +17,13 @@ mod selection;
 mod shapes;
 mod sorting;
 
+pub use crate::lax::Mode;
 pub use creation::*;
 pub use diagonals::*;
 pub use einsum::einsum;
 pub use elementwise::*;
 pub use index::{Ellipsis, Index, NewAxis, Stepped, step};
-pub use indexing::{At, Mode};
+pub use indexing::At;
 pub use products::*;
 pub use reductions::*;
 pub use shapes::*;

@@ -4,20 +4,49 @@
 //! have one rank, though a scalar fits any shape. Every function panics, at the caller's line, on
 //! operands that do not fit.
 
+mod associative;
+mod bits;
 pub(crate) mod control;
 mod convolution;
+mod elementary;
 mod elementwise;
+mod formula;
+mod gather;
 mod layout;
 mod loops;
+mod operands;
+mod products;
 mod reduce;
 mod slicing;
+mod sorting;
 mod windows;
 
+pub use associative::*;
+pub use bits::*;
 pub use convolution::*;
+pub use elementary::*;
 pub use elementwise::*;
+pub use gather::*;
 pub use layout::*;
-
 pub use loops::*;
+pub(crate) use operands::*;
+pub use products::*;
 pub use reduce::*;
 pub use slicing::*;
+pub use sorting::*;
 pub use windows::*;
+
+/// A documentation example: a call and what it prints, exactly (`=>`) or to three places (`~`).
+macro_rules! example {
+    ($name:ident $arguments:tt => $shown:literal) => {
+        example!("assert_eq!(lax::", stringify!($name), stringify!($arguments), ".to_string(), ", stringify!($shown), ");")
+    };
+    ($name:ident $arguments:tt ~ $shown:literal) => {
+        example!("assert_eq!(format!(\"{:.3}\", lax::", stringify!($name), stringify!($arguments), "), ", stringify!($shown), ");")
+    };
+    ($($code:expr),*) => {
+        concat!("\n```\nuse jax::prelude::*;\n", $($code,)* "\n```")
+    };
+}
+
+use example;

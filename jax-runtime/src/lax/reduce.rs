@@ -1,7 +1,8 @@
-//! Primitives that combine elements: reductions, running totals, products and sorting.
+//! Primitives that combine elements: reductions and running totals.
 
-use crate::ir::{Dot, Extremum, Op, Reducer};
-use crate::jit::{bind, bind_many};
+use super::example;
+use crate::ir::{Extremum, Op, Reducer};
+use crate::jit::bind;
 use crate::shape::Dims;
 use crate::{Array, DType, Operand};
 
@@ -13,8 +14,9 @@ pub(crate) fn reduce_by(reducer: Reducer, x: &Array, axes: &[usize]) -> Array {
 }
 
 macro_rules! reductions {
-    ($($(#[$doc:meta])* $name:ident $reducer:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $reducer:ident $arguments:tt => $shown:literal;)*) => {$(
         $(#[$doc])*
+        #[doc = example!($name $arguments => $shown)]
         #[track_caller]
         pub fn $name(x: impl Operand, axes: &[usize]) -> Array {
             reduce_by(Reducer::$reducer, &x.to_array(), axes)
@@ -24,24 +26,25 @@ macro_rules! reductions {
 
 reductions! {
     /// The sum over `axes`.
-    reduce_sum Sum;
+    reduce_sum Sum (array![[1, 2], [3, 4]], &[0]) => "[4 6]";
     /// The product over `axes`.
-    reduce_prod Product;
+    reduce_prod Product (array![[1, 2], [3, 4]], &[0]) => "[3 8]";
     /// The maximum over `axes`, or NaN if any element is.
-    reduce_max Max;
+    reduce_max Max (array![[1, 2], [3, 4]], &[1]) => "[2 4]";
     /// The minimum over `axes`, or NaN if any element is.
-    reduce_min Min;
+    reduce_min Min (array![[1, 2], [3, 4]], &[1]) => "[1 3]";
     /// The bitwise and over `axes`.
-    reduce_and And;
+    reduce_and And (array![0b110, 0b011], &[0]) => "2";
     /// The bitwise or over `axes`.
-    reduce_or Or;
+    reduce_or Or (array![0b110, 0b011], &[0]) => "7";
     /// The bitwise exclusive or over `axes`.
-    reduce_xor Xor;
+    reduce_xor Xor (array![0b110, 0b011], &[0]) => "5";
 }
 
 macro_rules! cumulative {
-    ($($(#[$doc:meta])* $name:ident $reducer:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $reducer:ident $arguments:tt => $shown:literal;)*) => {$(
         $(#[$doc])*
+        #[doc = example!($name $arguments => $shown)]
         #[track_caller]
         pub fn $name(x: impl Operand, axis: usize, reverse: bool) -> Array {
             bind(Op::Cumulative { reducer: Reducer::$reducer, axis, reverse }, &[&x.to_array()])
@@ -51,53 +54,33 @@ macro_rules! cumulative {
 
 cumulative! {
     /// The running sum along `axis`, from its end if `reverse`.
-    cumsum Sum;
+    cumsum Sum (array![1, 2, 3], 0, false) => "[1 3 6]";
     /// The running product along `axis`, from its end if `reverse`.
-    cumprod Product;
+    cumprod Product (array![1, 2, 3], 0, true) => "[6 6 3]";
     /// The running maximum along `axis`, from its end if `reverse`.
-    cummax Max;
+    cummax Max (array![1, 3, 2], 0, false) => "[1 3 3]";
     /// The running minimum along `axis`, from its end if `reverse`.
-    cummin Min;
+    cummin Min (array![2, 3, 1], 0, false) => "[2 2 1]";
 }
 
 /// The index along `axis` of the first NaN, or else of the first maximum.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(lax::argmax(array![1, 3, 3], 0, DType::I32).to_string(), "1");
+/// ```
 #[track_caller]
 pub fn argmax(x: impl Operand, axis: usize, dtype: DType) -> Array {
     bind(Op::ArgReduce { extremum: Extremum::Max, axis, dtype }, &[&x.to_array()])
 }
 
 /// The index along `axis` of the first NaN, or else of the first minimum.
-#[track_caller]
-pub fn argmin(x: impl Operand, axis: usize, dtype: DType) -> Array {
-    bind(Op::ArgReduce { extremum: Extremum::Min, axis, dtype }, &[&x.to_array()])
-}
-
-/// Multiplies, and sums over the `contracting` axes of `x` and of `y`, separately for each index
-/// of their `batch` axes. The result has the batch axes, the other axes of `x`, then those of `y`.
 ///
 /// ```
 /// use jax::prelude::*;
-///
-/// let rows = array![[1, 2], [3, 4]];
-/// assert_eq!(lax::dot_general(&rows, &rows, (&[1], &[1]), (&[0], &[0])).to_string(), "[ 5 25]");
+/// assert_eq!(lax::argmin(array![2, 3, 1], 0, DType::I32).to_string(), "2");
 /// ```
 #[track_caller]
-pub fn dot_general(
-    x: impl Operand,
-    y: impl Operand,
-    contracting: (&[usize], &[usize]),
-    batch: (&[usize], &[usize]),
-) -> Array {
-    let dot = Dot {
-        contracting: [contracting.0.into(), contracting.1.into()],
-        batch: [batch.0.into(), batch.1.into()],
-    };
-    bind(Op::Dot(Box::new(dot)), &[&x.to_array(), &y.to_array()])
-}
-
-/// Stably sorts arrays of one shape along `axis`, by the first `keys` of them in turn. NaN is last.
-#[track_caller]
-pub fn sort(operands: &[Array], axis: usize, keys: usize) -> Vec<Array> {
-    let sorted = bind_many(Op::Sort { axis, keys }, &Vec::from_iter(operands));
-    sorted.into_iter().zip(operands).map(|(sorted, x)| sorted.with_weakness(x.is_weak())).collect()
+pub fn argmin(x: impl Operand, axis: usize, dtype: DType) -> Array {
+    bind(Op::ArgReduce { extremum: Extremum::Min, axis, dtype }, &[&x.to_array()])
 }

@@ -18,7 +18,7 @@ macro_rules! functions {
 type Function = (&'static str, fn(&Array) -> Array);
 
 const FUNCTIONS: &[Function] = functions!(
-    abs sign sqrt rsqrt exp expm1 log log1p sin cos tan tanh;
+    abs sign sqrt rsqrt exp expm1 log log1p sin cos tan tanh sinh cosh asin acos atan asinh acosh atanh;
     div pow
 );
 

@@ -170,6 +170,7 @@ const ROWS: &[Row] = rows! {
     "scatter_max" (x: Signed(M), y: Signed(&[6, 4]), i: Integer(&[6])) => x.at(i).max(y);
     "scatter_min" (x: Signed(M), y: Signed(&[6, 4]), i: Integer(&[6])) => x.at(i).mode(Mode::Clip).min(y);
     "sort" (n: Integer(T), x: Signed(T), y: Signed(T)) => lax::sort(&[n.clone(), x.clone(), y.clone()], 1, 2);
+    "top_k" (x: Signed(T)) => lax::top_k(x, 2);
 
     "cond" (p: Flag(&[]), x: Signed(M), y: Signed(&[4])) => lax::cond(p, || (x * y * x, y.clone()), || (x - y, y * y));
     "cond" (i: Integer(&[]), x: Signed(&[])) => lax::switch(i, 3, |branch| lax::integer_pow(x, branch as i64 + 1));

@@ -141,6 +141,13 @@ impl Lowering<'_> {
         Ok(results)
     }
 
+    pub(super) fn top_k(&mut self, x: Lazy, k: usize, shape: &[usize]) -> Lazy {
+        let length = x.shape()[shape.len() - 1];
+        let task = kernels::TopK::new(x.element(), k, [x.size() / length, length]);
+        let source = self.contiguous(x);
+        self.call_for(task, vec![source], ElementType::I32, shape)
+    }
+
     pub(super) fn gather(
         &mut self,
         mut operands: Lazies,
@@ -310,6 +317,7 @@ tasks! {
     Matmul, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], inputs[1], outputs[0], scratch);
     Contraction, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], inputs[1], outputs[0], scratch);
     Sort, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs, outputs, scratch);
+    TopK, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], outputs[0], scratch);
     StridedCopy, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], outputs[0]);
     Cumulative, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], outputs[0]);
     Gather, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], &inputs[1..], outputs[0]);

@@ -195,14 +195,19 @@ impl<'a> Complex<'a> {
             .unless(exponent.equals(0.0) | self.equals(1.0), self.constant(1.0))
     }
 
+    /// The cosine of the real part. An infinite result stays infinite even if it has no angle.
+    fn real_cosine(self) -> Term<'a> {
+        self.re.cos().unless(self.im.infinite() & !self.re.finite(), 1.0)
+    }
+
     pub fn sin(self) -> Self {
         let hyperbolic = Hyperbolic::of(self.im);
-        complex(hyperbolic.cosh_times(self.re.sin()), hyperbolic.sinh_times(self.re.cos()))
+        complex(hyperbolic.cosh_times(self.re.sin()), hyperbolic.sinh_times(self.real_cosine()))
     }
 
     pub fn cos(self) -> Self {
         let hyperbolic = Hyperbolic::of(self.im);
-        complex(hyperbolic.cosh_times(self.re.cos()), hyperbolic.sinh_times(-self.re.sin()))
+        complex(hyperbolic.cosh_times(self.real_cosine()), hyperbolic.sinh_times(-self.re.sin()))
     }
 
     pub fn tan(self) -> Self {

@@ -159,7 +159,7 @@ fn single_result(b: &mut Builder, op: &Op, operands: &[Expanded]) -> Result<Expa
         Op::Scatter(scatter) if scatter.combiner == Some(Reducer::Product) => {
             products::scatter(b, &scatter.window, [z[0], z[1]], &flattened(&operands[2..]))?
         }
-        Op::Dot(_) => {
+        Op::Dot(_) | Op::Convolution(_) => {
             let [rr, ii, ri, ir] = [(0, 0), (1, 1), (0, 1), (1, 0)]
                 .map(|(left, right)| b.emit(op.clone(), &[z[0][left], z[1][right]]));
             [b.sub(rr, ii), b.add(ri, ir)]
@@ -174,9 +174,32 @@ fn single_result(b: &mut Builder, op: &Op, operands: &[Expanded]) -> Result<Expa
         | Op::Concatenate { .. }
         | Op::Reduce { .. }
         | Op::Cumulative { .. }
+        | Op::ReduceWindow { .. }
         | Op::Gather(_)
         | Op::Scatter(_) => on_each_part(b),
-        _ => return Err(error!(Unsupported, "{} has no rule for complex numbers", op.name())),
+
+        Op::Iota { .. }
+        | Op::Bitcast(_)
+        | Op::Threefry
+        | Op::ArgReduce { .. }
+        | Op::ArgReduceWindow { .. }
+        | Op::TopK { .. } => unreachable!("{} takes no complex operand", op.name()),
+        Op::Sort { .. }
+        | Op::Cond(_)
+        | Op::Scan(_)
+        | Op::While(_)
+        | Op::Barrier
+        | Op::HostCall(_) => {
+            unreachable!("`rule` expands {}", op.name())
+        }
+        Op::StopGradient
+        | Op::Checkpoint { .. }
+        | Op::CustomJvp(_)
+        | Op::CustomTranspose(_)
+        | Op::Assert(_)
+        | Op::Print(_) => {
+            return Err(error!(Compile, "{} reached a back end unlowered", op.name()));
+        }
     }))
 }
 

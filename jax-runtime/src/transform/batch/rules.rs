@@ -36,6 +36,7 @@ impl Batch {
             | Op::Convert(_)
             | Op::Bitcast(_)
             | Op::Threefry
+            | Op::TopK { .. }
             | Op::StopGradient
             | Op::Assert(_)
             | Op::Print(_) => equation.op.clone(),

@@ -91,6 +91,7 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         | Op::Bitcast(_)
         | Op::Threefry
         | Op::ArgReduce { .. }
+        | Op::TopK { .. }
         | Op::ArgReduceWindow { .. }
         | Op::StopGradient
         | Op::Assert(_)

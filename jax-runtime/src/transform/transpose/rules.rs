@@ -132,6 +132,7 @@ pub(super) fn rule(
         | Op::ReduceWindow { .. }
         | Op::ArgReduceWindow { .. }
         | Op::Sort { .. }
+        | Op::TopK { .. }
         | Op::Assert(_)
         | Op::Print(_) => return Err(not_linear(op.name())),
     }

@@ -214,6 +214,7 @@ impl Lowering<'_> {
                 self.cumulative(only(operands), *reducer, *axis, *reverse)
             }
             Op::Dot(dot) => self.dot(exactly(operands), dot, &ty.shape, None),
+            Op::TopK { k } => self.top_k(only(operands), *k, &ty.shape),
             Op::Convolution(axes) => self.convolution(exactly(operands), axes, &ty.shape),
             Op::ReduceWindow { reducer, slides } => {
                 self.reduce_window(only(operands), names::reduction(*reducer), slides)
