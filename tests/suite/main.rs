@@ -9,5 +9,6 @@ mod plugins;
 mod recorded;
 #[cfg(target_os = "linux")]
 mod transforms;
+mod windows;
 #[cfg(target_os = "linux")]
 mod xla;

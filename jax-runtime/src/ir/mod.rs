@@ -28,4 +28,4 @@ pub(crate) use op::{
     Constant, CustomJvp, CustomTranspose, Dot, Extremum, Op, OutOfBounds, Padding, Scan, Scatter,
     Span, While, Window,
 };
-pub(crate) use windows::{ConvolutionAxis, Slide, check_extents, dilated, position_dtype};
+pub(crate) use windows::{ConvolutionAxis, Slide, dilated, padded_length, position_dtype};

@@ -55,10 +55,21 @@ impl fmt::Display for Slide {
     }
 }
 
-pub(crate) fn check_extents(extents: impl IntoIterator<Item = usize>) -> Result<()> {
+fn check_extents(extents: impl IntoIterator<Item = usize>) -> Result<()> {
     let fits = extents.into_iter().all(|extent| extent as u128 <= MAX_EXTENT);
     ensure!(fits, "strides, padding and dilated lengths must be at most 2^58");
     Ok(())
+}
+
+pub(crate) fn padded_length(
+    Padding { low, high, interior }: Padding,
+    length: usize,
+) -> Result<usize> {
+    let spread = dilated(length, interior.saturating_add(1));
+    check_extents([low.unsigned_abs(), high.unsigned_abs(), interior, spread])?;
+    let padded = spread as isize + low + high;
+    ensure!(padded >= 0, "padding cannot give a length of {padded}");
+    Ok(padded as usize)
 }
 
 /// One spatial axis of a convolution: the input is padded with zeros, then the kernel slides.
@@ -81,12 +92,8 @@ impl ConvolutionAxis {
     }
 
     fn count(self, length: usize, size: usize) -> Result<usize> {
-        let (Padding { low, high, .. }, step) = (self.padding, self.input_dilation());
         self.slide(size).check()?;
-        check_extents([low.unsigned_abs(), high.unsigned_abs(), step, dilated(length, step)])?;
-        let padded = dilated(length, step) as isize + low + high;
-        ensure!(padded >= 0, "padding cannot give a length of {padded}");
-        Ok(self.slide(size).count(padded as usize))
+        Ok(self.slide(size).count(padded_length(self.padding, length)?))
     }
 }
 

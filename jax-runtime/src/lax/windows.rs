@@ -1,7 +1,7 @@
 //! Reductions over a sliding window, and the padding rules that convolutions share with them.
 
 use crate::error::{OrRaise, Result, ensure, error};
-use crate::ir::{self, Op, Reducer, Slide, check_extents, dilated};
+use crate::ir::{self, Op, Reducer, Slide, dilated, padded_length};
 use crate::jit::{bind, fused};
 use crate::shape::{Dims, joined};
 use crate::{Array, Operand};
@@ -50,8 +50,8 @@ impl Padding {
                 Self::SameLower => (total - total / 2, total / 2),
                 Self::Explicit(pairs) => pairs[axis],
             };
-            check_extents([low.unsigned_abs(), high.unsigned_abs(), steps[axis]])?;
-            Ok(ir::Padding { low, high, interior: steps[axis] - 1 })
+            let padding = ir::Padding { low, high, interior: steps[axis] - 1 };
+            padded_length(padding, length).map(|_| padding)
         };
         (0..slides.len()).map(axis).collect()
     }

@@ -6,7 +6,7 @@ use super::syntax::{array, list};
 use super::writer::{Operand, Operands, Writer};
 use crate::ArrayType;
 use crate::error::Result;
-use crate::ir::{ConvolutionAxis, Extremum, Reducer, Slide};
+use crate::ir::{ConvolutionAxis, Extremum, Reducer, Slide, Span};
 use crate::shape::concatenated;
 
 impl Writer<'_> {
@@ -17,7 +17,12 @@ impl Writer<'_> {
         x: &[Operand],
         result: &ArrayType,
     ) -> Result<Operands> {
-        if x.iter().any(|operand| operand.ty().size() == 0) {
+        let lengths = &x[0].ty().shape[1..];
+        let (kept, axes): (Vec<_>, Vec<_>) =
+            axes.iter().zip(lengths).map(|(&axis, &length)| cropped(axis, length)).unzip();
+        if x.iter().any(|operand| operand.ty().size() == 0)
+            || kept.iter().any(|span| span.length == 0)
+        {
             return self.compose(&[], |b, _| vec![b.zeros(result)]);
         }
         let groups = axes.len() + 1;
@@ -25,9 +30,10 @@ impl Writer<'_> {
             concatenated(&[&shape[..groups], &[shape[groups] * shape[groups + 1]]])
         };
         let operands = self.compose(x, |b, x| {
-            x.iter().map(|&operand| b.reshape(operand, &merged(&b.shape(operand)))).collect()
+            let input = (1..).zip(kept).fold(x[0], |x, (axis, span)| b.slice_axis(x, axis, span));
+            [input, x[1]].map(|operand| b.reshape(operand, &merged(&b.shape(operand)))).into()
         })?;
-        let attributes = convolution_attributes(axes, result.shape[groups]);
+        let attributes = convolution_attributes(&axes, result.shape[groups]);
         let merged = [result.with_shape(&merged(&result.shape))];
         let merged = self.emit("stablehlo.convolution", &operands, &attributes, &merged);
         self.compose(&merged, |b, x| vec![b.reshape(x[0], &result.shape)])
@@ -57,6 +63,18 @@ impl Writer<'_> {
         let operation = ("stablehlo.reduce_window", &*window_attributes(slides));
         self.first_extreme(operation, extremum, pair, result)
     }
+}
+
+/// The part of an input that negative padding keeps, and the axis with what padding is left.
+/// With negative padding, XLA's convolution for the CPU can read outside its input.
+fn cropped(mut axis: ConvolutionAxis, length: usize) -> (Span, ConvolutionAxis) {
+    let step = axis.input_dilation();
+    let [start, end] = [&mut axis.padding.low, &mut axis.padding.high].map(|edge| {
+        let lost = (*edge).min(0).unsigned_abs().div_ceil(step);
+        *edge += (lost * step) as isize;
+        lost
+    });
+    (Span::contiguous(start, length.saturating_sub(start + end)), axis)
 }
 
 fn window_attributes(slides: &[Slide]) -> String {
