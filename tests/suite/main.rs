@@ -1,5 +1,8 @@
 //! The integration tests. They are modules of one binary, which keeps linking quick.
 
+mod arrays;
+mod behaviour;
+mod digits;
 mod engine;
 mod io;
 mod language;
