@@ -155,23 +155,50 @@ impl fmt::LowerExp for HostView<'_> {
 
 /// A lone number takes the format's width, sign and precision as a Rust number would.
 fn write_scalar(scalar: Scalar, f: &mut fmt::Formatter<'_>, scientific: bool) -> fmt::Result {
-    fn float(
-        x: impl fmt::Debug + fmt::LowerExp,
-        f: &mut fmt::Formatter<'_>,
-        scientific: bool,
-    ) -> fmt::Result {
-        if scientific { fmt::LowerExp::fmt(&x, f) } else { fmt::Debug::fmt(&x, f) }
-    }
-    match (scalar.dtype(), scalar.number()) {
-        (DType::Bool, _) => f.pad(if scalar.is_zero() { "False" } else { "True" }),
-        (_, Number::Integer(integer)) => fmt::Display::fmt(&integer, f),
-        (DType::F64, Number::Float(x)) => float(x, f, scientific),
-        (dtype, Number::Float(x)) => float(shortest(x, dtype), f, scientific),
-        (dtype, Number::Complex(z)) => {
-            let [re, im] = [z.re, z.im].map(|part| shortest(part, dtype.real()));
-            write!(f, "({re}{im:+}j)")
+    let style = FloatStyle { dtype: scalar.dtype().real(), precision: f.precision(), scientific };
+    let text = match scalar.number() {
+        _ if scalar.dtype() == DType::Bool => {
+            return f.pad(if scalar.is_zero() { "False" } else { "True" });
         }
+        Number::Integer(integer) => return fmt::Display::fmt(&integer, f),
+        Number::Float(x) => lone_float(x, style, ".0"),
+        Number::Complex(z) => match [z.re, z.im].map(|part| lone_float(part, style, "")) {
+            [re, im] if re == "0" => format!("{im}j"),
+            [re, im] => format!("({re}{}{im}j)", if im.starts_with('-') { "" } else { "+" }),
+        },
+    };
+    f.pad_integral(!text.starts_with('-'), "", text.trim_start_matches('-'))
+}
+
+/// A float that is in no column. `point` follows a whole number.
+fn lone_float(x: f64, style: FloatStyle, point: &str) -> String {
+    let too_large = if style.dtype == DType::F64 { 1e16 } else { too_large(style.dtype) };
+    let short = shortest(x, style.dtype);
+    match (style.precision, style.scientific) {
+        _ if !x.is_finite() => x.to_string().to_lowercase(),
+        (Some(places), true) => format!("{x:.places$e}"),
+        (Some(places), false) => format!("{x:.places$}"),
+        (None, true) => format!("{short:e}"),
+        _ if x != 0.0 && !(1e-4..too_large).contains(&x.abs()) => {
+            let (mantissa, exponent) = mantissa_and_exponent(format!("{short:e}"));
+            format!("{mantissa}e{exponent:+03}")
+        }
+        _ => format!("{short}{}", if short.fract() == 0.0 { point } else { "" }),
     }
+}
+
+/// The magnitude from which an array's floats are written with an exponent.
+fn too_large(dtype: DType) -> f64 {
+    match dtype {
+        DType::F64 => 1e8,
+        DType::F16 => 1e3,
+        _ => 1e6,
+    }
+}
+
+fn mantissa_and_exponent(text: String) -> (String, i32) {
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    (mantissa.into(), exponent.parse().unwrap_or(0))
 }
 
 /// The number with the fewest decimal digits that rounds to `x` in `dtype`.
@@ -220,12 +247,8 @@ fn right_aligned(cells: Vec<String>) -> Vec<String> {
 fn float_cells(values: &[f64], style: FloatStyle, signed: bool) -> Vec<String> {
     let magnitudes = || values.iter().filter(|x| x.is_finite() && **x != 0.0).map(|x| x.abs());
     let (least, most) = (magnitudes().fold(f64::MAX, f64::min), magnitudes().fold(0.0, f64::max));
-    let too_large = match style.dtype {
-        DType::F64 => 1e8,
-        DType::F16 => 1e3,
-        _ => 1e6,
-    };
-    let spread_out = most >= too_large || shortest(least, style.dtype) < 1e-4 || most / least > 1e3;
+    let spread_out =
+        most >= too_large(style.dtype) || shortest(least, style.dtype) < 1e-4 || most / least > 1e3;
     let scientific = style.scientific || (spread_out && style.precision.is_none());
 
     let digits = |x: f64| {
@@ -241,6 +264,8 @@ fn float_cells(values: &[f64], style: FloatStyle, signed: bool) -> Vec<String> {
     };
     let most_digits =
         values.iter().filter(|x| x.is_finite()).map(|&x| digits(x)).max().unwrap_or(0);
+    let parts = |x: f64| mantissa_and_exponent(format!("{x:.most_digits$e}"));
+    let exponent_width = if magnitudes().any(|x| parts(x).1.abs() >= 100) { 4 } else { 3 };
 
     let text = |&x: &f64| {
         let sign = if signed && (x.is_sign_positive() || x.is_nan()) { "+" } else { "" };
@@ -250,9 +275,8 @@ fn float_cells(values: &[f64], style: FloatStyle, signed: bool) -> Vec<String> {
         let places = if scientific { most_digits } else { digits(x) };
         let point = if places == 0 { "." } else { "" };
         if scientific {
-            let text = format!("{x:.places$e}");
-            let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-            format!("{sign}{mantissa}{point}e{:+03}", exponent.parse::<i32>().unwrap_or(0))
+            let (mantissa, exponent) = parts(x);
+            format!("{sign}{mantissa}{point}e{exponent:+0exponent_width$}")
         } else {
             format!("{sign}{x:.places$}{point}{}", " ".repeat(most_digits - places))
         }
