@@ -269,7 +269,11 @@ pub fn where_(condition: impl Operand, x: impl Operand, y: impl Operand) -> Arra
 pub fn clip(x: impl Operand, low: impl Operand, high: impl Operand) -> Array {
     let mut operands = [x.unsettled(), low.unsettled(), high.unsettled()];
     adopt_numbers(&mut operands).or_raise();
-    fused((), operands, |(), [x, low, high]| minimum(maximum(x, low), high))
+    fused((), operands, |(), operands| {
+        let common = promoted(&operands);
+        let [x, low, high] = align("clip", operands, common);
+        minimum(maximum(x, low), high)
+    })
 }
 
 /// `x` converted to `dtype`, as by [`lax::convert_element_type`].

@@ -148,8 +148,8 @@ impl At {
                 } else {
                     result.dtype
                 };
-                let [x, values] =
-                    [x, values].map(|operand| lax::cast(operand, dtype, result.is_weak()));
+                let [x, values] = [x, &selection.spread(x, values)]
+                    .map(|operand| lax::cast(operand, dtype, result.is_weak()));
                 Arrays::from_iter([lax::cast(
                     &selection.write(&x, &values, combiner),
                     result.dtype,

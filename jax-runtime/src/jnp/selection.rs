@@ -188,8 +188,8 @@ impl Selection {
         )
     }
 
-    /// `x` with `values`, of its dtype, combined into the selected elements.
-    pub fn write(&self, x: &Array, values: &Array, combiner: Option<Reducer>) -> Array {
+    /// `values` in the shape of the elements of `x` that are selected.
+    pub fn spread(&self, x: &Array, values: &Array) -> Array {
         let shape = self.result_shape();
         let (extra, own) = values.shape().split_at(values.ndim().saturating_sub(shape.len()));
         let fits = extra.iter().all(|&length| length == 1)
@@ -200,10 +200,14 @@ impl Selection {
             x.ty().with_shape(&shape),
             values.ty()
         );
+        broadcast_trailing(&lax::reshape(values, own), &shape)
+    }
+
+    /// `x` with `values`, of its dtype and [spread](Self::spread), combined into the selected elements.
+    pub fn write(&self, x: &Array, values: &Array, combiner: Option<Reducer>) -> Array {
         if self.is_vacuous(x) {
             return x.clone();
         }
-        let values = broadcast_trailing(&lax::reshape(values, own), &shape);
         if x.ndim() == 0 {
             let values = lax::reshape(values, &[]);
             return combiner.map_or(values.clone(), |combiner| {

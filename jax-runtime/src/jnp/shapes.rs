@@ -128,25 +128,27 @@ pub fn flip(x: impl Operand, axes: impl Axes) -> Array {
     lax::rev(&x, &axes.selection().resolve(x.ty()).or_raise())
 }
 
-/// Runs `join` on operands of one dtype.
+/// Runs `join` on the operands, of which there must be one.
 #[track_caller]
 fn joining(
     name: &'static str,
     arrays: impl IntoIterator<Item: Operand>,
     axis: i128,
-    join: fn(Vec<Array>, i128) -> Array,
+    join: fn(&[Array], i128) -> Array,
 ) -> Array {
     let mut arrays: Vec<_> = arrays.into_iter().map(|x| x.unsettled()).collect();
     require!(!arrays.is_empty(), "{name}: there must be an array to join");
     lax::adopt_numbers(&mut arrays).or_raise();
     let mut joined = fused_many((axis, join), &arrays, |(axis, join), arrays| {
-        let common = lax::promoted(arrays);
-        Arrays::from_iter([join(
-            arrays.iter().map(|x| cast(x, common.dtype, common.is_weak())).collect(),
-            axis,
-        )])
+        Arrays::from_iter([join(arrays, axis)])
     });
     joined.remove(0)
+}
+
+fn concatenate_promoted(arrays: &[Array], axis: usize) -> Array {
+    let common = lax::promoted(arrays);
+    let arrays: Vec<_> = arrays.iter().map(|x| cast(x, common.dtype, common.is_weak())).collect();
+    lax::concatenate(&arrays, axis)
 }
 
 /// Joins arrays along an existing axis.
@@ -158,7 +160,18 @@ fn joining(
 #[track_caller]
 pub fn concatenate(arrays: impl IntoIterator<Item: Operand>, axis: impl Integer) -> Array {
     joining("concatenate", arrays, axis.widened(), |arrays, axis| {
-        lax::concatenate(&arrays, resolve_axis(axis, arrays[0].ndim(), arrays[0].ty()).or_raise())
+        let first = arrays[0].ty();
+        let axis = resolve_axis(axis, first.ndim(), first).or_raise();
+        // Checked before promotion, so that the message has the types that the caller gave.
+        for x in arrays {
+            require!(
+                x.ndim() == first.ndim()
+                    && without(x.shape(), &[axis]) == without(first.shape(), &[axis]),
+                "concatenate: the shapes may differ only on axis {axis}, got {first} and {}",
+                x.ty()
+            );
+        }
+        concatenate_promoted(arrays, axis)
     })
 }
 
@@ -175,13 +188,13 @@ pub fn stack(arrays: impl IntoIterator<Item: Operand>, axis: impl Integer) -> Ar
         let axis = resolve_axis(axis, first.ndim() + 1, first).or_raise();
         let lifted = arrays.iter().map(|x| {
             require!(
-                x.ty() == first,
+                x.shape() == first.shape(),
                 "stack: the arrays must have one shape, got {first} and {}",
                 x.ty()
             );
             lax::reshape(x, &inserted(first.shape(), axis, 1))
         });
-        lax::concatenate(&lifted.collect::<Vec<_>>(), axis)
+        concatenate_promoted(&lifted.collect::<Vec<_>>(), axis)
     })
 }
 
