@@ -39,10 +39,14 @@ pub struct Layer {
     pub b: Array,
 }
 
+impl Layer {
+    pub fn new(seed: u32, inputs: usize, outputs: usize) -> Self {
+        let scale = (inputs as f64).powf(-0.5) as f32;
+        Self { w: scaled(seed, &[inputs, outputs], scale), b: scaled(seed + 1, &[outputs], 0.1) }
+    }
+}
+
 pub fn dense_layers(seed: u32, sizes: &[usize]) -> Vec<Layer> {
-    let layer = |(sizes, seed): (&[usize], u32)| Layer {
-        w: scaled(seed, sizes, (sizes[0] as f64).powf(-0.5) as f32),
-        b: scaled(seed + 1, &sizes[1..], 0.1),
-    };
-    sizes.windows(2).zip((seed..).step_by(2)).map(layer).collect()
+    let seeds = (seed..).step_by(2);
+    seeds.zip(sizes.windows(2)).map(|(seed, pair)| Layer::new(seed, pair[0], pair[1])).collect()
 }

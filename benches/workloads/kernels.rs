@@ -46,7 +46,7 @@ pub fn softmax() -> jax::Result<Measurement> {
 }
 
 #[traced]
-fn layer_norm(x: &Array, gain: &Array, bias: &Array) -> Array {
+pub fn layer_norm(x: &Array, gain: &Array, bias: &Array) -> Array {
     let centred = x - x.mean(Keep(-1));
     centred * lax::rsqrt((centred * centred).mean(Keep(-1)) + 1e-5) * gain + bias
 }

@@ -1,8 +1,10 @@
 //! Workloads from machine learning.
 
+use jax::lax::{Conv, Padding, Pooling, Window};
 use jax::prelude::*;
 
-use crate::inputs::{Layer, data, dense_layers, labels};
+use crate::inputs::{Layer, data, dense_layers, labels, scaled};
+use crate::kernels::layer_norm;
 use crate::{Measurement, measure};
 
 #[traced]
@@ -47,6 +49,71 @@ pub fn per_example_grads() -> jax::Result<Measurement> {
     measure(inputs, |(layers, xs, ys)| mean_clipped(layers, xs, ys))
 }
 
+pub fn cnn_train() -> jax::Result<Measurement> {
+    #[derive(Tree)]
+    struct Network {
+        filters: Vec<Array>,
+        head: Vec<Layer>,
+    }
+
+    #[traced]
+    fn loss(network: &Network, x: &Array, y: &Array) -> Array {
+        let conv = Conv::new().layout(("NHWC", "HWIO", "NHWC")).padding(Padding::Same);
+        let mut x = x.clone();
+        for w in &network.filters {
+            x = lax::conv_general_dilated(x, w, &conv);
+            x = lax::reduce_window(nn::relu(x), Pooling::Max, &Window::tiles([1, 2, 2, 1]));
+        }
+        cross_entropy(mlp(&network.head, &x.reshape((x.shape()[0], -1))), y)
+    }
+
+    #[jit]
+    fn step(network: &Network, x: &Array, y: &Array) -> (Network, Array) {
+        let (value, grads) = value_and_grad_at(network, |network| loss(network, x, y));
+        (tree::map2(network, &grads, |p, g| p - 0.01 * g), value)
+    }
+    let filters = vec![scaled(3, &[3, 3, 1, 32], 0.3), scaled(4, &[3, 3, 32, 64], 0.06)];
+    let network = Network { filters, head: dense_layers(10, &[3136, 10]) };
+    let inputs = (network, data(1, &[32, 28, 28, 1]), labels(2, 32, 10));
+    measure(inputs, |(network, x, y)| step(network, x, y))
+}
+
+pub fn transformer_block() -> jax::Result<Measurement> {
+    const TOKENS: usize = 256;
+    const WIDTH: usize = 768;
+    const HEADS: usize = 12;
+
+    #[derive(Tree)]
+    struct Block {
+        norms: [(Array, Array); 2],
+        qkv: Layer,
+        out: Layer,
+        up: Layer,
+        down: Layer,
+    }
+
+    #[jit]
+    fn run(x: &Array, block: &Block) -> Array {
+        let Block { norms: [first, second], qkv, out, up, down } = block;
+        let h = layer_norm(x, &first.0, &first.1).matmul(qkv.w) + qkv.b;
+        let [q, k, v] = jnp::split(h, -1).map(|part| part.reshape((TOKENS, HEADS, -1)));
+        let scores = jnp::einsum("qhd,khd->hqk", [q, k]) * 0.125;
+        let scores = jnp::where_(jnp::tril(jnp::full([TOKENS, TOKENS], true), 0), scores, -1e9);
+        let mixed = jnp::einsum("hqk,khd->qhd", [nn::softmax(scores, -1), v]);
+        let x = x + mixed.reshape([TOKENS, WIDTH]).matmul(out.w) + out.b;
+        let h = nn::gelu(layer_norm(&x, &second.0, &second.1).matmul(up.w) + up.b);
+        x + h.matmul(down.w) + down.b
+    }
+    let block = Block {
+        norms: [2, 4].map(|seed| (data(seed, &[WIDTH]), data(seed + 1, &[WIDTH]))),
+        qkv: Layer::new(10, WIDTH, 3 * WIDTH),
+        out: Layer::new(20, WIDTH, WIDTH),
+        up: Layer::new(30, WIDTH, 4 * WIDTH),
+        down: Layer::new(32, 4 * WIDTH, WIDTH),
+    };
+    measure((data(1, &[TOKENS, WIDTH]), block), |(x, block)| run(x, block))
+}
+
 pub fn lstm_grad() -> jax::Result<Measurement> {
     #[traced]
     fn loss(layer: &Layer, xs: &Array) -> Array {
@@ -66,8 +133,7 @@ pub fn lstm_grad() -> jax::Result<Measurement> {
     fn run(layer: &Layer, xs: &Array) -> Layer {
         grad_at(layer, |layer| loss(layer, xs))
     }
-    let layer = dense_layers(10, &[96, 256]).remove(0);
-    measure((layer, data(1, &[200, 8, 32])), |(layer, xs)| run(layer, xs))
+    measure((Layer::new(10, 96, 256), data(1, &[200, 8, 32])), |(layer, xs)| run(layer, xs))
 }
 
 pub fn kmeans_step() -> jax::Result<Measurement> {
