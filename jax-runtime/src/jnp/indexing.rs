@@ -115,6 +115,7 @@ impl At {
         /// Replaces the elements. Where one is named twice, either value may win.
         set None;
         /// Adds to the elements, once for each time that one is named.
+        #[expect(clippy::should_implement_trait, reason = "it is one of a family with JAX's names")]
         add Some(Reducer::Sum);
         /// Multiplies the elements, once for each time that one is named.
         multiply Some(Reducer::Product);
