@@ -1,9 +1,10 @@
 //! Matrix products whose left operand has several axes of rows and of depth, as the windows of a
 //! convolution do.
 //!
-//! That operand is never stored whole. A thread copies one block of it at a time into a matrix that
-//! fits its cache, and gives that to [`Matmul`]. Where there are few blocks of rows, the depth is cut
-//! into slices too, whose products the caller adds. All cuts depend on the shapes and strides alone.
+//! That operand is never stored whole. A thread gives one block of it at a time to [`Matmul`]: in
+//! place if it has long runs, and otherwise copied into a matrix that fits the cache. Where there are
+//! few blocks of rows, the depth is cut into slices too, whose products the caller adds. All cuts
+//! depend on the shapes and strides alone.
 
 use std::cmp::Reverse;
 
@@ -14,6 +15,10 @@ use crate::{ElementType, Matmul, MatmulLayout, StridedCopy, pool};
 const BLOCK_DEPTH: usize = 512;
 /// The size that a block aims for.
 const BLOCK_BYTES: usize = 96 << 10;
+/// A sum of this many contiguous elements repays loading and storing its result.
+const LONG_RUN: usize = 64;
+/// A part of `rhs` of this size stays in the first-level cache.
+const CACHED_BYTES: usize = 32 << 10;
 /// The number of independent jobs that slicing the depth aims for.
 const JOBS: usize = 8;
 
@@ -110,13 +115,17 @@ fn positions<const N: usize>(axes: &[Axis<N>]) -> usize {
     axes.iter().map(|axis| axis.length).product()
 }
 
+fn densest<const N: usize>(axes: &[Axis<N>]) -> Axis<N> {
+    axes.last().copied().unwrap_or(Axis::UNIT)
+}
+
 /// The product for one shape of block.
 #[derive(Clone, Debug)]
 struct Block {
-    /// `None` if the block is a matrix already.
+    /// `None` if the block is read in place, as a batch of matrices.
     packing: Option<StridedCopy>,
-    /// The first replaces the result. The second, if the depth has several blocks, adds to it.
-    products: Vec<Matmul>,
+    /// The first replaces the result, and the second adds to it.
+    products: [Matmul; 2],
 }
 
 impl Block {
@@ -124,39 +133,44 @@ impl Block {
         element: ElementType,
         layout: &ContractionLayout,
         [rows, depth]: [&[Axis<2>]; 2],
-        accumulates: bool,
+        in_place: bool,
     ) -> Self {
-        let (size, m, k) = (element.size(), positions(rows), positions(depth));
-        let densest = |axes: &[Axis<2>]| axes.last().copied().unwrap_or(Axis::UNIT);
-        let mut lhs_strides = [rows, depth].map(|axes| densest(axes).strides[0] / size as isize);
-        let packing = (rows.len() > 1 || depth.len() > 1).then(|| {
+        let size = element.size();
+        let in_elements = |axes: &[Axis<2>], array: usize| {
+            Vec::from_iter(axes.iter().map(|axis| axis.strides[array] / size as isize))
+        };
+        let (mut batch, mut matrix) =
+            (&rows[..rows.len().saturating_sub(1)], [densest(rows), densest(depth)]);
+        let packing = (depth.len() > 1 || !(in_place || batch.is_empty())).then(|| {
             // The copy is quickest along the longer run that is contiguous in the source.
-            let run =
-                |axes| (Reverse(densest(axes).strides[0].unsigned_abs()), densest(axes).length);
-            let by_rows = run(depth) >= run(rows);
-            lhs_strides = if by_rows { [k as isize, 1] } else { [1, m as isize] };
-            let mut axes = if by_rows { [rows, depth] } else { [depth, rows] }.concat();
-            axes.iter_mut().rev().fold(size as isize, |stride, axis| {
-                axis.strides[1] = stride;
-                stride * axis.length as isize
-            });
+            let run = |axis: Axis<2>| (Reverse(axis.strides[0].unsigned_abs()), axis.length);
+            let order = if run(matrix[1]) >= run(matrix[0]) { [1, 0] } else { [0, 1] };
+            let (mut axes, mut stride) = (Vec::new(), size as isize);
+            for side in order {
+                let source = [rows, depth][side];
+                (matrix[side].length, matrix[side].strides[0]) = (positions(source), stride);
+                for axis in source.iter().rev() {
+                    axes.push(Axis { length: axis.length, strides: [axis.strides[0], stride] });
+                    stride *= axis.length as isize;
+                }
+            }
+            batch = &[];
             StridedCopy::along(size, axes)
         });
-        let product = |accumulate| {
-            let layout = MatmulLayout {
-                batch: &[],
-                m,
-                k,
-                n: layout.columns,
-                lhs_strides: &lhs_strides,
-                rhs_strides: &[layout.rhs_strides[0], layout.rhs_strides[2]],
-                result_strides: &[(layout.groups * layout.columns) as isize, 1],
-                accumulate,
-            };
-            Matmul::new(element, &layout)
+        let [rhs_depth, rhs_column] = [layout.rhs_strides[0], layout.rhs_strides[2]];
+        let result_row = (layout.groups * layout.columns) as isize;
+        let layout = MatmulLayout {
+            batch: &Vec::from_iter(batch.iter().map(|axis| axis.length)),
+            m: matrix[0].length,
+            k: matrix[1].length,
+            n: layout.columns,
+            lhs_strides: &in_elements(&[batch, &matrix].concat(), 0),
+            rhs_strides: &[vec![0; batch.len()], vec![rhs_depth, rhs_column]].concat(),
+            result_strides: &[in_elements(batch, 1), vec![result_row, 1]].concat(),
+            accumulate: false,
         };
-        let products = [false].into_iter().chain(accumulates.then_some(true)).map(product);
-        Self { packing, products: products.collect() }
+        let product = |accumulate| Matmul::new(element, &MatmulLayout { accumulate, ..layout });
+        Self { packing, products: [false, true].map(product) }
     }
 }
 
@@ -174,7 +188,13 @@ impl Contraction {
         let (m, k, row_bytes) = (positions(rows), positions(depth), groups * columns * size);
         let [rhs_depth, rhs_group] = [0, 1].map(|axis| layout.rhs_strides[axis] * size as isize);
 
-        let depth = Cut::new(depth, rhs_depth, BLOCK_DEPTH);
+        let [row_run, depth_run] = [rows, depth].map(|axes| densest(&merge(axes.into())));
+        let run = depth_run.length.min(BLOCK_DEPTH);
+        let in_place = depth_run.strides == [size as isize]
+            && run >= LONG_RUN
+            && row_run.length >= 4
+            && run * columns * size <= CACHED_BYTES;
+        let depth = Cut::new(depth, rhs_depth, if in_place { run } else { BLOCK_DEPTH });
         let block_depth = positions(&depth.kinds[0]);
         // A wide `rhs` takes many rows to repay fetching it.
         let block_rows = (BLOCK_BYTES / size / block_depth).clamp(2 * columns.min(192), 1024);
@@ -183,7 +203,9 @@ impl Contraction {
         let jobs = rows.count() * groups;
         let slices = JOBS.min(cycles / TASK_CYCLES).div_ceil(jobs).clamp(1, depth.count());
 
-        let block = |rows, kind| Block::new(element, layout, [rows, kind], slices < depth.count());
+        let block = |rows, depth| {
+            pool::planning_for_one(|| Block::new(element, layout, [rows, depth], in_place))
+        };
         let blocks: Vec<Vec<_>> = (rows.kinds.iter())
             .map(|rows| depth.kinds.iter().map(|depth| block(rows, depth)).collect())
             .collect();
@@ -225,10 +247,10 @@ impl Contraction {
         self.split.run(|jobs, thread| {
             let (lhs, rhs, results, scratch) = pointers.get();
             // SAFETY: jobs write disjoint parts of the results, and each thread has its own scratch.
-            pool::serially(|| unsafe {
+            unsafe {
                 let scratch = scratch.add(thread * self.thread_bytes);
                 jobs.for_each(|job| self.job(job, lhs, rhs, results, scratch));
-            });
+            }
         });
     }
 

@@ -11,7 +11,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::{self, Thread};
+use std::thread::{self, LocalKey, Thread};
 use std::time::{Duration, Instant};
 
 /// The most threads that the pool will use.
@@ -27,12 +27,16 @@ static CREW: Mutex<Option<Crew>> = Mutex::new(None);
 
 thread_local! {
     static SERIAL: Cell<bool> = const { Cell::new(false) };
+    static PLANS_FOR_ONE: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The number of threads that share a job, the caller included.
 ///
 /// Until [`set_threads`] is called it is `JAX_NUM_THREADS`, or else the available parallelism.
 pub fn threads() -> usize {
+    if PLANS_FOR_ONE.get() {
+        return 1;
+    }
     if THREADS.load(Relaxed) == 0 {
         // A concurrent `set_threads` wins over the default.
         let _ = THREADS.compare_exchange(0, default_threads(), Relaxed, Relaxed);
@@ -57,13 +61,22 @@ fn default_threads() -> usize {
 
 /// Calls `body`, and keeps every job that it starts on this thread, with no lock or system call.
 pub fn serially<R>(body: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
+    with_flag(&SERIAL, body)
+}
+
+/// Calls `body`, whose plans are for one thread: they are to run inside the tasks of a job.
+pub(crate) fn planning_for_one<R>(body: impl FnOnce() -> R) -> R {
+    with_flag(&PLANS_FOR_ONE, body)
+}
+
+fn with_flag<R>(flag: &'static LocalKey<Cell<bool>>, body: impl FnOnce() -> R) -> R {
+    struct Restore(&'static LocalKey<Cell<bool>>, bool);
     impl Drop for Restore {
         fn drop(&mut self) {
-            SERIAL.set(self.0);
+            self.0.set(self.1);
         }
     }
-    let _restore = Restore(SERIAL.replace(true));
+    let _restore = Restore(flag, flag.replace(true));
     body()
 }
 

@@ -4,7 +4,7 @@
 
 use jax::lax::{Conv, Padding, Pooling, Window};
 use jax::prelude::*;
-use jax::{Modes, check_grads};
+use jax::{Complex, Modes, check_grads};
 use jax_workspace::{assert_arrays_close, assert_close, on_each_backend};
 use ndarray::{ArrayD, Dimension, indices};
 
@@ -203,6 +203,7 @@ fn convolutions_of_many_blocks_match_a_loop() {
         Case::new(&[Axis::new(37, 3, 1, 1); 2], 3, [1, 17], 1),
         Case::new(&[Axis::new(9, 3, 2, 1); 2], 3, [67, 35], 2),
         Case::new(&[Axis::new(13, 1, 1, 0); 2], 7, [21, 9], 1),
+        Case::new(&[Axis::new(19, 3, 1, 1); 2], 2, [3, 33], 1),
         Case::new(&[Axis::new(23, 3, 1, 1); 2], 3, [1, 1], 37),
         Case::new(&[Axis::new(1801, 601, 1, 0)], 1, [1, 1], 1),
     ] {
@@ -232,6 +233,21 @@ fn convolutions_take_every_numeric_dtype() {
             );
         }
     }
+}
+
+#[test]
+fn complex_numbers_are_convolved_and_summed() {
+    let row = |parts: &[(f32, f32)]| {
+        let numbers: Vec<_> = parts.iter().map(|&(re, im)| Complex::new(re, im)).collect();
+        Array::from(numbers).reshape([1, 1, -1])
+    };
+    on_each_backend(|| {
+        let (x, w) = (row(&[(1.0, 2.0), (0.0, -1.0), (3.0, 0.0)]), row(&[(0.0, 1.0), (2.0, -1.0)]));
+        let y = lax::conv_general_dilated(&x, w, &Conv::new());
+        assert_arrays_close(&y, &row(&[(-3.0, -1.0), (7.0, -3.0)]), 0.0);
+        let sums = lax::reduce_window(&x, Pooling::Sum, &Window::new([1, 1, 2]));
+        assert_arrays_close(&sums, &row(&[(1.0, 1.0), (3.0, -1.0)]), 0.0);
+    });
 }
 
 #[test]

@@ -180,7 +180,7 @@ fn keeps_to_rows(nest: &Nest, access: &Access, buffers: &[Buffer]) -> bool {
     low >= 0 && high < row && row as usize * nest.extents[0] == buffers[access.buffer].length
 }
 
-fn greatest_common_divisor(a: usize, b: usize) -> usize {
+pub(super) fn greatest_common_divisor(a: usize, b: usize) -> usize {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 

@@ -9,13 +9,18 @@ use jax_kernels::{Contraction, ContractionLayout, ElementType};
 
 use super::Lowering;
 use crate::backend::cpu::lazy::{Lazy, all_of};
+use crate::backend::cpu::tile::greatest_common_divisor;
 use crate::ir::{ConvolutionAxis, Padding, Slide, Span, dilated};
-use crate::shape::{Dims, concatenated, inserted, inverse, picked};
+use crate::shape::{Dims, concatenated, inserted, inverse, moving_axis, picked};
 
 /// With more phases than this, the input is dilated in memory instead.
 const MAX_PHASES: usize = 4096;
 /// Groups with up to this many output features are too thin for matrix products.
 const MAX_DEPTHWISE_FEATURES: usize = 2;
+/// Up to this many output features would leave most of a vector empty.
+const MAX_THIN_FEATURES: usize = 8;
+/// An axis of this length can be shared among threads.
+const SHARED_LENGTH: usize = 8;
 
 /// The results along one axis that use the same elements of the kernel. The others meet only the
 /// zeros between the elements of a dilated input.
@@ -32,7 +37,8 @@ impl Phase {
     /// The phases that have taps, among `count` results of a kernel of `size`.
     fn all(axis: ConvolutionAxis, size: usize, count: usize) -> Vec<Self> {
         let step = axis.input_dilation();
-        let [period, tap_period] = [axis.stride, axis.dilation].map(|n| step / gcd(n, step));
+        let [period, tap_period] =
+            [axis.stride, axis.dilation].map(|n| step / greatest_common_divisor(n, step));
         let every = |start, end: usize, stride| Span {
             start,
             length: (end - start).div_ceil(stride),
@@ -43,7 +49,8 @@ impl Phase {
                 |tap| (result * axis.stride + tap * axis.dilation) as isize - axis.padding.low;
             let tap = (0..size.min(tap_period)).find(|&tap| position(tap) % step as isize == 0)?;
             let taps = every(tap, size, tap_period);
-            let [stride, dilation] = [axis.stride, axis.dilation].map(|n| n / gcd(n, step));
+            let [stride, dilation] =
+                [axis.stride, axis.dilation].map(|n| n / greatest_common_divisor(n, step));
             Some(Self {
                 results: every(result, count, period),
                 taps,
@@ -58,10 +65,6 @@ impl Phase {
     fn reach(&self) -> usize {
         dilated(self.results.length, self.slide.stride) + self.slide.reach() - 1
     }
-}
-
-fn gcd(a: usize, b: usize) -> usize {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 /// Sorts axes from the one along which `x` is most spread out in memory to its densest.
@@ -88,7 +91,9 @@ impl Lowering<'_> {
             return self.convolution(operands, axes, shape).convert(element);
         }
         let periods = axes.iter().zip(&shape[1..]).map(|(axis, &count)| {
-            count.min(axis.input_dilation() / gcd(axis.stride, axis.input_dilation()))
+            count.min(
+                axis.input_dilation() / greatest_common_divisor(axis.stride, axis.input_dilation()),
+            )
         });
         let phase_count: usize = periods.product();
         if phase_count > MAX_PHASES {
@@ -169,8 +174,7 @@ impl Lowering<'_> {
     /// `[rows.., depth.., groups]` times `[depth.., groups, columns]`, summed over the depth. There
     /// are `rank` axes of rows and as many of depth.
     fn contract(&mut self, windows: Lazy, kernel: Lazy, rank: usize) -> Lazy {
-        let (element, groups, columns) =
-            (kernel.element(), kernel.shape()[rank], kernel.shape()[rank + 1]);
+        let (groups, columns) = (kernel.shape()[rank], kernel.shape()[rank + 1]);
         // Both orders are free, and those of the input make its windows quickest to read.
         let rows = in_memory_order(&windows, 0..rank);
         let depth = in_memory_order(&windows, rank..2 * rank);
@@ -179,25 +183,46 @@ impl Lowering<'_> {
         let kernel = kernel.transpose(&depth.collect::<Dims>());
 
         let result = if groups > 1 && columns <= MAX_DEPTHWISE_FEATURES {
-            let shape = concatenated(&[windows.shape(), &[columns]]);
-            let factors = [(windows, 0..=2 * rank), (kernel, rank..=2 * rank + 1)]
-                .map(|(x, axes)| x.broadcast(&shape, &axes.collect::<Dims>()));
-            let products = self.apply(factors, element, |ids| TermKind::Binary(Binary::Mul, ids));
-            self.reduce(products, Reduction::Sum, &(rank..2 * rank).collect::<Dims>())
+            self.sum_products(windows, kernel, rank)
         } else {
             self.multiply_windows(windows, kernel, rank)
         };
         result.transpose(&inverse(&concatenated(&[&rows, &[rank, rank + 1]])))
     }
 
+    /// Contracts by elementwise work, which can run along the groups.
+    fn sum_products(&mut self, windows: Lazy, kernel: Lazy, rank: usize) -> Lazy {
+        let shape = concatenated(&[windows.shape(), &kernel.shape()[rank + 1..]]);
+        let factors = [(windows, 0..=2 * rank), (kernel, rank..=2 * rank + 1)]
+            .map(|(x, axes)| x.broadcast(&shape, &axes.collect::<Dims>()));
+        let element = factors[0].element();
+        let products = self.apply(factors, element, |ids| TermKind::Binary(Binary::Mul, ids));
+        // With few rows, as in a kernel's gradient, threads share the depth and add their parts.
+        let is_long = |axis: &usize| shape[*axis] >= SHARED_LENGTH;
+        let shared =
+            (rank..2 * rank - 1).find(is_long).filter(|_| !(0..rank).any(|axis| is_long(&axis)));
+        let Some(shared) = shared else {
+            return self.reduce(products, Reduction::Sum, &(rank..2 * rank).collect::<Dims>());
+        };
+        let products = products.transpose(&moving_axis(shape.len(), shared, 0));
+        let parts = self.reduce(products, Reduction::Sum, &(rank + 1..2 * rank).collect::<Dims>());
+        self.reduce(parts, Reduction::Sum, &[0])
+    }
+
     fn multiply_windows(&mut self, windows: Lazy, kernel: Lazy, rank: usize) -> Lazy {
         let (element, shape) = (windows.element(), windows.nest.extents.clone());
         let (depth, features) = (&shape[rank..2 * rank], picked(kernel.shape(), &[rank, rank + 1]));
-        let matrices = self.reshape(kernel, &inserted(&features, 0, depth.iter().product()));
-        // Every block of rows reads all of the kernel, so it pays to make its rows contiguous.
-        let has_rows = matrices.view().is_some_and(|view| view.strides[2] == 1);
-        let matrices = if has_rows || features[1] == 1 { matrices } else { self.copy(matrices) };
-        let (lhs, rhs) = (self.view(windows), self.view(matrices));
+        let (lhs, lengths) = (self.view(windows), inserted(&features, 0, depth.iter().product()));
+        // Every block of rows reads all of the kernel, so it pays to lay that out for the vectors.
+        // They run along its columns, or along the depth if the columns are few.
+        let has_dense_depth = lhs.strides[rank..2 * rank].contains(&1);
+        let is_thin = features[1] == 1 || (features[1] <= MAX_THIN_FEATURES && has_dense_depth);
+        let order = if is_thin { [1, 2, 0] } else { [0, 1, 2] };
+        let mut matrices = self.reshape(kernel, &lengths).transpose(&order);
+        if matrices.view().is_none_or(|view| view.strides[2] != 1) {
+            matrices = self.copy(matrices);
+        }
+        let rhs = self.view(matrices.transpose(&inverse(&order)));
         let layout = ContractionLayout {
             rows: &shape[..rank],
             depth,

@@ -1,12 +1,15 @@
 //! Window reductions. The windows of an array are a view of it, with two axes in place of one.
 
 use jax_kernels::ElementType;
-use jax_kernels::vector::Reduction;
+use jax_kernels::vector::{Binary, Comparison, Reduction, TermKind};
 
-use super::Lowering;
-use crate::backend::cpu::lazy::Lazy;
-use crate::ir::{Extremum, Slide};
-use crate::shape::{Dims, inserted, replaced};
+use super::{Lowering, names};
+use crate::backend::cpu::lazy::{Lazy, all_of};
+use crate::ir::{CompareOp, Extremum, Slide, Span};
+use crate::shape::{Dims, inserted, picked, replaced, without};
+
+/// A window of up to this many elements finds its extreme by elementwise operations on them.
+const LARGEST_UNROLLED: usize = 9;
 
 impl Lazy {
     /// Makes `axis` number the windows, and adds an axis after it for the elements of each.
@@ -59,7 +62,43 @@ impl Lowering<'_> {
             pair = pair.map(|array| array.windows(axis, slide));
             within.push(axis + 1);
         }
+        if slides.iter().map(|slide| slide.size).product::<usize>() <= LARGEST_UNROLLED {
+            return first_extreme_unrolled(pair, extremum, &within);
+        }
         let [positions, x] = pair;
         self.first_extreme(x, positions, extremum, &within)
     }
+}
+
+/// Goes from the last element of each window to the first, so that an earlier one wins a tie.
+fn first_extreme_unrolled(pair: [Lazy; 2], extremum: Extremum, within: &[usize]) -> Lazy {
+    let shape = pair[0].nest.extents.clone();
+    let sizes = picked(&shape, within);
+    let element = |mut number: usize| {
+        let mut spans = all_of(&shape);
+        for (&axis, size) in within.iter().zip(&sizes).rev() {
+            spans[axis] = Span::contiguous(number % size, 1);
+            number /= size;
+        }
+        pair.clone().map(|array| array.slice(&spans).reshape(&without(&shape, within)))
+    };
+    let test = |comparison, operands| {
+        Lazy::combine(operands, ElementType::Bool, |ids| TermKind::Compare(comparison, ids))
+    };
+    let at_least =
+        names::comparison(if extremum == Extremum::Max { CompareOp::Ge } else { CompareOp::Le });
+    let elements = (0..sizes.iter().product()).rev().map(element);
+    let winner = elements.reduce(|[best_position, best], [position, x]| {
+        let tests = [
+            test(at_least, [x.clone(), best.clone()]),
+            test(Comparison::Ne, [x.clone(), x.clone()]),
+        ];
+        let wins = Lazy::combine(tests, ElementType::Bool, |ids| TermKind::Binary(Binary::Or, ids));
+        [(position, best_position), (x, best)].map(|(new, old)| {
+            let element = new.element();
+            Lazy::combine([wins.clone(), new, old], element, TermKind::Select)
+        })
+    });
+    let [position, _] = winner.expect("a window is not empty");
+    position
 }
