@@ -32,6 +32,26 @@ pub fn ode_grad() -> jax::Result<Measurement> {
     measure((array![1.5, 1.0, 1.0, 3.0], array![1.0, 1.0]), |(rates, start)| run(rates, start))
 }
 
+pub fn kalman_filter() -> jax::Result<Measurement> {
+    #[jit]
+    fn run(motion: &Array, sensor: &Array, readings: &Array) -> Array {
+        let mut mean = jnp::zeros(4);
+        let mut cov = jnp::eye(4);
+        for z in readings {
+            mean = motion.matmul(mean);
+            cov = motion.matmul(cov).matmul(jnp::transpose(motion)) + 0.01 * jnp::eye(4);
+            let spread = sensor.matmul(cov).matmul(jnp::transpose(sensor)) + 0.25 * jnp::eye(2);
+            let gain = jnp::transpose(linalg::solve(spread, sensor.matmul(cov)));
+            mean += gain.matmul(z - sensor.matmul(mean));
+            cov -= gain.matmul(sensor).matmul(cov);
+            mean
+        }
+    }
+    let motion = jnp::eye(4) + 0.1 * jnp::eye(6).get((2.., ..4));
+    let inputs = (motion, jnp::eye(4).get(..2), data(1, &[5000, 2]));
+    measure(inputs, |(motion, sensor, readings)| run(motion, sensor, readings))
+}
+
 pub fn hmc() -> jax::Result<Measurement> {
     #[jit]
     fn chain(seed: &Array, x: &Array, y: &Array) -> Array {

@@ -12,6 +12,7 @@ mod element;
 mod gather;
 mod lanes;
 mod level;
+pub mod linalg;
 mod math;
 mod matmul;
 mod number;

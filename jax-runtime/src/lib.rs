@@ -12,12 +12,14 @@ mod device;
 mod display;
 mod dtype;
 mod error;
+pub mod fft;
 mod higher_order;
 pub mod io;
 mod ir;
 mod jit;
 pub mod jnp;
 pub mod lax;
+pub mod linalg;
 pub mod nn;
 mod passes;
 pub mod primitive;
@@ -51,7 +53,9 @@ pub use tree::{OwnedTree, Tree};
 /// What most programs need: `use jax::prelude::*;`.
 pub mod prelude {
     pub use crate::jnp::{Ellipsis, NewAxis};
-    pub use crate::{Array, DType, Keep, OwnedTree, Tree, array, jnp, lax, traced, tree};
+    pub use crate::{
+        Array, DType, Keep, OwnedTree, Tree, array, fft, jnp, lax, linalg, traced, tree,
+    };
     pub use crate::{
         Key, checkpoint, custom_jvp, custom_vjp, grad, grad_at, hessian, jacfwd, jacrev, jit, jvp,
         make_jaxpr, nn, random, value_and_grad, value_and_grad_at, vjp, vmap, vmap_at,

@@ -7,6 +7,7 @@ mod engine;
 mod io;
 mod language;
 mod lax;
+mod linalg;
 #[cfg(target_os = "linux")]
 mod plugins;
 mod recorded;

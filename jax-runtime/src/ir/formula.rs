@@ -10,7 +10,7 @@ use crate::dtype::Scalar;
 /// A value of the graph that is being built.
 #[derive(Clone, Copy)]
 pub(crate) struct Term<'a> {
-    builder: &'a RefCell<Builder>,
+    pub(super) builder: &'a RefCell<Builder>,
     pub value: Value,
 }
 
@@ -77,7 +77,7 @@ impl<'a> Term<'a> {
     methods!(binary BinaryOp: max Max, min Min, atan2 Atan2, complex Complex);
     methods!(compare CompareOp: eq Eq, ne Ne, lt Lt, gt Gt, ge Ge);
 
-    fn emit(self, emit: impl FnOnce(&mut Builder) -> Value) -> Self {
+    pub(super) fn emit(self, emit: impl FnOnce(&mut Builder) -> Value) -> Self {
         Self { value: emit(&mut self.builder.borrow_mut()), ..self }
     }
 

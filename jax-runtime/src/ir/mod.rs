@@ -10,7 +10,9 @@ mod elementwise;
 mod formula;
 mod graph;
 mod infer;
+mod linalg;
 pub(crate) mod mask;
+mod matrix;
 mod names;
 mod op;
 mod print;
@@ -24,6 +26,8 @@ pub(crate) use effect::{Assertion, Format, HostCall, HostKernel, Message, Piece,
 pub(crate) use elementwise::{BinaryOp, CompareOp, Reducer, UnaryOp};
 pub(crate) use formula::Term;
 pub(crate) use graph::{Equation, Graph, Value, Values};
+pub(crate) use linalg::{Fft, Linalg};
+pub(crate) use matrix::{Axis, Matrix};
 pub(crate) use op::{
     Constant, CustomJvp, CustomTranspose, Dot, Extremum, Op, OutOfBounds, Padding, Scan, Scatter,
     Span, While, Window,

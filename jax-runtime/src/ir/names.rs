@@ -1,7 +1,7 @@
 //! The name of each primitive, which is JAX's where JAX has it.
 
 use super::Reducer::*;
-use super::{BinaryOp, CompareOp, Extremum, Op, UnaryOp};
+use super::{BinaryOp, CompareOp, Extremum, Linalg, Op, UnaryOp};
 
 macro_rules! names {
     ($($pattern:pat $(if $guard:expr)? => $name:literal,)*) => {
@@ -66,6 +66,15 @@ names! {
     Op::Scatter(_) => "scatter",
     Op::Sort { .. } => "sort",
     Op::TopK { .. } => "top_k",
+    Op::Linalg(Linalg::Cholesky) => "cholesky",
+    Op::Linalg(Linalg::TriangularSolve { .. }) => "triangular_solve",
+    Op::Linalg(Linalg::Lu) => "lu",
+    Op::Linalg(Linalg::Solve { .. }) => "linear_solve",
+    Op::Linalg(Linalg::Qr { .. }) => "qr",
+    Op::Linalg(Linalg::Eigh { .. }) => "eigh",
+    Op::Linalg(Linalg::Eig { .. }) => "eig",
+    Op::Linalg(Linalg::Svd { .. }) => "svd",
+    Op::Fft(_) => "fft",
     Op::Cond(_) => "cond",
     Op::Scan(_) => "scan",
     Op::While(_) => "while",

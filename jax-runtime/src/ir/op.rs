@@ -5,8 +5,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Assertion, BinaryOp, CompareOp, ConvolutionAxis, Graph, HostCall, Message, Reducer, Slide,
-    UnaryOp,
+    Assertion, BinaryOp, CompareOp, ConvolutionAxis, Fft, Graph, HostCall, Linalg, Message,
+    Reducer, Slide, UnaryOp,
 };
 use crate::dtype::Scalar;
 use crate::error::Result;
@@ -102,6 +102,8 @@ pub(crate) enum Op {
     TopK {
         k: usize,
     },
+    Linalg(Linalg),
+    Fft(Fft),
 
     /// `index, arguments..`: runs one branch on the arguments. The scalar index is a boolean, with
     /// `false` for the first of two branches, or an `i32`, which is clamped.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Graph, Message, Op, Piece, Value, ValueMap, Window};
+use super::{Graph, Linalg, Message, Op, Piece, Value, ValueMap, Window};
 use crate::display::HostView;
 use crate::shape::joined;
 
@@ -99,6 +99,11 @@ fn parameters(op: &Op) -> String {
         Op::Scatter(scatter) => window(&scatter.window),
         Op::Sort { axis, keys } => format!("axis={axis} keys={keys}"),
         Op::TopK { k } => format!("k={k}"),
+        Op::Linalg(Linalg::TriangularSolve { lower, unit_diagonal }) => {
+            format!("lower={lower} unit_diagonal={unit_diagonal}")
+        }
+        Op::Linalg(Linalg::Solve { transposed }) => format!("transposed={transposed}"),
+        Op::Fft(op) => format!("{op:?}"),
         Op::Scan(scan) => format!(
             "length={} constants={} carries={} reverse={}",
             scan.length, scan.constants, scan.carries, scan.reverse

@@ -5,6 +5,7 @@ mod complex;
 mod dead_code;
 mod effects;
 mod expand;
+pub(crate) mod linalg;
 mod nan_checks;
 mod simplify;
 mod simplify_control;

@@ -65,4 +65,9 @@ mod harness;
 mod inputs;
 mod recording;
 
+#[cfg(feature = "linalg")]
+mod eig;
 mod elementwise;
+#[cfg(feature = "fft")]
+mod fft;
+mod linalg;

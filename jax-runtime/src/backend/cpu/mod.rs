@@ -59,6 +59,8 @@ impl Backend for Cpu {
     }
 
     fn compile(&self, graph: &Graph, donatable: &[bool]) -> Result<Box<dyn Executable>> {
+        let expanded = crate::passes::linalg::without_linalg(graph)?;
+        let graph = expanded.as_deref().unwrap_or(graph);
         let real = crate::passes::without_complex(graph)?;
         let graph = real.as_deref().unwrap_or(graph);
         let routine = Routine::compile(graph, Reuse::Donated(donatable), self.level)?;

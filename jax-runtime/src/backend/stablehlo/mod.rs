@@ -8,6 +8,7 @@
 mod control;
 mod elementwise;
 mod indexing;
+mod linalg;
 mod reduction;
 mod syntax;
 mod windows;
@@ -103,6 +104,8 @@ impl Writer<'_> {
                 let both = [results[0].with_dtype(x[0].ty().dtype), results[0].clone()];
                 Ok(self.emit("chlo.top_k", x, &format!("k = {k} : i64"), &both).split_off(1))
             }
+            Op::Linalg(op) => self.linalg(*op, x, results),
+            Op::Fft(op) => Ok(self.fft(*op, x, results)),
             Op::Sort { axis, keys } => self.sort(*axis, *keys, x, results),
 
             Op::Cond(branches) => self.cond(branches, x, results),

@@ -60,7 +60,7 @@ pub(super) struct Writer<'a> {
     names: usize,
     total_bytes: u64,
     depth: usize,
-    location: Location,
+    pub location: Location,
 }
 
 impl<'a> Writer<'a> {

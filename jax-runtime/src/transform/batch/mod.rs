@@ -5,6 +5,7 @@
 
 mod control;
 mod divergence;
+mod linalg;
 mod rules;
 mod windows;
 

@@ -62,6 +62,10 @@ impl Batch {
             }
             &Op::Sort { axis, keys } => Op::Sort { axis: axis + 1, keys },
 
+            Op::Linalg(op) if let Some(solutions) = self.shared_solve(b, *op, inputs) => {
+                return one(solutions);
+            }
+            Op::Linalg(_) | Op::Fft(_) => equation.op.clone(),
             Op::Pad(padding) => return one(self.pad(b, padding, inputs[0], inputs[1])),
             Op::Dot(dot) => return one(product(b, dot, inputs[0], inputs[1])),
             op @ Op::Convolution(_) => return one(self.convolution(b, op, inputs[0], inputs[1])),

@@ -7,6 +7,7 @@
 mod control;
 mod elementwise;
 mod indexing;
+mod linalg;
 mod reductions;
 mod windows;
 
@@ -104,6 +105,7 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         | Op::Slice(_)
         | Op::Pad(_)
         | Op::Reverse(_)
+        | Op::Fft(_)
         | Op::Concatenate { .. } => with_result(&mut |b, _| linear_in(b, 0..inputs.len())),
         Op::Select => with_result(&mut |b, _| linear_in(b, 1..3)),
         Op::Gather(_) => with_result(&mut |b, _| linear_in(b, 0..1)),
@@ -138,6 +140,7 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         Op::Scatter(scatter) => {
             with_result(&mut |b, result| indexing::scatter(b, scatter, inputs, result))
         }
+        Op::Linalg(op) => linalg::rule(b, *op, inputs),
         Op::Sort { axis, keys } => Ok(indexing::sort(b, *axis, *keys, inputs)),
 
         Op::Cond(_) | Op::Scan(_) | Op::While(_) | Op::Checkpoint { .. } => {

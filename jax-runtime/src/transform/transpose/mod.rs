@@ -5,6 +5,7 @@
 //! row on the way back too, not one whole array.
 
 mod control;
+mod linalg;
 mod rules;
 mod while_loop;
 mod windows;

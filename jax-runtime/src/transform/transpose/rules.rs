@@ -3,7 +3,7 @@
 //! A known operand of a sum is a tangent that was found to be zero, and is ignored. Complex
 //! cotangents are not conjugated, as in JAX.
 
-use super::{Argument, control, while_loop, windows};
+use super::{Argument, control, linalg, while_loop, windows};
 use crate::ArrayType;
 use crate::error::{Error, Result, error};
 use crate::ir::{BinaryOp, Builder, Dot, Op, Padding, Reducer, Scatter, Span, UnaryOp, Value};
@@ -101,6 +101,10 @@ pub(super) fn rule(
                 b.scatter(window, Some(Reducer::Sum), [total, ct], &known_indices(&operands[1..])?);
             operands[0] = Argument::Linear(Some(total));
         }
+        Op::Linalg(solve) => {
+            linalg::solve(b, *solve, operands, ct).ok_or_else(|| not_linear(op.name()))?
+        }
+        Op::Fft(op) => x.accumulate(b, |b| linalg::fft(b, *op, ty, ct)),
         Op::Scatter(params) => scatter(b, params, operands, &types[1], ct)?,
 
         Op::Cond(branches) => control::cond(b, branches, operands, types, cotangents)?,

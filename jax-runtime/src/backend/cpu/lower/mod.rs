@@ -153,7 +153,9 @@ impl Lowering<'_> {
                 self.schedule.steps.push(Step::Barrier);
                 return Ok(results);
             }
-            Op::StopGradient
+            Op::Linalg(_)
+            | Op::Fft(_)
+            | Op::StopGradient
             | Op::Checkpoint { .. }
             | Op::CustomJvp(_)
             | Op::CustomTranspose(_)

@@ -1,0 +1,176 @@
+//! Cholesky, LU and QR factorisations and triangular solves of one block.
+//!
+//! They allocate nothing, and treat zero pivots and choose signs as LAPACK does. The caller cuts a
+//! large matrix into such blocks and matrix products.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use num_complex::Complex;
+use num_traits::{Float, Zero};
+
+use super::scalar::{Scalar, subtract_multiple, sum_pairs};
+use super::{Field, Kernel, Routine, Stack};
+use crate::lanes::{Isa, for_isa, vectorized};
+
+/// A solve takes this many right sides at a time, so that they stay in the cache.
+const PANEL: usize = 128;
+
+pub(super) fn plan(routine: Routine, stack: Stack) -> Kernel {
+    assert_eq!(routine.missing_feature(), None, "{routine:?} is not compiled in");
+    let run = for_isa!(S => match stack.field {
+        Field::F32 => run::<S, f32>,
+        Field::F64 => run::<S, f64>,
+        Field::C64 => run::<S, Complex<f32>>,
+        Field::C128 => run::<S, Complex<f64>> as unsafe fn(Routine, usize, &[&[u8]], &mut [&mut [u8]]),
+    });
+    // SAFETY: `for_isa!` chose the instruction set.
+    Box::new(move |operands, results| unsafe { run(routine, stack.columns, operands, results) })
+}
+
+/// # Safety
+/// The processor has the instruction set `S`.
+unsafe fn run<S: Isa, T: Scalar>(
+    routine: Routine,
+    columns: usize,
+    operands: &[&[u8]],
+    results: &mut [&mut [u8]],
+) {
+    let a: &[T] = cast_slice(operands[0]);
+    // SAFETY: the caller's promise.
+    unsafe {
+        vectorized!(_ = S => match (routine, results) {
+            (Routine::Cholesky, [l]) => cholesky(a, columns, cast_slice_mut(l)),
+            (Routine::TriangularSolve { lower, unit_diagonal }, [x]) => {
+                x.copy_from_slice(operands[1]);
+                solve(a, columns, lower, unit_diagonal, cast_slice_mut(x));
+            }
+            (Routine::Lu, [factors, pivots, permutation]) => {
+                factors.copy_from_slice(operands[0]);
+                lu::<T>(cast_slice_mut(factors), cast_slice_mut(pivots), cast_slice_mut(permutation));
+            }
+            (Routine::Qr, [q, r, weights]) => {
+                r.copy_from_slice(operands[0]);
+                qr::<T>(cast_slice_mut(r), columns, cast_slice_mut(weights), cast_slice_mut(q));
+            }
+            _ => panic!("the results do not fit {routine:?}"),
+        })
+    }
+}
+
+#[inline(always)]
+fn cholesky<T: Scalar>(a: &[T], n: usize, l: &mut [T]) {
+    // The entries of a column do not wait for each other, as those of a row would.
+    for j in 0..n {
+        let (row, below) = l[j * n..].split_at_mut(n);
+        let rest = |i: usize, own: &[T], row: &[T]| {
+            a[i * n + j] - sum_pairs(&own[..j], &row[..j], |x, y| x * y.conj())
+        };
+        let root = Float::sqrt(rest(j, row, row).re());
+        row[j] = root.into();
+        for (own, i) in below.chunks_exact_mut(n).zip(j + 1..) {
+            own[j] = rest(i, own, row) / root;
+        }
+    }
+}
+
+/// Replaces the right sides in `x` by the solutions.
+#[inline(always)]
+fn solve<T: Scalar>(a: &[T], n: usize, lower: bool, unit_diagonal: bool, x: &mut [T]) {
+    let sides = x.len() / n;
+    for first in (0..sides).step_by(PANEL) {
+        let width = PANEL.min(sides - first);
+        for step in 0..n {
+            let (i, known) = if lower { (step, 0..step) } else { (n - 1 - step, n - step..n) };
+            let (before, rest) = x.split_at_mut(i * sides);
+            let (row, after) = rest.split_at_mut(sides);
+            let (row, solved) = (&mut row[first..][..width], if lower { before } else { after });
+            let coefficients = &a[i * n..][known];
+            if sides == 1 {
+                row[0] = row[0] - sum_pairs(coefficients, solved, |a, x| a * x);
+            } else {
+                for (&coefficient, other) in coefficients.iter().zip(solved.chunks_exact(sides)) {
+                    subtract_multiple(row, coefficient, &other[first..]);
+                }
+            }
+            if !unit_diagonal {
+                divide(row, a[i * n + i]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn divide<T: Scalar>(values: &mut [T], divisor: T) {
+    for value in values {
+        *value = value.over(divisor);
+    }
+}
+
+/// Factorises a matrix that is stored by columns, in place.
+#[inline(always)]
+fn lu<T: Scalar>(columns: &mut [T], pivots: &mut [i32], permutation: &mut [i32]) {
+    let m = permutation.len();
+    permutation.iter_mut().zip(0..).for_each(|(source, row)| *source = row);
+    for (k, recorded) in pivots.iter_mut().enumerate() {
+        let (mut pivot, mut largest) = (k, columns[k * m + k].l1_norm());
+        for (i, entry) in columns[k * m..][..m].iter().enumerate().skip(k + 1) {
+            if entry.l1_norm() > largest {
+                (pivot, largest) = (i, entry.l1_norm());
+            }
+        }
+        *recorded = pivot as i32;
+        permutation.swap(k, pivot);
+        columns.chunks_exact_mut(m).for_each(|column| column.swap(k, pivot));
+
+        let (column, later) = columns[k * m..].split_at_mut(m);
+        let (divisor, multipliers) = (column[k], &mut column[k + 1..]);
+        if !divisor.is_zero() {
+            divide(multipliers, divisor);
+        }
+        for other in later.chunks_exact_mut(m) {
+            let factor = other[k];
+            subtract_multiple(&mut other[k + 1..], factor, multipliers);
+        }
+    }
+}
+
+/// Factorises a matrix that is stored by columns of length `m`, and fills the columns of `q`.
+#[inline(always)]
+fn qr<T: Scalar>(columns: &mut [T], m: usize, weights: &mut [T], q: &mut [T]) {
+    for (k, weight) in weights.iter_mut().enumerate() {
+        let (column, later) = columns[k * m..].split_at_mut(m);
+        *weight = make_reflector(&mut column[k..]);
+        reflect(later, m, &column[k + 1..], weight.conj());
+    }
+    q.iter_mut().step_by(m + 1).for_each(|entry| *entry = T::one());
+    for (k, &weight) in weights.iter().enumerate().rev() {
+        reflect(&mut q[k * m..], m, &columns[k * m..][k + 1..m], weight);
+    }
+}
+
+/// Finds the reflection that leaves only a real first element of `x`. Stores that element and the
+/// tail of the reflector in `x`, and returns the reflector's weight.
+#[inline(always)]
+fn make_reflector<T: Scalar>(x: &mut [T]) -> T {
+    if x[0].im().is_zero() && x[1..].iter().all(T::is_zero) {
+        return T::zero();
+    }
+    // Scaling keeps the squares in range.
+    let scale = x.iter().fold(T::Real::zero(), |largest, x| largest.max(x.l1_norm()));
+    x.iter_mut().for_each(|x| *x = *x / scale);
+    let (head, length) = (x[0], Float::sqrt(sum_pairs(x, x, |x, y| x * y.conj()).re()));
+    let image = -length.copysign(head.re());
+    x[0] = (image * scale).into();
+    divide(&mut x[1..], head - image.into());
+    (<T as From<_>>::from(image) - head) / image
+}
+
+/// Applies `1 - weight v adjoint(v)` to the end of each column, where `v` is 1 and then `tail`.
+#[inline(always)]
+fn reflect<T: Scalar>(columns: &mut [T], m: usize, tail: &[T], weight: T) {
+    for column in columns.chunks_exact_mut(m) {
+        let (head, rest) = column[m - tail.len() - 1..].split_at_mut(1);
+        let factor = weight * (head[0] + sum_pairs(tail, rest, |v, x| v.conj() * x));
+        head[0] = head[0] - factor;
+        subtract_multiple(rest, factor, tail);
+    }
+}

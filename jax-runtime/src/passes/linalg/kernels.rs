@@ -1,0 +1,138 @@
+//! Host calls to the factorisations and Fourier transforms of `jax-kernels`.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use jax_kernels::linalg::{Field, Kernel, Routine, Stack};
+use smallvec::SmallVec;
+
+use crate::display::HostView;
+use crate::error::{Result, error};
+use crate::ir::Axis::Columns;
+use crate::ir::{Builder, Fft, HostCall, HostKernel, Linalg, Matrix, Op, Value};
+use crate::{ArrayType, DType};
+
+pub(super) fn check_compiled(op: Op, routine: Routine) -> Result<()> {
+    routine.missing_feature().map_or(Ok(()), |feature| {
+        Err(error!(
+            Unsupported,
+            "{}: enable the `{feature}` feature of jax-runtime in Cargo.toml",
+            op.name()
+        ))
+    })
+}
+
+/// A Cholesky, LU or QR factorisation, or a triangular solve.
+pub(super) fn direct<'a>(op: Linalg, x: &[Matrix<'a>]) -> Vec<Matrix<'a>> {
+    let (a, types) = (x[0], result_types(op, x));
+    match op {
+        Linalg::Cholesky => a.apply(call(op, Routine::Cholesky, x, types), &[]),
+        Linalg::TriangularSolve { lower, unit_diagonal } => {
+            a.apply(call(op, Routine::TriangularSolve { lower, unit_diagonal }, x, types), &x[1..])
+        }
+        // These two work on columns, so their kernels take and give transposes.
+        Linalg::Lu => {
+            let a = a.transposed();
+            let mut results =
+                a.apply(call(op, Routine::Lu, &[a], [&[a.ty()], &types[1..]].concat()), &[]);
+            results[0] = results[0].transposed();
+            results
+        }
+        _ => {
+            let ([m, _], a) = (a.size(), a.transposed());
+            let width = types[0].shape[types[0].ndim() - 1];
+            let types = vec![
+                a.filled([width, m], 0.0).ty(),
+                a.ty(),
+                a.filled([1, m.min(a.size()[0])], 0.0).ty(),
+            ];
+            let results = a.apply(call(op, Routine::Qr, &[a], types), &[]);
+            vec![
+                results[0].transposed(),
+                results[1].slice(Columns, 0..width).transposed().triangle(false, false),
+            ]
+        }
+    }
+}
+
+/// An eigenvalue or singular value decomposition. Only double precision is compiled, which halves
+/// the time that `faer` takes to build.
+pub(super) fn spectral(op: Linalg, a: Matrix<'_>) -> Vec<Matrix<'_>> {
+    let routine = match op {
+        Linalg::Eigh { .. } => Routine::Eigh,
+        Linalg::Eig { .. } => Routine::Eig,
+        _ => Routine::Svd,
+    };
+    let wide = a.convert(a.dtype().promote(DType::F64));
+    let results = wide.apply(call(op, routine, &[wide], result_types(op, &[wide])), &[]);
+    results.into_iter().zip(result_types(op, &[a])).map(|(x, ty)| x.convert(ty.dtype)).collect()
+}
+
+fn result_types(op: Linalg, operands: &[Matrix]) -> Vec<ArrayType> {
+    let types: Vec<_> = operands.iter().map(|x| x.ty()).collect();
+    op.infer(&Vec::from_iter(&types)).expect("the graph is well typed").into_vec()
+}
+
+fn call(op: Linalg, routine: Routine, operands: &[Matrix], results: Vec<ArrayType>) -> Op {
+    let ([rows, columns], ty) = (operands[0].size(), operands[0].ty());
+    let stack =
+        Stack { field: field(ty.dtype), count: ty.size() / (rows * columns), rows, columns };
+    Call::op(Op::Linalg(op), routine.plan(stack), results)
+}
+
+pub(super) fn fft(b: &mut Builder, op: Fft, x: Value) -> Result<Value> {
+    let (ty, result) = (b.ty(x), op.infer(b.ty(x))?);
+    if ty.size() == 0 {
+        return Ok(b.zeros(&result));
+    }
+    let columns = ty.shape[ty.ndim() - 1];
+    let routine = Routine::Fft {
+        length: columns.max(result.shape[ty.ndim() - 1]),
+        is_real: matches!(op, Fft::Real | Fft::InverseReal(_)),
+        is_inverse: matches!(op, Fft::Inverse | Fft::InverseReal(_)),
+    };
+    check_compiled(Op::Fft(op), routine)?;
+    let stack = Stack { field: field(ty.dtype), count: ty.size() / columns, rows: 1, columns };
+    Ok(b.emit(Call::op(Op::Fft(op), routine.plan(stack), vec![result]), &[x]))
+}
+
+fn field(dtype: DType) -> Field {
+    match dtype {
+        DType::F32 => Field::F32,
+        DType::F64 => Field::F64,
+        DType::C64 => Field::C64,
+        _ => Field::C128,
+    }
+}
+
+/// The kernel for one operation, which with the types of a call determines what it does.
+struct Call {
+    op: Op,
+    kernel: Kernel,
+}
+
+impl Call {
+    fn op(op: Op, kernel: Kernel, results: Vec<ArrayType>) -> Op {
+        Op::HostCall(HostCall { kernel: Arc::new(Self { op, kernel }), results })
+    }
+}
+
+impl HostKernel for Call {
+    fn name(&self) -> &str {
+        self.op.name()
+    }
+
+    fn has_effects(&self) -> bool {
+        false
+    }
+
+    fn equals(&self, other: &dyn HostKernel) -> bool {
+        (other as &dyn Any).downcast_ref::<Self>().is_some_and(|other| self.op == other.op)
+    }
+
+    fn run(&self, operands: &[HostView<'_>], results: &mut [&mut [u8]]) -> Result<()> {
+        let operands: SmallVec<[_; 2]> = operands.iter().map(|x| x.bytes).collect();
+        (self.kernel)(&operands, results);
+        Ok(())
+    }
+}

@@ -1,0 +1,256 @@
+//! Factorisations by their defining identities, at sizes and on inputs too large or too odd to
+//! record, and their higher derivatives against finite differences.
+
+use jax::linalg::{Extent, Triangle};
+use jax::prelude::*;
+use jax::{Modes, check_grads};
+use jax_workspace::{assert_close, on_each_backend};
+
+/// Seeded numbers between -1 and 1.
+fn noise(dtype: DType, shape: &[usize]) -> Array {
+    let mut state = shape.iter().sum::<usize>() as u64;
+    let mut next = || {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 11) as f64 / (1u64 << 52) as f64 - 1.0
+    };
+    let [re, im] =
+        [(); 2].map(|()| Array::from(Vec::from_iter((0..shape.iter().product()).map(|_| next()))));
+    if dtype.is_complex() { lax::complex(re, im) } else { re }.reshape(shape).astype(dtype)
+}
+
+fn adjoint(x: &Array) -> Array {
+    let x = jnp::swapaxes(x, -1, -2);
+    if x.dtype().is_complex() { lax::complex(lax::real(&x), -lax::imag(&x)) } else { x }
+}
+
+/// The largest difference, as a fraction of the largest expected element.
+fn error(actual: Array, expected: &Array) -> Array {
+    (actual - expected).abs().max(..) / expected.abs().max(..).maximum(1e-37)
+}
+
+fn departure_from_orthonormal(q: &Array) -> Array {
+    error(adjoint(q).matmul(q), &jnp::eye(q.shape()[q.ndim() - 1]))
+}
+
+/// Checks that each of the `errors` is within `roundings` of its dtype.
+#[track_caller]
+fn assert_small(errors: impl Fn(&Array) -> Vec<Array>, a: &Array, roundings: f64) {
+    let errors = jit(|a: &Array| jnp::stack(errors(a), 0))(a);
+    let epsilon = if a.dtype().real() == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON };
+    println!("checking {}", a.ty());
+    assert_close(&errors, &vec![0.0; errors.size()], roundings * epsilon);
+}
+
+fn lu_and_qr_errors(a: &Array) -> Vec<Array> {
+    let ((p, l, u), (q, r)) = (linalg::lu(a), linalg::qr_with(a, Extent::Full));
+    let growth = l.abs().max(..).maximum(2f64.sqrt()) - 2f64.sqrt();
+    vec![
+        error(p.matmul(l).matmul(u), a),
+        growth,
+        error(q.matmul(r), a),
+        departure_from_orthonormal(&q),
+    ]
+}
+
+fn svd_errors(a: &Array) -> Vec<Array> {
+    let (u, s, vh) = linalg::svd(a);
+    let k = s.shape()[s.ndim() - 1];
+    let product = (u.get((Ellipsis, ..k)) * s.expand_dims(-2)).matmul(vh.get((Ellipsis, ..k, ..)));
+    let disorder = error(-jnp::sort(-&s, -1), &s);
+    vec![
+        error(product, a),
+        departure_from_orthonormal(&u),
+        departure_from_orthonormal(&vh),
+        disorder,
+    ]
+}
+
+fn eigh_errors(a: &Array) -> Vec<Array> {
+    let (a, (w, v)) = ((a + adjoint(a)) / 2, linalg::eigh(a));
+    let product = (&v * w.expand_dims(-2)).matmul(adjoint(&v));
+    vec![error(product, &a), departure_from_orthonormal(&v), error(jnp::sort(&w, -1), &w)]
+}
+
+#[test]
+fn blocked_factorisations_and_solves_satisfy_their_equations() {
+    let square_errors = |a: &Array| {
+        let n = a.shape()[a.ndim() - 1];
+        let definite = a.matmul(adjoint(a)) / n + jnp::eye(n);
+        let l = linalg::cholesky(&definite);
+        let shuffled = jnp::flip(&definite, -2);
+        let (x, pull_back) = vjp(|b: &Array| linalg::solve(&shuffled, b))(a);
+        let one_side = linalg::solve(&shuffled, a.get((Ellipsis, ..1)));
+        vec![
+            error(l.matmul(adjoint(&l)), &definite),
+            error(definite.matmul(linalg::cho_solve(&l, a)), a),
+            error(shuffled.matmul(&x), a),
+            error(one_side, &x.get((Ellipsis, ..1))),
+            error(jnp::swapaxes(&shuffled, -1, -2).matmul(pull_back(a)), a),
+        ]
+    };
+    on_each_backend(|| {
+        assert_small(square_errors, &noise(DType::F32, &[150, 150]), 100.0);
+        assert_small(square_errors, &noise(DType::C128, &[2, 70, 70]), 100.0);
+        assert_small(lu_and_qr_errors, &noise(DType::F64, &[2, 140, 75]), 100.0);
+        assert_small(lu_and_qr_errors, &noise(DType::C64, &[67, 90]), 100.0);
+    });
+}
+
+#[test]
+fn spectral_decompositions_rebuild_their_matrices() {
+    on_each_backend(|| {
+        assert_small(eigh_errors, &noise(DType::F32, &[2, 41, 41]), 100.0);
+        assert_small(eigh_errors, &noise(DType::C128, &[16, 16]), 100.0);
+        assert_small(svd_errors, &noise(DType::F64, &[2, 50, 33]), 100.0);
+        assert_small(svd_errors, &noise(DType::C64, &[10, 19]), 100.0);
+    });
+}
+
+#[test]
+fn degenerate_and_badly_scaled_matrices_are_factorised() {
+    let (n, random) = (13, noise(DType::F32, &[13, 13]));
+    let graded = jnp::power(0.01, jnp::arange(n as f64));
+    let cases = [
+        jnp::zeros([n, n]),
+        jnp::ones([n, n]),
+        jnp::eye(n),
+        jnp::flip(jnp::eye(n), 0),
+        jnp::ones([n, n]) + jnp::eye(n),
+        random.get((.., ..3)).matmul(random.get(..3)),
+        &random * jnp::arange(n).lt(4).expand_dims(1),
+        &random * &graded * graded.expand_dims(1).sqrt(),
+        &random * 1e30,
+        &random * 1e-28,
+    ];
+    let all = |a: &Array| [lu_and_qr_errors(a), svd_errors(a), eigh_errors(a)].concat();
+    let each = |a: &Array| vec![vmap_at(a, |a| jnp::stack(all(&a), 0))];
+    let stack = jnp::stack(cases, 0).to_vec::<f32>().unwrap();
+    on_each_backend(|| assert_small(each, &Array::from(stack.clone()).reshape((-1, n, n)), 100.0));
+}
+
+#[test]
+fn a_matrix_that_is_not_finite_spoils_only_its_own_results() {
+    let results = jit(|a: &Array| {
+        let ((w, v), (u, s, _), (_, r)) = (linalg::eigh(a), linalg::svd(a), linalg::qr(a));
+        let solved =
+            [linalg::inv(a), linalg::cholesky(a), linalg::expm(a), linalg::pinv(a), linalg::det(a)];
+        let is_finite = |x: &Array| x.is_finite().reshape((3, -1)).all(1);
+        jnp::stack([w, v, u, s, r].iter().chain(&solved).map(is_finite), 0)
+    });
+    on_each_backend(|| {
+        let a = jnp::full([3, 5, 5], 0.1) + jnp::eye(5);
+        let a = a.at((0, 2, 1)).set(f32::NAN).at((1, 0, 3)).set(f32::INFINITY);
+        assert_close(&results(&a), &[0.0, 0.0, 1.0].repeat(10), 0.0);
+    });
+}
+
+#[test]
+fn second_derivatives_agree_with_finite_differences() {
+    let magnitudes = |x: &Array| x.abs();
+    for (dtype, n) in [(DType::F64, 3), (DType::F64, 5), (DType::C128, 5)] {
+        let a = noise(dtype, &[n, n]) * 0.3 + jnp::eye(n) * (jnp::arange(n) + 1);
+        let narrow = |a: &Array| a.get((.., 1..));
+        let functions: &[(&str, &dyn Fn(&Array) -> Vec<Array>)] = &[
+            ("solve", &|a| vec![linalg::solve(jnp::flip(a, 0), a.sin())]),
+            ("solve_triangular", &|a| vec![linalg::solve_triangular(a, a.get(0), Triangle::Lower)]),
+            ("cholesky", &|a| vec![linalg::cholesky(a)]),
+            ("lu", &|a| vec![linalg::lu_factor(narrow(a)).0]),
+            ("qr", &|a| <[_; 2]>::from(linalg::qr(a.get(..n - 1))).into()),
+            ("det", &|a| vec![linalg::det(a), linalg::slogdet(a).1]),
+            ("eigh", &|a| <[_; 2]>::from(linalg::eigh(a)).iter().map(magnitudes).collect()),
+            ("svd", &|a| {
+                <[_; 3]>::from(linalg::svd_with(narrow(a), Extent::Reduced))
+                    .iter()
+                    .map(magnitudes)
+                    .collect()
+            }),
+            ("lstsq", &|a| vec![linalg::lstsq(narrow(a), a.get(0)).0]),
+            ("expm", &|a| vec![linalg::expm(-2 * a)]),
+            #[cfg(feature = "linalg")]
+            ("eig", &|a| {
+                let (w, v) = linalg::eig(a);
+                vec![(v * w.sin()).sum(-1)]
+            }),
+        ];
+        for (name, function) in functions {
+            let outcome = check_grads(jit(function), &a, 2, Modes::Reverse);
+            outcome.unwrap_or_else(|error| panic!("{name} of {}: {error}", a.ty()));
+        }
+    }
+}
+
+#[test]
+fn derivatives_of_a_solve_factorise_once() {
+    let loss = |a: &Array| linalg::solve(a, a.get(0)).square().sum(..);
+    let graph = make_jaxpr(hessian(loss))(&noise(DType::F32, &[6, 6])).to_string();
+    assert_eq!(graph.matches("= lu ").count(), 1, "{graph}");
+}
+
+#[test]
+fn lanes_share_a_matrix() {
+    on_each_backend(|| {
+        let (a, sides) = (noise(DType::F64, &[2, 6, 6]), noise(DType::F64, &[3, 2, 6, 4]));
+        let solutions = vmap(|b: &Array| linalg::solve(&a, b))(&sides);
+        assert_close(&error(a.matmul(solutions), &sides), &[0.0], 1e-13);
+    });
+}
+
+#[test]
+fn a_determinant_survives_large_pivots_and_has_cofactors_at_any_singular_matrix() {
+    on_each_backend(|| {
+        let diagonal = |pivots: Array| jnp::eye(4) * pivots;
+        assert_close(&linalg::det(diagonal(array![1e30, -1e30, 1e-30, 1e-30])), &[-1.0], 1e-4);
+        let cofactors = grad(|a: &Array| linalg::det(a));
+        let mut expected = [0.0; 16];
+        assert_close(&cofactors(&jnp::zeros([4, 4])), &expected, 0.0);
+        expected[0] = 24.0;
+        assert_close(&cofactors(&diagonal(array![0.0, 2.0, 3.0, 4.0])), &expected, 1e-5);
+    });
+}
+
+#[cfg(feature = "linalg")]
+#[test]
+fn eigenvectors_satisfy_their_equation() {
+    let errors = |a: &Array| {
+        let (w, v) = linalg::eig(a);
+        vec![error(&v * w.expand_dims(-2), &a.matmul(&v)), (linalg::norm(v, -2) - 1).abs().max(..)]
+    };
+    on_each_backend(|| {
+        assert_small(errors, &noise(DType::F64, &[2, 90, 90]), 300.0);
+        assert_small(errors, &noise(DType::C64, &[7, 7]), 10.0);
+        let shift = |offset: usize| jnp::eye(8 + offset).get((offset.., ..8));
+        let cycle = shift(1) + jnp::transpose(shift(7));
+        assert_small(
+            errors,
+            &jnp::stack([jnp::zeros([8, 8]), jnp::ones([8, 8]), jnp::eye(8), shift(1), cycle], 0),
+            10.0,
+        );
+    });
+}
+
+#[test]
+fn mistakes_name_the_function_and_the_types() {
+    let (wide, square) = (jnp::ones([2, 3]), jnp::eye(3));
+    let mistakes: &[(&dyn Fn() -> Array, &str)] = &[
+        (&|| linalg::inv(&wide), "inv: the last two axes must have one length, got float32[2,3]"),
+        (
+            &|| linalg::solve(&square, &wide),
+            "as many rows as the matrix, got float32[3,3] and float32[2,3]",
+        ),
+        (&|| linalg::svdvals(array![1.0]), "svdvals: a matrix must have at least two axes"),
+        (
+            &|| linalg::cholesky(square.astype(DType::F16)),
+            "cholesky: needs floats of at least 32 bits",
+        ),
+        (&|| grad(|a: &Array| linalg::svd(a).2.sum(..))(&wide), "use `Extent::Reduced`"),
+        (&|| fft::rfft(square.astype(DType::C64)), "rfft: the operand must be real"),
+        (&|| fft::fft2(array![1.0]), "fft2: needs an array of at least 2 axes"),
+        (&|| fft::irfft(array![1.0]), "irfft: each length must be from 1"),
+        #[cfg(not(feature = "linalg"))]
+        (&|| linalg::eigvals(&square), "eig: enable the `linalg` feature"),
+    ];
+    for (mistake, expected) in mistakes {
+        let error = jax::catch(mistake).expect_err(expected);
+        assert!(error.message().contains(expected), "{error}");
+    }
+}
