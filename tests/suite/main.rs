@@ -2,6 +2,7 @@
 
 mod arrays;
 mod behaviour;
+mod conversion;
 mod digits;
 mod engine;
 mod io;

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use ndarray::{ArrayBase, ArrayD, Data, Dimension};
+use ndarray::{
+    ArrayBase, ArrayD, ArrayViewD, ArrayViewMut, Axis, CowArray, Data, Dimension, IxDyn,
+};
 
 use super::{Array, Placement, Spec, Storage};
-use crate::backend::HostBuffer;
+use crate::backend::{Buffer, HostBuffer};
 use crate::config::{self, NARROW_X64, X64};
 use crate::display::HostView;
 use crate::dtype::Scalar;
 use crate::error::{OrRaise, Result, caller, ensure, error};
+use crate::shape::Dims;
 use crate::{ArrayType, DType, Element};
 
 impl DType {
@@ -38,6 +41,13 @@ fn cast_on_host(data: HostView<'_>, dtype: DType) -> Result<HostBuffer> {
         slot.copy_from_slice(scalar.cast(dtype).bytes());
     }
     Ok(cast)
+}
+
+fn copied<T: Element>(data: &HostBuffer, ty: &ArrayType) -> Result<Vec<T>> {
+    let mut elements = Vec::new();
+    elements.try_reserve_exact(ty.size()).map_err(|_| error!(OutOfMemory, "cannot copy {ty}"))?;
+    elements.extend_from_slice(bytemuck::checked::cast_slice(data.bytes()));
+    Ok(elements)
 }
 
 impl Array {
@@ -121,15 +131,7 @@ impl Array {
     /// A weak array can be read as any type of its kind that holds its values.
     #[track_caller]
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        let data = self.read_as(T::DTYPE)?;
-        let mut elements = Vec::new();
-        elements
-            .try_reserve_exact(self.size())
-            .map_err(|_| error!(OutOfMemory, "cannot copy {}", self.ty()))?;
-        if self.size() > 0 {
-            elements.extend_from_slice(bytemuck::checked::cast_slice(data.bytes()));
-        }
-        Ok(elements)
+        copied(&*self.read_as(T::DTYPE)?, self.ty())
     }
 
     /// Waits for an array of one element and returns that element.
@@ -168,6 +170,59 @@ impl Array {
         Ok(ArrayD::from_shape_vec(self.shape(), self.to_vec()?)
             .expect("the elements fill the shape"))
     }
+
+    /// Waits for the array and views it as an `ndarray`. Data on the `cpu` platform is borrowed,
+    /// and any other is copied.
+    ///
+    /// ```
+    /// assert_eq!(jax::array![[1, 2], [3, 4]].as_ndarray::<i32>()?[[1, 0]], 3);
+    /// # Ok::<(), jax::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::to_vec`].
+    #[track_caller]
+    pub fn as_ndarray<T: Element>(&self) -> Result<CowArray<'_, T, IxDyn>> {
+        match &self.storage {
+            Storage::Buffer { buffer: Buffer::Host(data), .. } if self.dtype() == T::DTYPE => {
+                let elements = bytemuck::checked::cast_slice(data.bytes());
+                let view = ArrayViewD::from_shape(self.shape(), elements);
+                Ok(view.expect("the elements fill the shape").into())
+            }
+            _ => self.to_ndarray().map(Into::into),
+        }
+    }
+
+    /// Waits for the array and turns it into an `ndarray`. If nothing else holds the array, its
+    /// memory on the host is handed over where Rust's allocator allows: for `f32`, `i32`, `u32` and
+    /// `Complex<f32>`, and for data that came from a large `Vec` or `ndarray`.
+    ///
+    /// ```
+    /// assert_eq!(jax::jnp::ones([10, 10]).into_ndarray::<f32>()?.sum(), 100.0);
+    /// # Ok::<(), jax::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::to_vec`].
+    #[track_caller]
+    pub fn into_ndarray<T: Element>(self) -> Result<ArrayD<T>> {
+        let (data, ty) = (self.read_as(T::DTYPE)?, self.ty().clone());
+        drop(self);
+        let elements = match Arc::try_unwrap(data).map(HostBuffer::into_vec) {
+            Ok(Ok(elements)) => elements,
+            Ok(Err(data)) => copied(&data, &ty)?,
+            Err(shared) => copied(&shared, &ty)?,
+        };
+        let padding = elements.len() - ty.size();
+        let flat = ndarray::Array1::from(elements).slice_axis_move(Axis(0), (padding..).into());
+        Ok(flat.into_shape_with_order(ty.shape()).expect("the elements fill the shape"))
+    }
+
+    fn from_vec<T: Element>(elements: Vec<T>, shape: &[usize]) -> Result<Self> {
+        Self::from_host(ArrayType::new(T::DTYPE, shape), HostBuffer::from_vec(elements)?)
+    }
 }
 
 /// A weak scalar of the width that Rust gave it.
@@ -204,10 +259,19 @@ impl<T: Element> From<&[T]> for Array {
     }
 }
 
+/// A `Vec` of 1 MiB or more gives its memory to the array, without a copy on the `cpu` platform.
 impl<T: Element> From<Vec<T>> for Array {
     #[track_caller]
     fn from(elements: Vec<T>) -> Self {
-        Self::from(&elements[..])
+        let length = elements.len();
+        Self::from_vec(elements, &[length]).or_raise()
+    }
+}
+
+impl<T: Element> FromIterator<T> for Array {
+    #[track_caller]
+    fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
+        Self::from(Vec::from_iter(elements))
     }
 }
 
@@ -220,20 +284,30 @@ impl<S: Data<Elem: Element>, D: Dimension> From<&ArrayBase<S, D>> for Array {
         let ty = ArrayType::new(S::Elem::DTYPE, array.shape());
         ty.check_limits().or_raise();
         let mut data = HostBuffer::zeroed(ty.bytes()).or_raise();
-        let mut slots = data.bytes_mut().chunks_exact_mut(size_of::<S::Elem>());
-        array.iter().for_each(|element| {
-            slots
-                .next()
-                .expect("one slot for each element")
-                .copy_from_slice(bytemuck::bytes_of(element));
-        });
+        let slots = bytemuck::checked::cast_slice_mut(data.bytes_mut());
+        let rows = ArrayViewMut::from_shape(array.raw_dim(), slots);
+        rows.expect("one slot for each element").assign(array);
         Self::from_host(ty, data).or_raise()
     }
 }
 
+/// An `ndarray` that owns its elements in row-major order gives them up as a `Vec` does.
 impl<S: Data<Elem: Element>, D: Dimension> From<ArrayBase<S, D>> for Array {
     #[track_caller]
     fn from(array: ArrayBase<S, D>) -> Self {
-        Self::from(&array)
+        match array.try_into_owned_nocopy() {
+            Ok(owned) if owned.is_standard_layout() => {
+                let (shape, size) = (Dims::from_slice(owned.shape()), owned.len());
+                let (mut elements, first) = owned.into_raw_vec_and_offset();
+                let first = first.unwrap_or(0);
+                elements.truncate(first + size);
+                match first {
+                    0 => Self::from_vec(elements, &shape).or_raise(),
+                    _ => Self::from_slice(&elements[first..], &shape).or_raise(),
+                }
+            }
+            Ok(owned) => Self::from(&owned),
+            Err(borrowed) => Self::from(&borrowed),
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Array data in the process's own memory.
 //!
 //! A few bytes live inside the handle, so a small result costs one allocation. Large blocks go back
-//! to a bounded pool, because fresh memory from the system takes a page fault every 4 KB.
+//! to a bounded pool, because fresh memory from the system takes a page fault every 4 KB. A large
+//! `Vec` is used where it lies, so data may be less aligned than a [`Block`].
 
 #![allow(unsafe_code, reason = "allocation that may fail, of memory aligned for vectors")]
 
@@ -11,6 +12,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::Element;
 use crate::error::{Result, error};
 
 /// The alignment of a [`Block`]: a cache line, and the widest vector.
@@ -18,6 +20,8 @@ pub(crate) const ALIGNMENT: usize = 64;
 const INLINE_WORDS: usize = 4;
 /// The system's allocator recycles smaller blocks well by itself.
 const SMALLEST_POOLED: usize = 32 << 10;
+/// A smaller `Vec` is copied: that is quick, and data that stays in a cache gains from alignment.
+const SMALLEST_ADOPTED: usize = 1 << 20;
 const POOL_BYTES: usize = 256 << 20;
 const POOL_BLOCKS: usize = 256;
 
@@ -30,6 +34,8 @@ pub(crate) struct HostBuffer {
 enum Storage {
     Inline([u128; INLINE_WORDS]),
     Heap(Block),
+    /// The memory of a `Vec`.
+    Adopted(Allocation),
 }
 
 impl HostBuffer {
@@ -43,6 +49,39 @@ impl HostBuffer {
         let mut buffer = Self::to_be_filled(bytes.len())?;
         buffer.bytes_mut().copy_from_slice(bytes);
         Ok(buffer)
+    }
+
+    /// Takes over the memory of `elements`, unless it is small, mostly unused or badly aligned.
+    pub fn from_vec<T: Element>(elements: Vec<T>) -> Result<Self> {
+        let (length, capacity) = (size_of_val(&elements[..]), elements.capacity() * size_of::<T>());
+        let is_aligned = elements.as_ptr().cast::<u128>().is_aligned();
+        if length < SMALLEST_ADOPTED || length < capacity / 2 || !is_aligned {
+            return Self::copy_of(bytemuck::cast_slice(&elements));
+        }
+        let layout = Layout::array::<T>(elements.capacity()).expect("a `Vec` has this layout");
+        let pointer = NonNull::new(ManuallyDrop::new(elements).as_mut_ptr().cast());
+        let pointer = pointer.expect("a `Vec` is not null");
+        Ok(Self { storage: Storage::Adopted(Allocation { pointer, capacity, layout }), length })
+    }
+
+    /// Gives the memory to a `Vec` that ends with the data, if it was allocated as such a `Vec`'s is.
+    pub fn into_vec<T: Element>(self) -> Result<Vec<T>, Self> {
+        let &Allocation { pointer, layout, .. } = match &self.storage {
+            Storage::Inline(_) => return Err(self),
+            Storage::Heap(block) => &*block.0,
+            Storage::Adopted(allocation) => allocation,
+        };
+        let end = self.bytes().as_ptr_range().end.addr() - pointer.addr().get();
+        // SAFETY: an allocation is initialised up to the end of its data.
+        let used = unsafe { std::slice::from_raw_parts(pointer.as_ptr(), end) };
+        let capacity = layout.size() / size_of::<T>();
+        let is_valid = bytemuck::checked::try_cast_slice::<u8, T>(used).is_ok();
+        if !is_valid || Layout::array::<T>(capacity) != Ok(layout) {
+            return Err(self);
+        }
+        std::mem::forget(self);
+        // SAFETY: the memory has no other owner, and has the layout and elements just checked.
+        Ok(unsafe { Vec::from_raw_parts(pointer.as_ptr().cast(), end / size_of::<T>(), capacity) })
     }
 
     /// A buffer that may hold the bytes of an earlier one.
@@ -61,6 +100,7 @@ impl HostBuffer {
         let start = match &self.storage {
             Storage::Inline(words) => words.as_ptr().cast(),
             Storage::Heap(block) => block.start().cast_const(),
+            Storage::Adopted(allocation) => allocation.pointer.as_ptr(),
         };
         // SAFETY: the storage is this buffer's alone, and has `length` initialised bytes.
         unsafe { std::slice::from_raw_parts(start, self.length) }
@@ -71,6 +111,7 @@ impl HostBuffer {
         let start = match &mut self.storage {
             Storage::Inline(words) => words.as_mut_ptr().cast(),
             Storage::Heap(block) => block.start(),
+            Storage::Adopted(allocation) => allocation.pointer.as_ptr(),
         };
         // SAFETY: as in `bytes`.
         unsafe { std::slice::from_raw_parts_mut(start, self.length) }
@@ -114,6 +155,7 @@ impl Drop for Block {
 struct Allocation {
     pointer: NonNull<u8>,
     capacity: usize,
+    layout: Layout,
 }
 
 // SAFETY: an allocation owns its memory, as a `Box<[u8]>` does.
@@ -123,22 +165,20 @@ unsafe impl Sync for Allocation {}
 
 impl Allocation {
     /// Aligning by hand keeps to the allocator's fast path, which gets zeroed pages for nothing.
-    fn layout(capacity: usize) -> Option<Layout> {
-        Layout::array::<u8>(capacity.checked_add(ALIGNMENT)?).ok()
-    }
-
+    /// Asking for 32-bit words lets a `Vec` of the default dtypes take the memory over.
     fn new(capacity: usize) -> Option<Self> {
+        let words = capacity.checked_add(ALIGNMENT)?.div_ceil(size_of::<u32>());
+        let layout = Layout::array::<u32>(words).ok()?;
         // SAFETY: the layout is not empty.
-        let pointer = NonNull::new(unsafe { alloc_zeroed(Self::layout(capacity)?) })?;
-        Some(Self { pointer, capacity })
+        let pointer = NonNull::new(unsafe { alloc_zeroed(layout) })?;
+        Some(Self { pointer, capacity, layout })
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let layout = Self::layout(self.capacity).expect("it was allocated with this layout");
-        // SAFETY: the pointer came from `alloc_zeroed` with this layout.
-        unsafe { dealloc(self.pointer.as_ptr(), layout) }
+        // SAFETY: the pointer came from the global allocator with this layout.
+        unsafe { dealloc(self.pointer.as_ptr(), self.layout) }
     }
 }
 
