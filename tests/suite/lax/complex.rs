@@ -1,7 +1,8 @@
 //! Complex numbers: functions against recorded values, and the rest against plain Rust.
 
-use jax::Complex;
 use jax::prelude::*;
+use jax::primitive::{HostView, HostViewMut, Primitive, bind};
+use jax::{ArrayType, Complex, Result};
 use jax_workspace::{assert_arrays_close, engine, on_each_backend};
 
 type C = Complex<f64>;
@@ -140,5 +141,36 @@ fn control_flow_carries_complex_values() {
         check(&cube, [z[1].powi(3)]);
         let upper = vmap(|x: &Array| lax::cond(lax::real(x).gt(0.0), || x * &c, || -x));
         check(&upper(&xs), z.iter().map(|x| if x.re > 0.0 { x * z[1] } else { -x }));
+    });
+}
+
+/// Multiplies by `i` on the host.
+#[derive(PartialEq)]
+struct Rotate;
+
+impl Primitive for Rotate {
+    fn name(&self) -> &str {
+        "rotate"
+    }
+
+    fn result_types(&self, operands: &[ArrayType]) -> Result<Vec<ArrayType>> {
+        Ok(operands.to_vec())
+    }
+
+    fn run(&self, operands: &[HostView], results: &mut [HostViewMut]) -> Result<()> {
+        assert_eq!(operands[0].shape(), [3]);
+        let pairs = results[0].as_mut_slice::<C>()?.iter_mut().zip(operands[0].as_slice::<C>()?);
+        pairs.for_each(|(rotated, z)| *rotated = z * C::i());
+        Ok(())
+    }
+}
+
+#[test]
+fn a_host_kernel_takes_complex_arrays_whole() {
+    on_each_backend(|| {
+        let (z, rotate) = (sample(3), |z: &Array| bind(Rotate, &[z]).remove(0));
+        let result =
+            lax::fori_loop(0, 2, Array::from(z.clone()), |_, z| rotate(&rotate(&(z + 1.0))) * 2.0);
+        check(&result, z.iter().map(|z| 4.0 * z + 2.0));
     });
 }
