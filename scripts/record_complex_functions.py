@@ -85,10 +85,12 @@ def record(dtype: type) -> dict[str, Any]:
     cases["div"] = (np.divide, [x.ravel() for x in np.meshgrid(few, few)])
     cases["pow"] = (np.power, [x.ravel() for x in np.meshgrid(bases, exponents)])
 
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, (function, operands) in cases.items():
         from_jax = np.asarray(getattr(lax, name)(*operands))
-        exact = function(*(x.astype(np.clongdouble) for x in operands)).astype(from_jax.dtype)
+        exact = function(*(x.astype(np.clongdouble) for x in operands)).astype(
+            from_jax.dtype
+        )
         arrays |= {name: exact, f"{name}.agreed": agree(from_jax, exact)}
         if len(operands) == 2:
             arrays[f"{name}.operands"] = np.stack(operands)

@@ -51,11 +51,10 @@ fn elementary_functions_are_within_four_ulps() {
             let pairs =
                 points.iter().zip(read::<f32>(&result)).map(|(&x, got)| (x, got, exact(x.into())));
             // XLA flushes subnormal results to zero.
-            let (error, x) = (pairs
-                .filter(|&(.., exact)| exact == 0.0 || !(exact.abs() < 1.2e-38)))
-            .map(|(x, got, exact)| (ulps(got, exact), x))
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .unwrap();
+            let (error, x) = (pairs.filter(|&(.., exact)| !(exact as f32).is_subnormal()))
+                .map(|(x, got, exact)| (ulps(got, exact), x))
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .unwrap();
             let line = format!("{} {name}: {error:.1} ULP at {x:e}", result.device().unwrap());
             println!("{line}");
             faults.extend((error > 4.0).then_some(line));

@@ -182,6 +182,7 @@ const ROWS: &[Row] = rows! {
     "while" (n: Integer(&[]), x: Signed(&[2]), w: Signed(&[2])) => lax::fori_loop(0, n + 5, x.clone(), |_, x| x * w - w * w);
     "while" (x: Positive(&[]), y: Signed(&[])) => lax::while_loop((x.clone(), y.clone()), |(x, _)| x.lt(9), |(x, y)| (&x * 2, y * x / 4));
 
+    "optimization_barrier" (x: Signed(M), y: Signed(&[4])) => lax::optimization_barrier(&(x * y, y * y));
     "stop_gradient" (n: Integer(M), x: Signed(M)) => x * lax::stop_gradient(&n.astype(x.dtype()));
     "checkpoint" (x: Signed(M), y: Signed(&[4])) => checkpoint(|x: &Array| x * x * y)(x);
     "custom_jvp" (x: Signed(M), y: Signed(&[4])) => custom_jvp(|x: &Array| x * x * y, |x, _, dx| dx * x * y * 2)(x);
