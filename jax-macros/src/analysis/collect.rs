@@ -21,6 +21,7 @@ pub fn analyse(parameters: &[Pat], body: &Expr) -> Facts {
     let mut collector = Collector::default();
     collector.scope(None, Construct::Function, body.span(), None, |this| {
         parameters.iter().for_each(|pattern| this.declare(pattern, None, Declared::Other));
+        this.parameters = this.facts.variables.len();
         this.expr(body, Access::Value);
     });
     let Collector { mut facts, sources, .. } = collector;
@@ -34,6 +35,8 @@ struct Collector<'a> {
     sources: Sources<'a>,
     /// The variables in scope, latest last.
     visible: Vec<(String, VariableId)>,
+    /// How many of the variables are the function's parameters.
+    parameters: usize,
     scope: Option<ScopeId>,
     stretch: Option<usize>,
     /// The closures that initialise a `let`, with the stretch of each once it is visited.
@@ -100,6 +103,7 @@ impl<'a> Collector<'a> {
                 mutable: binding.mutability.is_some() && binding.by_ref.is_none(),
                 declared,
                 may_alias,
+                calls_out: false,
             });
             self.sources.declare(origin, own_value);
             self.visible.push((binding.ident.to_string(), id));
@@ -231,6 +235,10 @@ impl<'a> Collector<'a> {
             Expr::Call(call) => match syntax::parsed_macro(expr) {
                 Some((mac, _)) => self.known_macro(mac, call),
                 None => {
+                    if let Some((callee, _)) = self.place(&call.func) {
+                        let variable = &mut self.facts.variables[callee.variable];
+                        variable.calls_out = variable.mutable && callee.variable < self.parameters;
+                    }
                     self.expr(&call.func, Access::Receiver);
                     call.args.iter().for_each(|argument| self.expr(argument, Access::Value));
                 }

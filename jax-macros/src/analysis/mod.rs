@@ -69,6 +69,8 @@ pub struct Variable {
     pub declared: Declared,
     /// Whether it may be, or hold, a `&mut`.
     may_alias: bool,
+    /// Whether it is a `mut` parameter that is called, and so may change the caller's state.
+    calls_out: bool,
 }
 
 /// What a declaration shows of a variable's type.

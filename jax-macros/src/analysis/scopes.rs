@@ -36,9 +36,9 @@ impl Facts {
 
     fn outer_uses(&self, scope: ScopeId) -> impl Iterator<Item = &Use> {
         let scope = &self.scopes[scope];
-        self.uses[scope.uses.clone()]
-            .iter()
-            .filter(|used| used.place.variable < scope.first_variable)
+        self.uses[scope.uses.clone()].iter().filter(|Use { place, .. }| {
+            place.variable < scope.first_variable || self.variables[place.variable].calls_out
+        })
     }
 
     /// Whether only types can tell if `used` changes its place, or the syntax says that it does.

@@ -90,8 +90,10 @@ impl Rewriter<'_> {
             {
                 let holds = #truth;
                 if !__jax::is_known(&holds, true) {
-                    let message = #message;
-                    if __jax::is_known(&holds, false) #failure else { #check }
+                    match #message {
+                        message if __jax::is_known(&holds, false) => #failure
+                        message => #check,
+                    }
                 }
             }
         }

@@ -101,8 +101,15 @@ impl Rewriter<'_> {
             for (target, value) in targets.into_iter().filter(|(t, _)| self.has_settled_type(t)) {
                 let variable = self.facts.variable_at(target);
                 let may_be_lifted = variable.is_some_and(|v| v.declared == Declared::Number);
-                let fits = |value: &&Expr| {
-                    !syntax::diverges(value) && (may_be_lifted || syntax::is_literal(value))
+                // Any other value might need a coercion, which `fit` would prevent.
+                let fits = |value: &&Expr| match syntax::without_parentheses(value) {
+                    Expr::Binary(_) => true,
+                    Expr::Cast(cast) => {
+                        syntax::type_name(&cast.ty).is_some_and(|n| syntax::is_primitive(&n))
+                    }
+                    other => {
+                        self.facts.is_number(other) || (may_be_lifted && !syntax::diverges(other))
+                    }
                 };
                 fitted.extend(value.filter(fits).map(Node::of));
             }

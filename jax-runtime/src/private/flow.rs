@@ -14,7 +14,7 @@ use crate::error::{Error, Location, caller, error, raise};
 use crate::trace::Region;
 
 /// The most forks that can be open. Each nests the graph one level deeper.
-const MOST_FORKS: usize = 200;
+const MOST_FORKS: usize = 100;
 
 pub struct Flow {
     function: Location,

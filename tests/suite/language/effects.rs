@@ -22,6 +22,7 @@ fn checked(xs: &Array) -> jax::Result<Array> {
         return Ok(total);
     }
     assert_ne!(xs[0], 400.0);
+    assert!(total < 1e9, "too large from {} on", xs[0]);
     unreachable!("{:?}", Some(total))
 }
 

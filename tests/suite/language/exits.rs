@@ -256,7 +256,7 @@ programs! {
         for i in (-2..3).rev().step_by(2) {
             total = total * 3 + i * b;
         }
-        for _ in 0..0 {
+        for _ in 0..String::new().len() {
             total = 0;
         }
         total
