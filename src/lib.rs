@@ -7,3 +7,7 @@ mod plugin;
 pub use backends::{engine, on_each_backend, xla};
 pub use close::{assert_arrays_close, assert_close};
 pub use plugin::{XLA_IS_PUBLISHED, xla_plugin};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/language.md")]
+struct Language;

@@ -5,6 +5,7 @@
 
 mod collect;
 mod lift;
+mod patterns;
 mod reuse;
 mod scopes;
 
@@ -15,8 +16,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::{Expr, Ident, Member};
 
-pub use collect::{analyse, destructure};
+pub use collect::analyse;
 pub use lift::{Evidence, Lift, Replayed};
+pub use patterns::destructure;
 pub use reuse::Reuse;
 
 /// Names a node of the syntax tree by its address. The rewrite edits the analysed tree in place,

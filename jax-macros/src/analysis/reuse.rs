@@ -57,10 +57,7 @@ impl Facts {
             horizon.is_none_or(|depth| stretches[depth].uses.contains(&other_index))
                 && !self.are_alternatives(used, other)
         };
-        let may_be_borrowed = earlier.iter().any(|(_, other)| {
-            !matches!(other.access, Access::Value | Access::Assign)
-                || self.stretches_since_declaration(other).iter().any(is_closure)
-        });
+        let may_be_borrowed = earlier.iter().any(|(_, other)| self.may_borrow(other));
         let repeats = within.iter().any(|stretch| matches!(stretch.role, Role::Repeats));
         // A traced construct reads whatever it assigns once more, when it ends.
         let read_again = variable.mutable || variable.declared == Declared::Deferred;
@@ -89,11 +86,20 @@ impl Facts {
         }
         let inside = &stretches[0].uses;
         let needed_outside = self.other_uses(used).any(|(index, other)| {
-            !inside.contains(&index)
-                && (index >= inside.end || !matches!(other.access, Access::Value | Access::Assign))
+            !inside.contains(&index) && (index >= inside.end || self.may_borrow(other))
         });
-        let is_lent = self.variables[used.place.variable].declared == Declared::Copy;
-        !is_lent && (is_move || !(needed_outside || stretches[1..].iter().any(|s| s.can_repeat())))
+        let variable = &self.variables[used.place.variable];
+        // A traced construct reads whatever it assigns once more, when it ends.
+        let needed_again =
+            stretches[1..].iter().any(|outer| variable.mutable || outer.can_repeat());
+        variable.declared != Declared::Copy && (is_move || !(needed_outside || needed_again))
+    }
+
+    /// Whether a use may leave a borrow of its place behind.
+    fn may_borrow(&self, used: &Use) -> bool {
+        let is_closure = |stretch: &&Stretch| matches!(stretch.role, Role::Closure { .. });
+        !matches!(used.access, Access::Value | Access::Assign)
+            || self.stretches_since_declaration(used).iter().any(is_closure)
     }
 
     fn other_uses<'a>(&'a self, used: &'a Use) -> impl Iterator<Item = (usize, &'a Use)> {

@@ -1,6 +1,8 @@
 //! The state that crosses each scope, and what decides whether the scope is traced.
 
-use super::{Access, Construct, Declared, Exit, Facts, ScopeId, Use};
+use syn::Expr;
+
+use super::{Access, Construct, Declared, Exit, Facts, Node, ScopeId, Use};
 
 impl Facts {
     /// `scope` and those around it, from the inside out to its function or closure.
@@ -13,6 +15,29 @@ impl Facts {
 
     pub fn exits_to(&self, scope: ScopeId) -> impl Iterator<Item = &Exit> {
         self.exits.iter().filter(move |exit| exit.target == scope)
+    }
+
+    pub fn is_target(&self, scope: ScopeId) -> bool {
+        self.exits_to(scope).next().is_some()
+    }
+
+    /// Whether a loop has a `break`, or an exit that goes further.
+    pub fn leaves_early(&self, scope: ScopeId) -> bool {
+        self.exits.iter().any(|exit| {
+            (exit.target < scope || (exit.target == scope && !exit.is_continue))
+                && self.enclosing(exit.from).contains(&scope)
+        })
+    }
+
+    /// The scopes around `scope` that the variable at `expr` is declared outside of.
+    /// For anything else, such as a static, that is all of them.
+    pub fn entered_since(&self, expr: &Expr, scope: ScopeId) -> Vec<ScopeId> {
+        let used = self.use_at.get(&Node::of(expr)).map(|&index| &self.uses[index]);
+        let declared_in = used.map(|used| self.variables[used.place.variable].scope);
+        let is_entered = |&id: &ScopeId| {
+            Some(id) > declared_in && self.scopes[id].construct != Construct::Function
+        };
+        self.enclosing(scope).into_iter().filter(is_entered).collect()
     }
 
     /// The scopes inside `scope` that make it traced if they are.

@@ -79,9 +79,11 @@ impl Rewriter<'_> {
             false => self.leave(scope, scope, self.save_state(scope), Some(body)),
         };
         let (freeze, state_macro) = (self.freeze(scope), self.state_macro(scope));
-        let is_reached = !diverges || self.facts.exits_to(scope).next().is_some();
-        let (land, onward) =
-            (is_reached.then(|| self.land(scope, true)), self.abandon_outer(scope));
+        let is_reached = !diverges || self.facts.is_target(scope);
+        let (land, onward) = (
+            is_reached.then(|| self.land(scope, Some(self.load_result(scope)))),
+            self.abandon_outer(scope),
+        );
         quote_spanned! {span=>
             #done: {
                 #freeze
@@ -117,13 +119,17 @@ impl Rewriter<'_> {
         }
     }
 
+    pub(super) fn load_result(&self, scope: ScopeId) -> TokenStream {
+        let kind = self.whole_kind(scope);
+        quote_spanned!(self.span(scope)=> #kind.load_result(&mut saved))
+    }
+
     /// Resumes after `scope` if any traced path has left it.
-    pub(super) fn land(&self, scope: ScopeId, has_value: bool) -> TokenStream {
+    pub(super) fn land(&self, scope: ScopeId, value: Option<TokenStream>) -> TokenStream {
         let (span, kind) = (self.span(scope), self.whole_kind(scope));
         let (done, restore) = (self.label("done", scope), self.restore_state(scope));
         let (flow, handle) = (quote_spanned!(span=> &mut flow), self.local("scope", scope));
         let land = call_at(self.facts.scopes[scope].span, quote!(land), &[&flow, &handle]);
-        let value = has_value.then(|| quote_spanned!(span=> #kind.load_result(&mut saved)));
         quote_spanned! {span=>
             if #kind.is_traced() {
                 #kind.live();
@@ -176,8 +182,6 @@ impl Rewriter<'_> {
         let check =
             refuse::if_traced(span, quote!(__jax::HOST #(.or(#kinds))*), &refuse::QUESTION_MARK);
         let value = &attempt.expr;
-        (!enclosing.is_empty())
-            .then(|| quote_spanned!(span=> { #check #value }))
-            .map(|checked| quote_spanned!(span=> (#checked) #mark))
+        (!enclosing.is_empty()).then(|| quote_spanned!(span=> (#check, #value).1 #mark))
     }
 }

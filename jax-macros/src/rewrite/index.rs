@@ -17,6 +17,12 @@ use crate::syntax::{self, generated, source_text, without_parentheses};
 const UPDATES: [&str; 11] =
     ["add", "apply", "divide", "get", "max", "min", "mode", "multiply", "power", "set", "subtract"];
 
+const READS: [&str; 4] = ["block_until_ready", "item", "to_ndarray", "to_vec"];
+
+/// The methods that change a cell, a lock or an atomic through a shared reference.
+const CELL_CHANGES: [&str; 9] =
+    ["borrow_mut", "lock", "replace", "set", "store", "swap", "take", "update", "write"];
+
 impl Rewriter<'_> {
     /// Rewrites `a[i]`, or a field or dereference of it.
     pub(super) fn element(&mut self, expr: &mut Expr, access: Access) -> TokenStream {
@@ -138,7 +144,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Turns `x.at[i].set(v)` into `x.at(i).set(v)`, and refuses to read an array back.
+    /// Turns `x.at[i].set(v)` into `x.at(i).set(v)`, and refuses methods that act only while tracing.
     pub(super) fn method_call(&mut self, call: &mut ExprMethodCall) -> Option<TokenStream> {
         let name = call.method.to_string();
         if let Expr::Index(element) = &mut *call.receiver
@@ -157,16 +163,30 @@ impl Rewriter<'_> {
             call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             return None;
         }
+        let entered = self.facts.entered_since(&call.receiver, self.scope);
+        let is_named =
+            matches!(without_parentheses(&call.receiver), Expr::Path(_) | Expr::Field(_));
         visit_mut::visit_expr_method_call_mut(self, call);
         let (span, receiver) = (generated(call.method.span()), &call.receiver);
-        let reads_back = ["block_until_ready", "item", "to_ndarray", "to_vec"].contains(&&*name);
-        reads_back.then(|| {
-            let kind = typed_only(
+        let probe =
+            |method| typed_only(span, &quote_spanned!(span=> __jax::Probe(&(#receiver)).#method()));
+        let check = if READS.contains(&&*name) {
+            refuse::if_traced(span, probe(quote!(jax_container)), &refuse::READING_BACK)
+        } else if is_named
+            && !entered.is_empty()
+            && (CELL_CHANGES.contains(&&*name) || name.starts_with("fetch_"))
+        {
+            let (cell, kinds) =
+                (probe(quote!(jax_cell)), entered.iter().map(|&scope| self.whole_kind(scope)));
+            refuse::if_traced(
                 span,
-                &quote_spanned!(span=> __jax::Probe(&(#receiver)).jax_container()),
-            );
-            let check = refuse::if_traced(span, kind, &refuse::READING_BACK);
-            quote!(({ #check }, #call).1)
-        })
+                quote!(#cell.and(__jax::HOST #(.or(#kinds))*)),
+                &refuse::CELL_CHANGE,
+            )
+        } else {
+            return None;
+        };
+        // Unlike a block, a tuple leaves the call's temporaries alive.
+        Some(quote!((#check, #call).1))
     }
 }

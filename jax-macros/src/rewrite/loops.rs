@@ -7,7 +7,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
-use syn::{Block, Expr, RangeLimits};
+use syn::{Block, Expr, ExprForLoop, ExprWhile, Ident, RangeLimits};
 
 use super::expect::Expect;
 use super::{Rewriter, first_span};
@@ -18,6 +18,18 @@ use crate::syntax::{self, generated};
 const SKIPPED_ROWS: &str = "a loop with a `break` or a `continue` cannot stack its rows, since a \
     skipped iteration has none; choose the row with `if`, or write `ys = ys.at[i].set(row)`";
 
+/// What differs between the three loops.
+#[derive(Default)]
+struct Form {
+    /// What a `for` goes over.
+    source: Option<TokenStream>,
+    /// The test of a `while`, which leaves the loop if it fails on the host.
+    head: Option<TokenStream>,
+    body: TokenStream,
+    /// The value of a `for` that stacks its rows.
+    stacked: Option<TokenStream>,
+}
+
 impl Rewriter<'_> {
     pub(super) fn repetition(
         &mut self,
@@ -25,129 +37,161 @@ impl Rewriter<'_> {
         expr: &mut Expr,
         expect: Expect,
     ) -> TokenStream {
-        let this = &self.facts.scopes[scope];
-        let (span, kind, handle) = (self.span(scope), self.kind(scope), self.local("scope", scope));
-        let (repeater, flow) = (self.local("repeater", scope), quote_spanned!(span=> &mut flow));
-        let by_mut = quote_spanned!(span=> &mut #repeater);
-        let [done, top, skip, end] =
-            ["done", "top", "skip", "end"].map(|role| self.label(role, scope));
-        let is_loop = this.construct == Construct::Loop;
+        let is_loop = matches!(expr, Expr::Loop(_));
         let value = if is_loop { expect.through(&self.whole_kind(scope)) } else { Expect::unit() };
         self.exit_values.insert(scope, value);
-        let is_target = self.facts.exits_to(scope).next().is_some();
-        let has_break = self.facts.exits_to(scope).any(|exit| !exit.is_continue);
-        let may_stack = !matches!(expect, Expect::Discarded) && !expect.is_unit();
-        let (state, restore) = (self.save_state(scope), self.restore_state(scope));
-
-        if let Expr::ForLoop(repeat) = expr
-            && let Some(row) = syntax::tail(&repeat.body).filter(|_| is_target && may_stack)
-            && (matches!(expect, Expect::Type(_)) || self.is_plain_value(row))
-        {
-            return syn::Error::new_spanned(row, SKIPPED_ROWS).into_compile_error();
-        }
-
-        let mut stacks = false;
-        let finished = |this: &Self, stacks: bool| match stacks {
-            true => {
-                let rows = call_at(
-                    this.facts.scopes[scope].span,
-                    quote!(stacked),
-                    &[&by_mut, &quote_spanned!(span=> &rows)],
-                );
-                quote_spanned!(span=> break #done #rows;)
-            }
-            false if is_target => {
-                let whole = this.whole_kind(scope);
-                quote_spanned! {span=>
-                    if #whole.is_traced() {
-                        #whole.live();
-                        flow.leave(#handle, #state, #whole.save_result(()));
-                        break #end;
-                    }
-                    break #done;
-                }
-            }
-            false => quote_spanned!(span=> break #done;),
-        };
-        let (source, test, body) = match expr {
-            Expr::ForLoop(repeat) => {
-                let header = self.header(&mut repeat.expr);
-                let own = if this.host {
-                    quote_spanned!(span=> __jax::Kind::inferred())
-                } else {
-                    kind.to_token_stream()
-                };
-                let source = call_at(this.span, quote!(iterate), &[&own, &header]);
-                stacks = may_stack
-                    && syntax::tail(&repeat.body).is_some_and(|tail| !syntax::diverges(tail));
-                let body = self.loop_body(scope, &mut repeat.body, stacks, is_target);
-                stacks &= !is_target;
-                let next = call_at(
-                    this.span,
-                    quote!(next),
-                    &[&by_mut, &quote_spanned!(span=> &mut source)],
-                );
-                let (pattern, finished) = (&repeat.pat, finished(self, stacks));
-                let body = quote_spanned! {span=>
-                    let __jax::Reached(item) = #next else { #finished };
-                    let #pattern = item;
-                    #body
-                };
-                (Some(source), None, body)
-            }
-            Expr::While(repeat) => {
-                let condition = self.within(scope, |this| this.rewritten(&mut repeat.cond));
-                let body = self.loop_body(scope, &mut repeat.body, false, is_target);
-                let finished = finished(self, false);
-                if this.host {
-                    (None, None, quote_spanned!(span=> if #condition { #body } else { #finished }))
-                } else {
-                    let test = call_at(this.span, quote!(test), &[&by_mut, &kind, &condition]);
-                    (None, Some(quote_spanned!(span=> if !#test { #finished })), body)
-                }
-            }
+        let form = match expr {
+            Expr::ForLoop(repeat) => self.for_loop(scope, repeat, &expect),
+            Expr::While(repeat) => Ok(self.while_loop(scope, repeat)),
             Expr::Loop(repeat) => {
-                (None, None, self.loop_body(scope, &mut repeat.body, false, is_target))
+                Ok(Form { body: self.unit_body(scope, &mut repeat.body), ..Form::default() })
             }
             _ => unreachable!("only a loop is left"),
         };
+        form.map_or_else(syn::Error::into_compile_error, |form| self.assemble(scope, form))
+    }
 
-        let leaves_early = self.facts.exits.iter().any(|exit| {
-            let is_inside = self.facts.enclosing(exit.from).contains(&scope);
-            is_inside && (exit.target < scope || (exit.target == scope && !exit.is_continue))
-        });
-        let begin = call_at(this.span, quote!(repeater), &[&flow, &kind, &leaves_early]);
-        let step = |name| call_at(this.span, name, &[&flow, &by_mut]);
-        let (turn, resume) = (step(quote!(turn)), step(quote!(resume)));
-        let start = source.is_some().then(|| quote_spanned!(span=> #repeater.follow(&source);));
-        let source = source.unwrap_or(quote!(()));
-        let rows = stacks.then(|| quote_spanned!(span=> let rows = __jax::Rows::new();));
-        let (whole, repeat) = (self.whole_kind(scope), self.repeat(scope, scope, state.clone()));
-        let (go_on, resume) = match is_target {
-            true => (
-                repeat,
-                Some(quote_spanned! {span=>
-                    if #whole.is_traced() {
-                        #whole.live();
-                        if let __jax::Reached(mut saved) = #resume { #restore continue #top; }
-                    }
-                }),
-            ),
-            false => (quote_spanned!(span=> continue #top;), None),
-        };
-        let land = match stacks {
-            true => {
-                let (land, stacked) =
-                    (call_at(this.span, quote!(land), &[&flow, &handle]), finished(self, true));
-                Some(quote_spanned! {span=>
-                    if #kind.is_traced() {
-                        #kind.live();
-                        if let __jax::Reached(mut saved) = #land { #restore #stacked }
-                    }
-                })
+    fn for_loop(
+        &mut self,
+        scope: ScopeId,
+        repeat: &mut ExprForLoop,
+        expect: &Expect,
+    ) -> syn::Result<Form> {
+        let (span, repeater) = (self.span(scope), self.local("repeater", scope));
+        let is_used = !matches!(expect, Expect::Discarded) && !expect.is_unit();
+        let row = syntax::tail(&repeat.body).filter(|tail| is_used && !syntax::diverges(tail));
+        let (body, stacked) = match row {
+            None => (self.unit_body(scope, &mut repeat.body), None),
+            Some(row) if self.facts.is_target(scope) => {
+                if matches!(expect, Expect::Type(_)) || self.is_plain_value(row) {
+                    return Err(syn::Error::new_spanned(row, SKIPPED_ROWS));
+                }
+                let span = generated(first_span(row));
+                let body = self.loop_body(scope, &mut repeat.body, Expect::Anything);
+                (quote_spanned!(span=> let row = #body; __jax::no_row(row);), None)
             }
-            false => (!is_loop || has_break).then(|| self.land(scope, is_loop)),
+            Some(row) => {
+                let span = generated(first_span(row));
+                let stacking = Ident::new(&format!("stacking_{scope}"), span);
+                let body = self.loop_body(
+                    scope,
+                    &mut repeat.body,
+                    Expect::Crossing(vec![stacking.clone()]),
+                );
+                let body = quote_spanned! {span=>
+                    let #stacking = __jax::TRACED;
+                    let row = #body;
+                    #repeater.push(&rows, row);
+                };
+                (body, Some(self.step(scope, quote!(stacked), quote_spanned!(span=> &rows))))
+            }
         };
+        let kind = match self.facts.scopes[scope].host {
+            true => quote_spanned!(span=> __jax::Kind::inferred()),
+            false => self.kind(scope).to_token_stream(),
+        };
+        let header = self.header(&mut repeat.expr);
+        let source = call_at(self.facts.scopes[scope].span, quote!(iterate), &[&kind, &header]);
+        let next = self.step(scope, quote!(next), quote_spanned!(span=> &mut source));
+        let (pattern, finish) = (&repeat.pat, self.finish(scope, stacked.as_ref()));
+        let body = quote_spanned! {span=>
+            let __jax::Reached(item) = #next else { #finish };
+            let #pattern = item;
+            #body
+        };
+        Ok(Form { source: Some(source), head: None, body, stacked })
+    }
+
+    fn while_loop(&mut self, scope: ScopeId, repeat: &mut ExprWhile) -> Form {
+        let condition = self.within(scope, |this| this.rewritten(&mut repeat.cond));
+        let (body, finish) = (self.unit_body(scope, &mut repeat.body), self.finish(scope, None));
+        let (span, kind) = (self.span(scope), self.kind(scope));
+        if self.facts.scopes[scope].host {
+            let body = quote_spanned!(span=> if #condition { #body } else { #finish });
+            return Form { body, ..Form::default() };
+        }
+        let test = self.step(scope, quote!(test), quote!(#kind, #condition));
+        Form { head: Some(quote_spanned!(span=> if !#test { #finish })), body, ..Form::default() }
+    }
+
+    /// A call of a runtime function on the loop's repeater.
+    fn step(&self, scope: ScopeId, function: TokenStream, arguments: TokenStream) -> TokenStream {
+        let repeater = self.local("repeater", scope);
+        let repeater = quote_spanned!(self.span(scope)=> &mut #repeater);
+        call_at(self.facts.scopes[scope].span, function, &[&repeater, &arguments])
+    }
+
+    /// Leaves a host loop that has run to its end.
+    fn finish(&self, scope: ScopeId, stacked: Option<&TokenStream>) -> TokenStream {
+        let (kind, handle, state) =
+            (self.whole_kind(scope), self.local("scope", scope), self.save_state(scope));
+        let (span, done, end) =
+            (self.span(scope), self.label("done", scope), self.label("end", scope));
+        let join_traced_exits = self.facts.is_target(scope).then(|| {
+            quote_spanned! {span=>
+                if #kind.is_traced() {
+                    #kind.live();
+                    flow.leave(#handle, #state, #kind.save_result(()));
+                    break #end;
+                }
+            }
+        });
+        quote_spanned!(span=> #join_traced_exits break #done #stacked;)
+    }
+
+    fn assemble(&self, scope: ScopeId, Form { source, head, body, stacked }: Form) -> TokenStream {
+        let this = &self.facts.scopes[scope];
+        let (span, kind, whole) = (self.span(scope), self.kind(scope), self.whole_kind(scope));
+        let (repeater, handle) = (self.local("repeater", scope), self.local("scope", scope));
+        let [done, top, skip, end] =
+            ["done", "top", "skip", "end"].map(|role| self.label(role, scope));
+        let (state, restore) = (self.save_state(scope), self.restore_state(scope));
+        let flow = quote_spanned!(span=> &mut flow);
+        let begin =
+            call_at(this.span, quote!(repeater), &[&flow, &kind, &self.facts.leaves_early(scope)]);
+        let [turn, resume] =
+            [quote!(turn), quote!(resume)].map(|name| self.step(scope, name, flow.clone()));
+
+        let turn = quote_spanned! {span=>
+            if #repeater.is_traced() {
+                #kind.live();
+                let __jax::Reached(mut saved) = #turn else { break #end };
+                #restore
+            }
+        };
+        let go_on = match self.facts.is_target(scope) {
+            true => self.repeat(scope, scope, state.clone()),
+            false => quote_spanned!(span=> continue #top;),
+        };
+        let resume = self.facts.is_target(scope).then(|| {
+            quote_spanned! {span=>
+                if #whole.is_traced() {
+                    #whole.live();
+                    if let __jax::Reached(mut saved) = #resume { #restore continue #top; }
+                }
+            }
+        });
+        // If every traced path has left the loop, the head is not reached, but the turn still is.
+        let pass = match this.interrupted {
+            true => quote_spanned! {span=>
+                loop {
+                    #turn
+                    #skip: { #body #go_on }
+                    #resume
+                    if !#repeater.is_traced() { break #end; }
+                    #kind.live();
+                }
+            },
+            false => quote!(#turn #body),
+        };
+        let land = match this.construct {
+            Construct::Loop if self.facts.exits_to(scope).all(|exit| exit.is_continue) => None,
+            Construct::Loop => Some(self.land(scope, Some(self.load_result(scope)))),
+            _ => Some(self.land(scope, stacked.clone())),
+        };
+        let follow = source.is_some().then(|| quote_spanned!(span=> #repeater.follow(&source);));
+        let rows = stacked.map(|_| quote_spanned!(span=> let rows = __jax::Rows::new();));
+        let source = source.unwrap_or(quote!(()));
         let (kinds, freeze) = (self.declare_local_kinds(scope), self.freeze(scope));
         let (state_macro, onward) = (self.state_macro(scope), self.abandon_outer(scope));
         // The `match` keeps the header's temporaries alive, as `for` does.
@@ -159,22 +203,12 @@ impl Rewriter<'_> {
                 match #source { mut source => {
                     let mut #repeater = #begin;
                     let #handle = #repeater.scope();
-                    #start
+                    #follow
                     #rows
                     #end: { #top: loop {
-                        #test
+                        #head
                         if #repeater.is_traced() { #kind.live(); #repeater.arrive(#flow, #state); }
-                        loop {
-                            if #repeater.is_traced() {
-                                #kind.live();
-                                let __jax::Reached(mut saved) = #turn else { break #end };
-                                #restore
-                            }
-                            #skip: { #body #go_on }
-                            #resume
-                            if !#repeater.is_traced() { break #end; }
-                            #kind.live();
-                        }
+                        #pass
                     } }
                     #land
                 } }
@@ -183,29 +217,15 @@ impl Rewriter<'_> {
         }
     }
 
-    fn loop_body(
-        &mut self,
-        scope: ScopeId,
-        body: &mut Block,
-        stacks: bool,
-        is_target: bool,
-    ) -> TokenStream {
-        let span = generated(syntax::tail(body).map_or(self.span(scope), first_span));
-        let expect = match stacks {
-            true if is_target => Expect::Anything,
-            true => Expect::Crossing(vec![syn::Ident::new("TRACED", span)]),
-            false => Expect::unit(),
-        };
+    fn loop_body(&mut self, scope: ScopeId, body: &mut Block, expect: Expect) -> TokenStream {
         self.expect_of_block(body, expect);
         self.within(scope, |this| this.visit_block_mut(body));
-        let repeater = self.local("repeater", scope);
-        match stacks {
-            true if is_target => quote_spanned!(span=> let row = #body; __jax::no_row(row);),
-            true => {
-                quote_spanned!(span=> let row = { use __jax::TRACED; #body }; #repeater.push(&rows, row);)
-            }
-            false => quote_spanned!(span=> let () = #body;),
-        }
+        body.to_token_stream()
+    }
+
+    fn unit_body(&mut self, scope: ScopeId, body: &mut Block) -> TokenStream {
+        let body = self.loop_body(scope, body, Expect::unit());
+        quote_spanned!(self.span(scope)=> let () = #body;)
     }
 
     /// Goes on to the next iteration of `target` from inside `from`.

@@ -32,6 +32,12 @@ pub(super) const READING_BACK: Refusal = Refusal {
     ),
 };
 
+pub(super) const CELL_CHANGE: Refusal = Refusal {
+    message: Cow::Borrowed("a traced branch or loop cannot change a cell, a lock or an atomic"),
+    label: "this would happen once, while the function is being traced, whatever the condition",
+    note: Cow::Borrowed("keep the value in a `let mut` array, and assign to that"),
+};
+
 pub(super) fn element_change(base: &str, index: &str, update: &str) -> Refusal {
     Refusal {
         message: "an array cannot be changed in place".into(),
@@ -70,7 +76,7 @@ fn check(span: Span, Refusal { message, label, note }: &Refusal) -> TokenStream 
     }
 }
 
-/// A statement that does not compile if `kind` is traced.
+/// A block that does not compile if `kind` is traced.
 pub(super) fn if_traced(span: Span, kind: TokenStream, refusal: &Refusal) -> TokenStream {
     let check = check(span, refusal);
     quote_spanned!(span=> { let kind = #kind; { #check check(kind, ()); } })

@@ -16,8 +16,7 @@ impl Rewriter<'_> {
 
     /// The kind of the scope as a whole: traced also if a traced condition decides an exit to it.
     pub(super) fn whole_kind(&self, scope: ScopeId) -> Ident {
-        let is_target = self.facts.exits_to(scope).next().is_some();
-        if is_target { self.local("whole_kind", scope) } else { self.kind(scope) }
+        if self.facts.is_target(scope) { self.local("whole_kind", scope) } else { self.kind(scope) }
     }
 
     /// Declares the kinds of `scope`. Rust infers the type of one that has a condition later.

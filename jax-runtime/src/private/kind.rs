@@ -15,6 +15,7 @@ pub trait Mode {
     const IS_TRACED: bool;
     type Live;
     type Or<K: Mode>: Mode;
+    type And<K: Mode>: Mode;
     fn live() -> Self::Live;
 }
 
@@ -22,6 +23,7 @@ impl Mode for Host {
     const IS_TRACED: bool = false;
     type Live = Infallible;
     type Or<K: Mode> = K;
+    type And<K: Mode> = Self;
 
     fn live() -> Infallible {
         unreachable!("generated code tests the kind first")
@@ -32,6 +34,7 @@ impl Mode for Traced {
     const IS_TRACED: bool = true;
     type Live = ();
     type Or<K: Mode> = Self;
+    type And<K: Mode> = K;
 
     fn live() {}
 }
@@ -78,6 +81,10 @@ impl<K: Mode> Kind<K> {
     /// For the host kind this cannot return, so the borrow checker passes over what follows it.
     pub fn live(self) -> K::Live {
         K::live()
+    }
+
+    pub fn and<L: Mode>(self, _: Kind<L>) -> Kind<K::And<L>> {
+        Kind::inferred()
     }
 
     pub fn or<L: Mode>(self, _: Kind<L>) -> Kind<K::Or<L>> {

@@ -50,6 +50,8 @@ pub mod methods {
         ArrayContainer as _, ArrayElement as _, HostContainer as _, HostElement as _,
     };
     pub use super::kind::{KnownKind as _, OtherKind as _};
-    pub use super::ownership::{Forked as _, Mutable as _, Shared as _, Unique as _};
+    pub use super::ownership::{
+        Forked as _, IsCell as _, IsNoCell as _, Mutable as _, Shared as _, Unique as _,
+    };
     pub use super::sequence::Adapters as _;
 }

@@ -1,8 +1,12 @@
 //! Using an array twice without `.clone()`, and keeping a traced body from changing outer state.
 
+use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex, RwLock};
 
-use super::kind::{Host, Kind, Probe, TRACED, Traced};
+use super::kind::{HOST, Host, Kind, Probe, TRACED, Traced};
 use super::saved::duplicate;
 use crate::Tree;
 
@@ -109,3 +113,30 @@ pub trait Mutable<'a>: Sized {
 
 impl<'a, T: ?Sized> Mutable<'a> for Probe<'a, &mut T> {}
 impl<'a, T: ?Sized> Mutable<'a> for Probe<'a, Option<&mut T>> {}
+
+/// What can be changed through a shared reference.
+pub trait Interior {}
+
+macro_rules! interior {
+    ($([$($generics:tt)*] $ty:ty),*) => { $(impl<$($generics)*> Interior for $ty {})* };
+}
+
+interior!([T] Cell<T>, [T] RefCell<T>, [T] Mutex<T>, [T] RwLock<T>);
+interior!([] AtomicBool, [] AtomicI32, [] AtomicI64, [] AtomicU32, [] AtomicU64, [] AtomicUsize);
+interior!([T: Interior] &T, [T: Interior] Rc<T>, [T: Interior] Arc<T>);
+
+pub trait IsCell: Sized {
+    fn jax_cell(self) -> Kind<Traced> {
+        TRACED
+    }
+}
+
+impl<T: Interior> IsCell for Probe<'_, T> {}
+
+pub trait IsNoCell: Sized {
+    fn jax_cell(self) -> Kind<Host> {
+        HOST
+    }
+}
+
+impl<T: ?Sized> IsNoCell for &Probe<'_, T> {}

@@ -129,7 +129,7 @@ pub fn test<K>(repeater: &mut Repeater, _: Kind<K>, condition: impl Condition<Ki
 
 /// Returns the state to record the body from, or `None` once the loop is in the graph.
 #[track_caller]
-pub fn turn(flow: &mut Flow, repeater: &mut Repeater) -> Option<Saves> {
+pub fn turn(repeater: &mut Repeater, flow: &mut Flow) -> Option<Saves> {
     let Repeater { scope, plan, recording, .. } = repeater;
     let specs = match recording.take() {
         None => {
@@ -152,7 +152,7 @@ pub fn turn(flow: &mut Flow, repeater: &mut Repeater) -> Option<Saves> {
 
 /// Returns the state for the next iteration, if any path through the body gets to one.
 #[track_caller]
-pub fn resume(flow: &mut Flow, repeater: &mut Repeater) -> Option<Saves> {
+pub fn resume(repeater: &mut Repeater, flow: &mut Flow) -> Option<Saves> {
     // The forks of earlier iterations close too, so that an unrolled loop does not nest.
     let outcome = flow.close(repeater.scope);
     let state = flow.follow(repeater.scope.top(), outcome)?;

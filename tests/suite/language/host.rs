@@ -49,7 +49,13 @@ programs! {
             let alias = &mut counter;
             alias.bump();
         }
-        (counter, text)
+        let cell = std::cell::RefCell::new(vec![1]);
+        let first = || if text.is_empty() { None } else { Some(*cell.borrow().first()? + 1) };
+        if counter.count > 0 {
+            let next = first()?;
+            cell.borrow_mut().push(next);
+        }
+        Some((counter, text, cell))
     }
 
     fn moves_and_drops() {

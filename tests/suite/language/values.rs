@@ -210,7 +210,8 @@ fn closures_share_the_arrays_that_they_capture() {
         let times = |y: Array| y * scale;
         let plus = move |y: Array| y + scale;
         let each = vmap(|row: &Array| vmap(|y: &Array| y * scale + row.sum(..))(row))(&x);
-        times(times(x)) + plus(plus(x)) + each * scale
+        let both = lax::cond(true, || each, || each * 2.0);
+        times(times(x)) + plus(plus(x)) + both * scale
     }
     on_each_backend(|| assert_close(&scaled(array![[1.0, 2.0]], 2f32.into()), &[19.0, 28.0], 0.0));
 }
@@ -271,8 +272,9 @@ fn mistakes_that_types_cannot_catch_name_the_line() {
     #[jit]
     fn leaking(x: &Array) -> jax::Result<Array> {
         let cell = std::cell::RefCell::new(x.clone());
+        let keep = |y: Array| drop(cell.replace(y));
         if x[0] > 0.0 {
-            cell.replace(x * 2.0);
+            keep(x * 2.0);
         }
         Ok(cell.into_inner() + 1.0)
     }
