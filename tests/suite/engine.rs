@@ -5,7 +5,7 @@ mod programs;
 
 use jax::prelude::*;
 use jax::{ErrorKind, with_default_device};
-use jax_workspace::{assert_close, engine};
+use jax_workspace::{assert_arrays_close, assert_close, engine};
 
 /// Lengths on each side of every vector and block width.
 const WIDTHS: [usize; 19] = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65, 127, 128, 129];
@@ -142,5 +142,28 @@ fn a_batched_loop_gives_each_lane_its_own_result() {
             let expected: Vec<_> = (0..lanes).flat_map(on_host).collect();
             assert_close(&vmap(traced)(&jnp::arange(lanes)), &expected, 0.0);
         }
+    });
+}
+
+#[jit]
+fn add_products(mut total: Array, rows: &Array) -> Array {
+    for row in rows {
+        total = total + lax::dot_general(row, row, (&[0], &[0]), (&[], &[]));
+    }
+    total
+}
+
+#[test]
+fn products_accumulate_in_a_loop_without_changing_its_argument() {
+    let element = |row: usize, column: usize| (row * column % 5) as f32;
+    let expected = matrix(20, 20, |i, j| {
+        (0..12).map(|k| element(k, i) * element(k, j)).sum::<f32>() + i as f32
+    });
+    on_engine(|| {
+        let start = || matrix(20, 20, |i, _| i as f32);
+        let (kept, rows) = (start(), matrix(12, 20, element).reshape([4, 3, 20]));
+        assert_arrays_close(&add_products(kept.clone(), &rows), &expected, 0.0);
+        assert_arrays_close(&add_products(start(), &rows), &expected, 0.0);
+        assert_arrays_close(&kept, &start(), 0.0);
     });
 }
