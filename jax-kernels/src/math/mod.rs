@@ -7,6 +7,7 @@
 mod error_function;
 mod exponential;
 mod logarithm;
+mod single;
 mod trigonometric;
 
 #[cfg(test)]
@@ -15,6 +16,7 @@ mod tests;
 pub(crate) use error_function::{erf, erf_inv, erf_inv_f64};
 pub(crate) use exponential::{exp, expm1, logistic, tanh};
 pub(crate) use logarithm::{log, log1p};
+pub use single::scalar_function;
 pub(crate) use trigonometric::{cos, sin};
 
 use fearless_simd::prelude::*;

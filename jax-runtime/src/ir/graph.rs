@@ -118,6 +118,12 @@ impl Graph {
         self.outputs.iter().map(|output| positions.get(output).copied()).collect()
     }
 
+    /// How many bodies deep the graph goes.
+    pub fn depth(&self) -> usize {
+        let bodies = self.equations.iter().flat_map(|equation| equation.op.bodies());
+        bodies.map(|body| 1 + body.depth()).max().unwrap_or(0)
+    }
+
     /// Whether any operation passes `test`, in this graph or in a body at any depth.
     pub fn contains(&self, test: &dyn Fn(&Op) -> bool) -> bool {
         let in_op = |op: &Op| test(op) || op.bodies().iter().any(|body| body.contains(test));

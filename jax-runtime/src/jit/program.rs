@@ -1,10 +1,11 @@
 //! A graph compiled for one device.
 
 use std::sync::Arc;
+use std::{panic, thread};
 
 use crate::array::{Placement, Spec, Storage};
 use crate::backend::{Buffers, Executable};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::ir::Graph;
 use crate::passes::{self, Assertions};
 use crate::{Array, Device};
@@ -17,7 +18,9 @@ pub(super) struct Program {
 impl Program {
     pub fn compile(graph: &Arc<Graph>, donatable: &[bool], device: Device) -> Result<Self> {
         let (graph, assertions) = passes::lower(graph)?;
-        Ok(Self { executable: device.backend().compile(&graph, donatable)?, assertions })
+        let executable =
+            with_stack_for(graph.depth(), || device.backend().compile(&graph, donatable))?;
+        Ok(Self { executable, assertions })
     }
 
     /// Starts the program. One that has assertions is waited for.
@@ -33,6 +36,22 @@ impl Program {
         }
         Ok(results)
     }
+}
+
+/// Back ends recurse into bodies with large frames, so a deep graph gets a thread with room for them.
+fn with_stack_for<T: Send>(depth: usize, compile: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    const SHALLOW: usize = 16;
+    const BYTES_PER_LEVEL: usize = 256 << 10;
+    if depth <= SHALLOW {
+        return compile();
+    }
+    thread::scope(|scope| {
+        let worker =
+            thread::Builder::new().stack_size(depth * BYTES_PER_LEVEL).spawn_scoped(scope, compile);
+        let worker = worker
+            .map_err(|cause| error!(Compile, "cannot start a thread to compile on: {cause}"))?;
+        worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
 }
 
 #[inline]

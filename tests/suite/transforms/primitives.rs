@@ -184,6 +184,8 @@ const ROWS: &[Row] = rows! {
 
     "optimization_barrier" (x: Signed(M), y: Signed(&[4])) => lax::optimization_barrier(&(x * y, y * y));
     "stop_gradient" (n: Integer(M), x: Signed(M)) => x * lax::stop_gradient(&n.astype(x.dtype()));
+    "optimization_barrier" (x: Signed(M), n: Integer(M)) => lax::optimization_barrier(&(x * x, n));
+    "top_k" (x: Signed(M)) => lax::top_k(x, 2);
     "checkpoint" (x: Signed(M), y: Signed(&[4])) => checkpoint(|x: &Array| x * x * y)(x);
     "custom_jvp" (x: Signed(M), y: Signed(&[4])) => custom_jvp(|x: &Array| x * x * y, |x, _, dx| dx * x * y * 2)(x);
     "scale" (x: Signed(M)) => Scale(3.0).apply(&x.astype(DType::F64));
@@ -228,6 +230,27 @@ fn vmap_on_each_axis_equals_a_loop() {
     for_each_row(|row| laws::vmap_equals_a_loop(&row.f, &[3, 4, 5].map(|seed| row.draw(seed))));
 }
 
+/// The engine compiles a long loop over small arrays in another way than anything else.
+#[test]
+fn a_long_loop_equals_vmap_in_every_dtype() {
+    for_each_row(|row| {
+        for dtype in DType::ALL {
+            let lanes: Vec<_> = (0..16).map(|seed| converted(row, dtype, seed)).collect();
+            let batch: Vec<_> = (0..row.inputs.len())
+                .map(|input| jnp::stack(lanes.iter().map(|lane| &lane[input]), 0))
+                .collect();
+            if accepts(row, &lanes[0]) {
+                about(dtype, || {
+                    laws::assert_all_close(
+                        &lax::map(&batch, |inputs| (row.f)(&inputs)),
+                        &vmap(row.f)(&batch),
+                    )
+                });
+            }
+        }
+    });
+}
+
 #[test]
 fn the_back_ends_agree_on_batched_values_and_derivatives() {
     for_each_row(|row| {
@@ -244,9 +267,8 @@ fn the_back_ends_agree_on_batched_values_and_derivatives() {
 #[test]
 fn the_back_ends_agree_in_every_dtype() {
     for_each_row(|row| {
-        let accepts = |inputs: &Vec<Array>| jax::catch(|| make_jaxpr(row.f)(inputs)).is_ok();
-        let variants: Vec<_> =
-            DType::ALL.iter().map(|&dtype| converted(row, dtype)).filter(accepts).collect();
+        let variants = DType::ALL.iter().map(|&dtype| converted(row, dtype, 8));
+        let variants: Vec<_> = variants.filter(|inputs| accepts(row, inputs)).collect();
         assert!(!variants.is_empty());
         laws::back_ends_agree(
             &|all| all.chunks(row.inputs.len()).flat_map(row.f).collect(),
@@ -255,8 +277,12 @@ fn the_back_ends_agree_in_every_dtype() {
     });
 }
 
+fn accepts(row: &Row, inputs: &[Array]) -> bool {
+    jax::catch(|| make_jaxpr(row.f)(inputs)).is_ok()
+}
+
 /// The row's inputs, with its numbers in `dtype`. Integers that index or count stay as they are.
-fn converted(row: &Row, dtype: DType) -> Vec<Array> {
+fn converted(row: &Row, dtype: DType, seed: u64) -> Vec<Array> {
     let only_integers = row.inputs.iter().all(|input| matches!(input, Integer(_) | Flag(_)));
     let convert = |(input, x): (&Input, Array)| match input {
         Signed(_) | Positive(_) if dtype.is_inexact() => x.astype(dtype),
@@ -265,5 +291,5 @@ fn converted(row: &Row, dtype: DType) -> Vec<Array> {
         Complex(_) if dtype.size() < 8 || dtype == DType::C64 => x.astype(DType::C64),
         _ => x,
     };
-    row.inputs.iter().zip(row.draw(8)).map(convert).collect()
+    row.inputs.iter().zip(row.draw(seed)).map(convert).collect()
 }

@@ -54,6 +54,19 @@ impl Lowering<'_> {
         Ok(results)
     }
 
+    #[cfg(feature = "cranelift")]
+    pub(super) fn native_loop(
+        &mut self,
+        operands: Lazies,
+        task: super::native::NativeLoop,
+        types: &[&ArrayType],
+    ) -> Result<Lazies> {
+        let carried: Vec<_> = task.carry.clone().map(Some).collect();
+        let (inputs, outputs, results) = self.pass(operands, &carried, types)?;
+        self.call(Call { task: Box::new(task), inputs, outputs });
+        Ok(results)
+    }
+
     pub(super) fn cond(
         &mut self,
         mut operands: Lazies,

@@ -18,6 +18,8 @@ mod lazy;
 mod library;
 mod lower;
 mod memory;
+#[cfg(feature = "cranelift")]
+mod native;
 mod routine;
 mod schedule;
 mod tile;

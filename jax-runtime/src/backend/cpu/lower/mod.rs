@@ -7,7 +7,7 @@
 mod accumulate;
 mod assemble;
 mod convolution;
-mod names;
+pub(super) mod names;
 mod reduce;
 mod relayout;
 mod windows;
@@ -17,6 +17,8 @@ use jax_kernels::{ElementType, Level};
 use smallvec::{SmallVec, smallvec};
 
 use super::lazy::{Lazy, all_of};
+#[cfg(feature = "cranelift")]
+use super::native::NativeLoop;
 use super::schedule::{BufferId, Call, Home, Origin, Output, Reuse, Schedule, Start, Step, whole};
 use crate::ArrayType;
 use crate::backend::HostBuffer;
@@ -145,6 +147,10 @@ impl Lowering<'_> {
             }
             Op::Sort { axis, keys } => return self.sort(operands, *axis, *keys),
             Op::Cond(branches) => return self.cond(operands, branches, &results),
+            #[cfg(feature = "cranelift")]
+            op if let Some(task) = NativeLoop::compile(op, graph, &equation.inputs, self.level) => {
+                return self.native_loop(operands, task, &results);
+            }
             Op::Scan(scan) => return self.scan(operands, scan, &results),
             Op::While(params) => return self.while_loop(operands, params),
             Op::HostCall(call) => return self.host_call(operands, call, &equation.inputs),
