@@ -522,42 +522,50 @@ fn vmap_of_each_operand_matches_a_loop() {
 
 #[test]
 fn bad_arguments_name_their_cause() {
-    let refuses = |name: &str, cause: &str, call: &dyn Fn() -> Array| {
-        let error = jax::catch(call).unwrap_err();
-        assert!(error.message().starts_with(name) && error.message().contains(cause), "{error}");
-    };
-    let (x, w, conv) = (jnp::ones([2, 4, 5]), jnp::ones([6, 4, 3]), Conv::new);
-    for (options, cause) in [
-        (conv().strides([1, 1]), "the strides must be 1 positive numbers, not [1, 1]"),
-        (conv().rhs_dilation([0]), "the rhs dilation must be 1 positive numbers, not [0]"),
-        (conv().rhs_dilation([usize::MAX]), "at most 2^58"),
-        (conv().padding([(isize::MIN, isize::MAX)]), "at most 2^58"),
-        (conv().padding([(0, 0), (0, 0)]), "must have 1 pairs, not 2"),
-        (conv().padding([(-3, -3)]), "padding cannot give a length of -1"),
-        (conv().padding(Padding::Same).lhs_dilation([2]), "needs explicit padding"),
-        (conv().layout(("NCHW", "OIHW", "NCHW")), "\"NCHW\" must name 3 axes"),
-        (conv().layout(("NCW", "OIW", "NCH")), "\"NCH\" must have each letter of \"NWC\" once"),
-        (conv().layout(("NCN", "OIN", "NCN")), "must have each letter"),
-        (conv().feature_groups(2), "4 features must be the kernel's 4 times the 2 feature groups"),
-        (conv().feature_groups(0), "not 0 and 1"),
-        (conv().feature_groups(2).batch_groups(2), "not 2 and 2"),
-        (conv().batch_groups(4), "4 groups must divide the 6 output features"),
-        (conv().batch_groups(3), "3 groups must divide the batch of 2"),
-    ] {
-        refuses("conv_general_dilated", cause, &|| lax::conv_general_dilated(&x, &w, &options));
-    }
-    for (w, cause) in [
-        (w.astype(DType::I32), "one dtype, got float32[2,4,5] and int32[6,4,3]"),
-        (jnp::ones([6, 4]), "one rank"),
-    ] {
-        refuses("conv_transpose", cause, &|| lax::conv_transpose(&x, &w, &conv()));
-    }
-    for (window, cause) in [
-        (Window::new([2, 2]), "must be 3 positive numbers, not [2, 2], got float32[2,4,5]"),
-        (Window::new([1, 0, 1]), "must be 3 positive numbers"),
-        (Window::new([1; 3]).base_dilation([1, 1, usize::MAX]), "at most 2^58"),
-        (Window::new([1; 3]).padding([(0, 0), (0, 0), (-6, 0)]), "a length of -1"),
-    ] {
-        refuses("reduce_window", cause, &|| lax::reduce_window(&x, Pooling::Max, &window));
-    }
+    on_each_backend(|| {
+        let refuses = |name: &str, cause: &str, call: &dyn Fn() -> Array| {
+            let error = jax::catch(call).unwrap_err();
+            assert!(
+                error.message().starts_with(name) && error.message().contains(cause),
+                "{error}"
+            );
+        };
+        let (x, w, conv) = (jnp::ones([2, 4, 5]), jnp::ones([6, 4, 3]), Conv::new);
+        for (options, cause) in [
+            (conv().strides([1, 1]), "the strides must be 1 positive numbers, not [1, 1]"),
+            (conv().rhs_dilation([0]), "the rhs dilation must be 1 positive numbers, not [0]"),
+            (conv().rhs_dilation([usize::MAX]), "at most 2^58"),
+            (conv().padding([(isize::MIN, isize::MAX)]), "at most 2^58"),
+            (conv().padding([(0, 0), (0, 0)]), "must have 1 pairs, not 2"),
+            (conv().padding([(-3, -3)]), "padding cannot give a length of -1"),
+            (conv().padding(Padding::Same).lhs_dilation([2]), "needs explicit padding"),
+            (conv().layout(("NCHW", "OIHW", "NCHW")), "\"NCHW\" must name 3 axes"),
+            (conv().layout(("NCW", "OIW", "NCH")), "\"NCH\" must have each letter of \"NWC\" once"),
+            (conv().layout(("NCN", "OIN", "NCN")), "must have each letter"),
+            (
+                conv().feature_groups(2),
+                "4 features must be the kernel's 4 times the 2 feature groups",
+            ),
+            (conv().feature_groups(0), "not 0 and 1"),
+            (conv().feature_groups(2).batch_groups(2), "not 2 and 2"),
+            (conv().batch_groups(4), "4 groups must divide the 6 output features"),
+            (conv().batch_groups(3), "3 groups must divide the batch of 2"),
+        ] {
+            refuses("conv_general_dilated", cause, &|| lax::conv_general_dilated(&x, &w, &options));
+        }
+        for (w, cause) in [
+            (w.astype(DType::I32), "one dtype, got float32[2,4,5] and int32[6,4,3]"),
+            (jnp::ones([6, 4]), "one rank"),
+        ] {
+            refuses("conv_transpose", cause, &|| lax::conv_transpose(&x, &w, &conv()));
+        }
+        for (window, cause) in [
+            (Window::new([2, 2]), "must be 3 positive numbers, not [2, 2], got float32[2,4,5]"),
+            (Window::new([1, 0, 1]), "must be 3 positive numbers"),
+            (Window::new([1; 3]).base_dilation([1, 1, usize::MAX]), "at most 2^58"),
+            (Window::new([1; 3]).padding([(0, 0), (0, 0), (-6, 0)]), "a length of -1"),
+        ] {
+            refuses("reduce_window", cause, &|| lax::reduce_window(&x, Pooling::Max, &window));
+        }
+    });
 }
