@@ -54,7 +54,7 @@ pub struct Keep<A>(pub A);
 #[derive(Clone, Hash)]
 pub struct AxisSelection {
     /// `None` for all.
-    axes: Option<Integers>,
+    pub(crate) axes: Option<Integers>,
     pub(crate) keep: bool,
 }
 

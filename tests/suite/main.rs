@@ -12,6 +12,7 @@ mod linalg;
 #[cfg(target_os = "linux")]
 mod plugins;
 mod recorded;
+mod structure;
 #[cfg(target_os = "linux")]
 mod transforms;
 mod windows;

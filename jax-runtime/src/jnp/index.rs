@@ -10,7 +10,8 @@ use crate::ir::Span;
 use crate::{Array, Element, Integer, Operand};
 
 /// An index as in NumPy: an integer, a range, a [`step`], an integer or boolean array, [`NewAxis`],
-/// [`Ellipsis`], or a tuple of those. Negative numbers count from the end.
+/// [`Ellipsis`], or a tuple of those. A list of arrays, as `nonzero` gives, is like a tuple of them.
+/// Negative numbers count from the end.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot index an array",
     note = "an index is an integer, a range of host integers, an `Array`, `NewAxis`, `Ellipsis`, or a tuple of those",
@@ -124,7 +125,10 @@ macro_rules! indices {
 indices! {
     [] Array: |array, indexers| indexers.push_array(array.clone());
     [S: Data<Elem: Element>, D: Dimension] ArrayBase<S, D>: |array, indexers| indexers.push_array(array.to_array());
-    [T: Index] &T: |index, indexers| (**index).append_to(indexers);
+    [T: Index + ?Sized] &T: |index, indexers| (**index).append_to(indexers);
+    [] [Array]: |arrays, indexers| arrays.iter().for_each(|array| array.append_to(indexers));
+    [const N: usize] [Array; N]: |arrays, indexers| arrays[..].append_to(indexers);
+    [] Vec<Array>: |arrays, indexers| arrays[..].append_to(indexers);
     [] Stepped: |range, indexers| indexers.items.push(Indexer::Range(*range));
     [] NewAxis: |_marker, indexers| indexers.items.push(Indexer::NewAxis);
     [] Ellipsis: |_marker, indexers| indexers.items.push(Indexer::Ellipsis);

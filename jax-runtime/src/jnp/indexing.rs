@@ -1,9 +1,10 @@
 //! Reading and updating by index: `x.get(i)` and `x.at(i).set(v)`.
 
+use super::elementwise::to_inexact;
 use super::index::{Index, Indexer, Indexers};
 use super::selection::Selection;
 use crate::array::Arrays;
-use crate::error::{OrRaise, Result, ensure, error};
+use crate::error::{OrRaise, Result, ensure, error, on_behalf_of_caller};
 use crate::ir::{OutOfBounds, Reducer};
 use crate::jit::fused_many;
 use crate::lax::{Mode, default_fill};
@@ -11,6 +12,7 @@ use crate::{Array, DType, Operand, lax};
 
 /// A place in an array. See [`Array::at`].
 #[must_use = "`at` only names a place; finish with `set`, `add`, `get` or the like"]
+#[derive(Clone)]
 pub struct At {
     array: Array,
     indexers: Indexers,
@@ -64,18 +66,30 @@ macro_rules! updates {
 
 impl At {
     /// Chooses what happens to indices that are out of range.
+    ///
+    /// ```
+    /// assert_eq!(jax::array![1, 2].at(5).mode(jax::jnp::Mode::Clip).set(9).to_string(), "[1 9]");
+    /// ```
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode: Some(mode), ..self }
     }
 
     /// Makes a read that is out of range give `value`. With only [`Mode::Fill`] it gives NaN, the
     /// lowest signed or the highest unsigned integer, or `true`.
+    ///
+    /// ```
+    /// assert_eq!(jax::array![1, 2].at(5).fill_value(-1).get().to_string(), "-1");
+    /// ```
     #[track_caller]
     pub fn fill_value(self, value: impl Operand) -> Self {
         Self { mode: Some(Mode::Fill), fill_value: Some(value.unsettled()), ..self }
     }
 
     /// Promises that no element is named twice, which makes some updates and derivatives cheaper.
+    ///
+    /// ```
+    /// assert_eq!(jax::array![1, 2].at(jax::array![1, 0]).unique_indices().add(1).to_string(), "[2 3]");
+    /// ```
     pub fn unique_indices(self) -> Self {
         Self { unique: true, ..self }
     }
@@ -89,6 +103,10 @@ impl At {
     }
 
     /// The elements.
+    ///
+    /// ```
+    /// assert_eq!(jax::array![1, 2].at(-1).get().to_string(), "2");
+    /// ```
     #[track_caller]
     pub fn get(self) -> Array {
         let out_of_bounds = self.out_of_bounds(Mode::Clip);
@@ -113,27 +131,133 @@ impl At {
 
     updates! {
         /// Replaces the elements. Where one is named twice, either value may win.
+        ///
+        /// ```
+        /// use jax::array;
+        /// assert_eq!(array![1, 2, 3].at(array![0, 2]).set(9).to_string(), "[9 2 9]");
+        /// ```
         set None;
         /// Adds to the elements, once for each time that one is named.
+        ///
+        /// ```
+        /// use jax::array;
+        /// assert_eq!(array![1, 2, 3].at(array![0, 2]).add(5).to_string(), "[6 2 8]");
+        /// ```
         #[expect(clippy::should_implement_trait, reason = "it is one of a family with JAX's names")]
         add Some(Reducer::Sum);
         /// Multiplies the elements, once for each time that one is named.
+        ///
+        /// ```
+        /// use jax::array;
+        /// assert_eq!(array![1, 2, 3].at(array![0, 2]).multiply(3).to_string(), "[3 2 9]");
+        /// ```
         multiply Some(Reducer::Product);
         /// Lowers the elements to `values` where those are smaller.
+        ///
+        /// ```
+        /// use jax::array;
+        /// assert_eq!(array![1, 2, 3].at(array![0, 2]).min(2).to_string(), "[1 2 2]");
+        /// ```
         min Some(Reducer::Min);
         /// Raises the elements to `values` where those are larger.
+        ///
+        /// ```
+        /// use jax::array;
+        /// assert_eq!(array![1, 2, 3].at(array![0, 2]).max(2).to_string(), "[2 2 3]");
+        /// ```
         max Some(Reducer::Max);
+    }
+
+    /// Subtracts from the elements, once for each time that one is named.
+    ///
+    /// ```
+    /// use jax::array;
+    /// assert_eq!(array![5, 5].at(array![0, 0]).subtract(2).to_string(), "[1 5]");
+    /// ```
+    #[must_use = "arrays are immutable: this returns the updated one"]
+    #[track_caller]
+    pub fn subtract(self, values: impl Operand) -> Array {
+        // Negating in the array's dtype lets unsigned integers wrap.
+        let negated = lax::splat(&self.array.spec.with_shape(&[]), -0.0) - values;
+        self.add(negated)
+    }
+
+    /// Divides the elements, once for each time that one is named. Integers become floats.
+    ///
+    /// ```
+    /// assert_eq!(jax::array![5, 5].at(0).divide(2).to_string(), "[2.5 5. ]");
+    /// ```
+    #[must_use = "arrays are immutable: this returns the updated one"]
+    #[track_caller]
+    pub fn divide(self, values: impl Operand) -> Array {
+        let place = Self { array: to_inexact(&self.array), ..self };
+        place.by_product(values.unsettled(), super::divide)
+    }
+
+    /// Raises the elements to a power, once for each time that one is named.
+    ///
+    /// ```
+    /// assert_eq!(jax::array![5, 5].at(1).power(2).to_string(), "[ 5 25]");
+    /// ```
+    #[must_use = "arrays are immutable: this returns the updated one"]
+    #[track_caller]
+    pub fn power(self, values: impl Operand) -> Array {
+        self.by_product(values.unsettled(), super::power)
+    }
+
+    /// Applies an elementwise `function` to the elements, once for each time that one is named.
+    ///
+    /// ```
+    /// use jax::array;
+    /// assert_eq!(array![5, 5].at(array![0, 0]).apply(|x| 2 * x + 1).to_string(), "[23  5]");
+    /// ```
+    #[must_use = "arrays are immutable: this returns the updated one"]
+    #[track_caller]
+    pub fn apply(self, mut function: impl FnMut(Array) -> Array) -> Array {
+        let mut values = function(self.clone().mode(Mode::Clip).get());
+        if !self.is_unique() {
+            let zeros = super::zeros_with(self.array.shape(), DType::I32);
+            let counts = Self { array: zeros, ..self.clone() }.add(1);
+            let pending = Self { array: counts, ..self.clone() }.mode(Mode::Clip).get() - 1;
+            (values, _) = lax::while_loop(
+                (values, pending),
+                |(_, pending)| pending.gt(0).any(..),
+                |(values, pending)| {
+                    (super::where_(pending.gt(0), function(values.clone()), values), pending - 1)
+                },
+            );
+        }
+        self.set(values)
+    }
+
+    /// An update for which repeating an element is the same as multiplying its `values`.
+    #[track_caller]
+    fn by_product(self, values: Array, combine: fn(Array, Array) -> Array) -> Array {
+        on_behalf_of_caller(|| {
+            if self.is_unique() {
+                return self.apply(|elements| combine(elements, values.clone()));
+            }
+            let products =
+                Self { array: super::ones_like(&self.array), ..self.clone() }.multiply(values);
+            combine(self.array, products)
+        })
+    }
+
+    /// Whether no element is named twice, by promise or because masks and integers cannot.
+    fn is_unique(&self) -> bool {
+        let cannot_repeat = |index: &Array| index.size() <= 1 || index.dtype() == DType::Bool;
+        self.unique || self.indexers.arrays.iter().all(cannot_repeat)
     }
 
     #[track_caller]
     fn update(self, combiner: Option<Reducer>, values: Array) -> Array {
-        let out_of_bounds = self.out_of_bounds(Mode::Drop);
+        let (out_of_bounds, unique) = (self.out_of_bounds(Mode::Drop), self.is_unique());
         let Indexers { items, arrays } = self.indexers.without_masks(&self.array).or_raise();
         let mut pair = [self.array, values];
         check_update(&pair[0], &pair[1]).or_raise();
         lax::adopt_numbers(&mut pair).or_raise();
         let operands: Vec<_> = pair.into_iter().chain(arrays).collect();
-        let parameters = (items, out_of_bounds, self.unique, combiner);
+        let parameters = (items, out_of_bounds, unique, combiner);
         let mut updated = fused_many(
             parameters,
             &operands,
@@ -216,7 +340,7 @@ fn positions(x: &Array, axis: usize, index: Array) -> Result<Vec<Array>> {
         return Err(error!(
             Trace,
             "the size of what a traced mask selects is not known while tracing; keep the shape with \
-             `jnp::where_(mask, x, 0.0)`, or pad to a fixed size"
+             `jnp::where_(mask, x, 0.0)`, or pad to a fixed size with `jnp::extract_with`"
         ));
     }
     let fits = index.ndim() > 0 && x.shape().get(axis..axis + index.ndim()) == Some(index.shape());

@@ -4,30 +4,49 @@
 //! Every function works eagerly and under every transformation, and panics at the caller's line on
 //! operands that do not fit.
 
+mod applying;
+mod arguments;
 mod creation;
 mod diagonals;
 mod einsum;
 mod elementwise;
 mod index;
 mod indexing;
+mod joining;
 mod operators;
+mod packing;
+mod padding;
 mod products;
+mod ranges;
+mod rearranging;
 mod reductions;
+mod searching;
 mod selection;
+mod sets;
 mod shapes;
 mod sorting;
+mod taking;
 
 pub use crate::lax::Mode;
+pub use applying::*;
 pub use creation::*;
 pub use diagonals::*;
 pub use einsum::einsum;
 pub use elementwise::*;
 pub use index::{Ellipsis, Index, NewAxis, Stepped, step};
 pub use indexing::At;
+pub use joining::*;
+pub use packing::*;
+pub use padding::*;
 pub use products::*;
+pub use ranges::*;
+pub use rearranging::*;
 pub use reductions::*;
+pub use searching::*;
+pub use sets::*;
 pub use shapes::*;
 pub use sorting::*;
+pub use taking::*;
 
 use crate::DType;
 use crate::config::X64;

@@ -1,6 +1,6 @@
 //! Products of vectors and matrices.
 
-use super::shapes::{axis_of, require_axes};
+use super::arguments::{axis_of, lengthened, require_axes};
 use super::{methods, moveaxis, stack, zeros_like};
 use crate::axes::resolve_axes;
 use crate::error::{OrRaise, ensure, error, raise, require};
@@ -37,7 +37,7 @@ fn require_inner_lengths(name: &str, [x, y]: [&Array; 2], [columns, rows]: [usiz
 }
 
 fn conj(x: Array) -> Array {
-    if x.dtype().is_complex() { lax::complex(lax::real(&x), -lax::imag(&x)) } else { x }
+    if x.dtype().is_complex() { lax::conj(x) } else { x }
 }
 
 /// The matrix product. A vector counts as a row on the left and a column on the right, and axes
@@ -242,8 +242,7 @@ pub fn tensordot(x: impl Operand, y: impl Operand, axes: impl SummedAxes) -> Arr
 pub fn kron(x: impl Operand, y: impl Operand) -> Array {
     fused((), [x.to_array(), y.to_array()], |(), [x, y]| {
         let rank = x.ndim().max(y.ndim());
-        let [outer, inner] =
-            [&x, &y].map(|x| concatenated(&[&Dims::from_elem(1, rank - x.ndim()), x.shape()]));
+        let [outer, inner] = [&x, &y].map(|x| lengthened(x.shape(), rank));
         let x = lax::reshape(x, &Dims::from_iter(outer.iter().flat_map(|&length| [length, 1])));
         let y = lax::reshape(y, &Dims::from_iter(inner.iter().flat_map(|&length| [1, length])));
         let product = x * y;
@@ -261,8 +260,9 @@ pub fn kron(x: impl Operand, y: impl Operand) -> Array {
 /// ```
 #[track_caller]
 pub fn cross(x: impl Operand, y: impl Operand, axis: impl Integer) -> Array {
-    fused(axis.widened(), [x.to_array(), y.to_array()], |axis, operands| {
-        let [x, y] = operands.each_ref().map(|v| moveaxis(v, axis as i64, 0));
+    let axis = axis.widened().min(i64::MAX.into()) as i64;
+    fused(axis, [x.to_array(), y.to_array()], |axis, operands| {
+        let [x, y] = operands.each_ref().map(|v| moveaxis(v, axis, 0));
         let lengths = [x.shape()[0], y.shape()[0]];
         require!(
             lengths.iter().all(|length| (2..=3).contains(length)),
@@ -274,7 +274,7 @@ pub fn cross(x: impl Operand, y: impl Operand, axis: impl Integer) -> Array {
         let minor = |i: usize, j: usize| part(&x, i) * part(&y, j) - part(&x, j) * part(&y, i);
         match lengths {
             [2, 2] => minor(0, 1),
-            _ => stack([minor(1, 2), minor(2, 0), minor(0, 1)], axis as i64),
+            _ => stack([minor(1, 2), minor(2, 0), minor(0, 1)], axis),
         }
     })
 }

@@ -1,13 +1,11 @@
-//! Changing shapes, and joining and splitting arrays.
+//! Changing the shape of an array, and the order of its axes.
 
+use super::arguments::{axis_of, require_axes, with_rank};
 use super::methods;
-use crate::array::Arrays;
-use crate::axes::{resolve_axes, resolve_axis, resolve_shape};
-use crate::error::{OrRaise, require};
-use crate::jit::fused_many;
-use crate::lax::{self, cast};
-use crate::shape::{Dims, inserted, moving_axis, other_axes, picked, replaced, without};
-use crate::{Array, Axes, Integer, Operand, Shape};
+use crate::axes::{resolve_axes, resolve_shape};
+use crate::error::{OrRaise, error, on_behalf_of_caller, raise, require};
+use crate::shape::{Dims, concatenated, inverse, other_axes, picked, without};
+use crate::{Array, Axes, Integer, Operand, Shape, lax};
 
 /// The same elements, in row-major order, with another shape. One length may be `-1`.
 ///
@@ -29,6 +27,11 @@ pub fn reshape(x: impl Operand, shape: impl Shape) -> Array {
 }
 
 /// The elements along one axis, in row-major order.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::ravel(array![[1, 2], [3, 4]]).to_string(), "[1 2 3 4]");
+/// ```
 #[track_caller]
 pub fn ravel(x: impl Operand) -> Array {
     let x = x.to_array();
@@ -36,6 +39,11 @@ pub fn ravel(x: impl Operand) -> Array {
 }
 
 /// `x` repeated to fill `shape`.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::broadcast_to(array![1, 2], [2, 2]).to_string(), "[[1 2]\n [1 2]]");
+/// ```
 #[track_caller]
 pub fn broadcast_to(x: impl Operand, shape: impl Shape) -> Array {
     super::full(shape, x)
@@ -53,20 +61,15 @@ pub fn transpose(x: impl Operand) -> Array {
 }
 
 /// Makes axis `axes[i]` of `x` axis `i`.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::permute_dims(jnp::zeros([2, 3, 4]), [1, 2, 0]).shape(), [3, 4, 2]);
+/// ```
 #[track_caller]
 pub fn permute_dims(x: impl Operand, axes: impl Shape) -> Array {
     let x = x.to_array();
     lax::transpose(&x, &resolve_axes(&axes.integers(), x.ndim(), x.ty()).or_raise())
-}
-
-#[track_caller]
-pub(crate) fn axis_of(x: &Array, axis: impl Integer) -> usize {
-    resolve_axis(axis.widened(), x.ndim(), x.ty()).or_raise()
-}
-
-#[track_caller]
-pub(super) fn require_axes(name: &str, x: &Array, least: usize) {
-    require!(x.ndim() >= least, "{name}: needs an array of rank {least} or more, got {}", x.ty());
 }
 
 /// Exchanges the last two axes.
@@ -82,6 +85,11 @@ pub fn matrix_transpose(x: impl Operand) -> Array {
 }
 
 /// Exchanges two axes.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::swapaxes(jnp::zeros([2, 3, 4]), 0, -1).shape(), [4, 3, 2]);
+/// ```
 #[track_caller]
 pub fn swapaxes(x: impl Operand, first: impl Integer, second: impl Integer) -> Array {
     let x = x.to_array();
@@ -90,14 +98,46 @@ pub fn swapaxes(x: impl Operand, first: impl Integer, second: impl Integer) -> A
     lax::transpose(x, &permutation)
 }
 
-/// Moves one axis, keeping the order of the others.
+/// Moves the axes `from` to the positions `to`, keeping the order of the others.
+///
+/// ```
+/// use jax::jnp::{moveaxis, zeros};
+///
+/// assert_eq!(moveaxis(zeros([2, 3, 4]), 0, -1).shape(), [3, 4, 2]);
+/// assert_eq!(moveaxis(zeros([2, 3, 4]), [0, 1], [-1, -2]).shape(), [4, 3, 2]);
+/// ```
 #[track_caller]
-pub fn moveaxis(x: impl Operand, from: impl Integer, to: impl Integer) -> Array {
+pub fn moveaxis(x: impl Operand, from: impl Shape, to: impl Shape) -> Array {
     let x = x.to_array();
-    lax::transpose(&x, &moving_axis(x.ndim(), axis_of(&x, from), axis_of(&x, to)))
+    let from = resolve_axes(&from.integers(), x.ndim(), x.ty()).or_raise();
+    let to = resolve_axes(&to.integers(), x.ndim(), x.ty()).or_raise();
+    require!(
+        from.len() == to.len(),
+        "moveaxis: needs a position for each axis, got {to:?} for {from:?}"
+    );
+    let [from, to] = [from, to].map(|moved| concatenated(&[&moved, &other_axes(x.ndim(), &moved)]));
+    lax::transpose(&x, &picked(&from, &inverse(&to)))
+}
+
+/// Moves `axis` to just before what is now axis `start`.
+///
+/// ```
+/// assert_eq!(jax::jnp::rollaxis(jax::jnp::zeros([2, 3, 4]), 0, 2).shape(), [3, 2, 4]);
+/// ```
+#[track_caller]
+pub fn rollaxis(x: impl Operand, axis: impl Integer, start: impl Integer) -> Array {
+    let x = x.to_array();
+    let start = if start.widened() == x.ndim() as i128 { x.ndim() } else { axis_of(&x, start) };
+    let axis = axis_of(&x, axis);
+    moveaxis(x, axis, start - usize::from(axis < start))
 }
 
 /// Adds axes of length 1, at these positions of the result.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::expand_dims(array![1, 2], [0, -1]).shape(), [1, 2, 1]);
+/// ```
 #[track_caller]
 pub fn expand_dims(x: impl Operand, axes: impl Shape) -> Array {
     let (x, axes) = (x.to_array(), axes.integers());
@@ -108,11 +148,19 @@ pub fn expand_dims(x: impl Operand, axes: impl Shape) -> Array {
     lax::reshape(x, &shape)
 }
 
-/// Removes axes of length 1.
+/// Removes `axes`, which have length 1, or with `..` all that have.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::squeeze(array![[1, 2]], 0).to_string(), "[1 2]");
+/// ```
 #[track_caller]
-pub fn squeeze(x: impl Operand, axes: impl Shape) -> Array {
+pub fn squeeze(x: impl Operand, axes: impl Axes) -> Array {
     let x = x.to_array();
-    let axes = resolve_axes(&axes.integers(), x.ndim(), x.ty()).or_raise();
+    let axes = match axes.selection().axes {
+        Some(axes) => resolve_axes(&axes, x.ndim(), x.ty()).or_raise(),
+        None => (0..x.ndim()).filter(|&axis| x.shape()[axis] == 1).collect(),
+    };
     require!(
         picked(x.shape(), &axes).iter().all(|&length| length == 1),
         "squeeze: axes {axes:?} of {} must have length 1",
@@ -121,113 +169,73 @@ pub fn squeeze(x: impl Operand, axes: impl Shape) -> Array {
     lax::reshape(&x, &without(x.shape(), &axes))
 }
 
-/// Reverses the order of the elements along `axes`.
-#[track_caller]
-pub fn flip(x: impl Operand, axes: impl Axes) -> Array {
-    let x = x.to_array();
-    lax::rev(&x, &axes.selection().resolve(x.ty()).or_raise())
-}
-
-/// Runs `join` on the operands, of which there must be one.
-#[track_caller]
-fn joining(
-    name: &'static str,
-    arrays: impl IntoIterator<Item: Operand>,
-    axis: i128,
-    join: fn(&[Array], i128) -> Array,
-) -> Array {
-    let mut arrays: Vec<_> = arrays.into_iter().map(|x| x.unsettled()).collect();
-    require!(!arrays.is_empty(), "{name}: there must be an array to join");
-    lax::adopt_numbers(&mut arrays).or_raise();
-    let mut joined = fused_many((axis, join), &arrays, |(axis, join), arrays| {
-        Arrays::from_iter([join(arrays, axis)])
-    });
-    joined.remove(0)
-}
-
-fn concatenate_promoted(arrays: &[Array], axis: usize) -> Array {
-    let common = lax::promoted(arrays);
-    let arrays: Vec<_> = arrays.iter().map(|x| cast(x, common.dtype, common.is_weak())).collect();
-    lax::concatenate(&arrays, axis)
-}
-
-/// Joins arrays along an existing axis.
+/// The shape to which arrays of all these shapes broadcast.
 ///
 /// ```
-/// use jax::prelude::*;
-/// assert_eq!(jnp::concatenate([array![1], array![2, 3]], 0).to_string(), "[1 2 3]");
+/// assert_eq!(jax::jnp::broadcast_shapes([[3, 1], [1, 2]]), [3, 2]);
 /// ```
 #[track_caller]
-pub fn concatenate(arrays: impl IntoIterator<Item: Operand>, axis: impl Integer) -> Array {
-    joining("concatenate", arrays, axis.widened(), |arrays, axis| {
-        let first = arrays[0].ty();
-        let axis = resolve_axis(axis, first.ndim(), first).or_raise();
-        // Checked before promotion, so that the message has the types that the caller gave.
-        for x in arrays {
-            require!(
-                x.ndim() == first.ndim()
-                    && without(x.shape(), &[axis]) == without(first.shape(), &[axis]),
-                "concatenate: the shapes may differ only on axis {axis}, got {first} and {}",
-                x.ty()
-            );
-        }
-        concatenate_promoted(arrays, axis)
-    })
-}
-
-/// Joins arrays of one shape along a new axis.
-///
-/// ```
-/// use jax::prelude::*;
-/// assert_eq!(jnp::stack([array![1, 2], array![3, 4]], 1).to_string(), "[[1 3]\n [2 4]]");
-/// ```
-#[track_caller]
-pub fn stack(arrays: impl IntoIterator<Item: Operand>, axis: impl Integer) -> Array {
-    joining("stack", arrays, axis.widened(), |arrays, axis| {
-        let first = arrays[0].ty();
-        let axis = resolve_axis(axis, first.ndim() + 1, first).or_raise();
-        let lifted = arrays.iter().map(|x| {
-            require!(
-                x.shape() == first.shape(),
-                "stack: the arrays must have one shape, got {first} and {}",
-                x.ty()
-            );
-            lax::reshape(x, &inserted(first.shape(), axis, 1))
-        });
-        concatenate_promoted(&lifted.collect::<Vec<_>>(), axis)
-    })
-}
-
-/// Cuts `x` into `N` equal parts along `axis`.
-///
-/// ```
-/// let [low, high] = jax::jnp::split(jax::jnp::arange(4), 0);
-/// assert_eq!((low.to_string(), high.to_string()), ("[0 1]".into(), "[2 3]".into()));
-/// ```
-#[track_caller]
-pub fn split<const N: usize>(x: impl Operand, axis: impl Integer) -> [Array; N] {
-    let x = x.to_array();
-    let mut parts = fused_many((N, axis_of(&x, axis)), &[x], |(count, axis), operands| {
-        let (x, rank) = (&operands[0], operands[0].ndim());
-        let length = x.shape()[axis];
-        require!(
-            count > 0 && length % count == 0,
-            "split: {count} must divide axis {axis} of {}",
-            x.ty()
-        );
-        let part = |i: usize| {
-            let start = replaced(&Dims::from_elem(0, rank), axis, i * length / count);
-            lax::slice(
-                x,
-                &start,
-                &replaced(x.shape(), axis, (i + 1) * length / count),
-                &Dims::from_elem(1, rank),
-            )
+pub fn broadcast_shapes(shapes: impl IntoIterator<Item: Shape>) -> Vec<usize> {
+    let mut common = Dims::new();
+    for shape in shapes {
+        let shape = resolve_shape(&shape.integers()).or_raise();
+        let Some(wider) = crate::shape::broadcast_shapes(&common, &shape) else {
+            raise(error!(
+                Type,
+                "broadcast_shapes: {common:?} and {shape:?} must broadcast together"
+            ));
         };
-        (0..count).map(part).collect()
+        common = wider;
+    }
+    common.into_vec()
+}
+
+/// The arrays, each broadcast to their common shape.
+///
+/// ```
+/// use jax::prelude::*;
+///
+/// let [x, _] = jnp::broadcast_arrays([array![7], array![1, 2]]);
+/// assert_eq!(x.to_string(), "[7 7]");
+/// ```
+#[track_caller]
+pub fn broadcast_arrays<const N: usize>(arrays: [impl Operand; N]) -> [Array; N] {
+    on_behalf_of_caller(|| {
+        let arrays = arrays.map(|x| x.to_array());
+        let shape = lax::common_shape("broadcast_arrays", &arrays).or_raise();
+        arrays.map(|x| lax::broadcast_trailing(&x, &shape))
     })
-    .into_iter();
-    std::array::from_fn(|_| parts.next().expect("there are N parts"))
+}
+
+/// `x`, with a scalar made a vector.
+///
+/// ```
+/// assert_eq!(jax::jnp::atleast_1d(7).to_string(), "[7]");
+/// ```
+#[track_caller]
+pub fn atleast_1d(x: impl Operand) -> Array {
+    with_rank(&x.to_array(), 1)
+}
+
+/// `x`, with a scalar or a vector made a row.
+///
+/// ```
+/// assert_eq!(jax::jnp::atleast_2d(jax::array![1, 2]).to_string(), "[[1 2]]");
+/// ```
+#[track_caller]
+pub fn atleast_2d(x: impl Operand) -> Array {
+    with_rank(&x.to_array(), 2)
+}
+
+/// [`atleast_2d`], with a last axis added to a matrix.
+///
+/// ```
+/// assert_eq!(jax::jnp::atleast_3d(jax::array![1, 2]).shape(), [1, 2, 1]);
+/// ```
+#[track_caller]
+pub fn atleast_3d(x: impl Operand) -> Array {
+    let x = atleast_2d(x);
+    if x.ndim() == 2 { expand_dims(x, 2) } else { x }
 }
 
 methods! {
@@ -239,5 +247,5 @@ methods! {
     transpose(axes: impl Shape) => permute_dims;
     swapaxes(first: impl Integer, second: impl Integer) => swapaxes;
     expand_dims(axes: impl Shape) => expand_dims;
-    squeeze(axes: impl Shape) => squeeze;
+    squeeze(axes: impl Axes) => squeeze;
 }

@@ -1,20 +1,48 @@
-//! Sorting. It is stable, and puts NaN last.
+//! Sorting. It is stable, and takes NaN for the largest number.
 
-use super::shapes::axis_of;
+use super::arguments::{axis_of, fused_list, part};
 use super::{default_integer, methods};
+use crate::error::require;
 use crate::jit::fused;
 use crate::{Array, Integer, Operand, lax};
 
-/// The elements in increasing order along `axis`.
+/// The direction of a sequence.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// From the smallest to the largest.
+    #[default]
+    Ascending,
+    /// From the largest to the smallest.
+    Descending,
+}
+
+/// The last of `operands`, sorted by the first `keys`. Reversing twice keeps a descending sort stable.
+fn sorted_by(operands: &[Array], axis: usize, keys: usize, order: Order) -> Array {
+    let reversed = &[axis][..usize::from(order == Order::Descending)];
+    let operands: Vec<_> = operands.iter().map(|x| lax::rev(x, reversed)).collect();
+    lax::rev(&lax::sort(&operands, axis, keys)[operands.len() - 1], reversed)
+}
+
+/// The elements in increasing order along `axis`, with NaN last.
 ///
 /// ```
 /// assert_eq!(jax::array![3, 1, 2].sort(0).to_string(), "[1 2 3]");
 /// ```
 #[track_caller]
 pub fn sort(x: impl Operand, axis: impl Integer) -> Array {
+    sort_with(x, axis, Order::Ascending)
+}
+
+/// [`sort`] in either order.
+///
+/// ```
+/// use jax::jnp::{Order, sort_with};
+/// assert_eq!(sort_with(jax::array![3, 1, 2], 0, Order::Descending).to_string(), "[3 2 1]");
+/// ```
+#[track_caller]
+pub fn sort_with(x: impl Operand, axis: impl Integer, order: Order) -> Array {
     let x = x.to_array();
-    let axis = axis_of(&x, axis);
-    lax::sort(&[x], axis, 1).remove(0)
+    fused((axis_of(&x, axis), order), [x], |(axis, order), x| sorted_by(&x, axis, 1, order))
 }
 
 /// The indices that sort `x` along `axis`.
@@ -24,11 +52,102 @@ pub fn sort(x: impl Operand, axis: impl Integer) -> Array {
 /// ```
 #[track_caller]
 pub fn argsort(x: impl Operand, axis: impl Integer) -> Array {
+    argsort_with(x, axis, Order::Ascending)
+}
+
+/// [`argsort`] in either order.
+///
+/// ```
+/// use jax::jnp::{Order, argsort_with};
+/// assert_eq!(argsort_with(jax::array![1, 3, 1], 0, Order::Descending).to_string(), "[1 0 2]");
+/// ```
+#[track_caller]
+pub fn argsort_with(x: impl Operand, axis: impl Integer, order: Order) -> Array {
     let x = x.to_array();
-    fused(axis_of(&x, axis), [x], |axis, [x]| {
+    fused((axis_of(&x, axis), order), [x], |(axis, order), [x]| {
         let indices = lax::broadcasted_iota(default_integer(), x.shape(), axis);
-        lax::sort(&[x, indices], axis, 1).remove(1)
+        sorted_by(&[x, indices], axis, 1, order)
     })
+}
+
+/// The indices that sort by the last of `keys`, and where it ties by the one before, and so on.
+///
+/// ```
+/// use jax::prelude::*;
+/// assert_eq!(jnp::lexsort([array![2, 1, 0], array![5, 5, 7]], 0).to_string(), "[1 0 2]");
+/// ```
+#[track_caller]
+pub fn lexsort(keys: impl IntoIterator<Item: Operand>, axis: impl Integer) -> Array {
+    let keys: Vec<_> = keys.into_iter().map(|key| key.to_array()).collect();
+    require!(!keys.is_empty(), "lexsort: there must be at least one key");
+    fused_list(axis_of(&keys[0], axis), &keys, |axis, keys| {
+        let indices = lax::broadcasted_iota(default_integer(), keys[0].shape(), axis);
+        let operands: Vec<_> = keys.iter().rev().cloned().chain([indices]).collect();
+        sorted_by(&operands, axis, keys.len(), Order::Ascending)
+    })
+}
+
+/// The last axis sorted by real and then imaginary parts, as complex numbers.
+///
+/// ```
+/// assert_eq!(jax::jnp::sort_complex(jax::array![2, 1]).to_string(), "[1.+0.j 2.+0.j]");
+/// ```
+#[track_caller]
+pub fn sort_complex(x: impl Operand) -> Array {
+    fused((), [x.to_array()], |(), [x]| {
+        let sorted = super::elementwise::to_inexact(&sort(x, -1));
+        lax::cast(&sorted, sorted.dtype().promote(crate::DType::C64), false)
+    })
+}
+
+/// Sorts `x` with `sort`, and rearranges what comes after place `kth` with `rest`.
+#[track_caller]
+fn partitioned(
+    name: &str,
+    x: Array,
+    (kth, axis): (i128, usize),
+    steps: [fn(Array, usize) -> Array; 2],
+) -> Array {
+    let length = x.shape()[axis] as i128;
+    require!(
+        (-length..length).contains(&kth),
+        "{name}: {kth} is out of range for axis {axis} of {}",
+        x.ty()
+    );
+    fused(
+        (kth.rem_euclid(length) as usize + 1, axis, steps),
+        [x],
+        |(count, axis, [sort, rest]), [x]| {
+            let sorted = sort(x, axis);
+            let larger = part(&sorted, axis, count..sorted.shape()[axis]);
+            lax::concatenate(&[part(&sorted, axis, 0..count), rest(larger, axis)], axis)
+        },
+    )
+}
+
+/// The elements along `axis` with the one that sorts to place `kth` there, the smaller ones before
+/// it and the larger ones after.
+///
+/// ```
+/// assert_eq!(jax::jnp::partition(jax::array![4, 1, 3, 2], 1, 0).to_string(), "[1 2 4 3]");
+/// ```
+#[track_caller]
+pub fn partition(x: impl Operand, kth: impl Integer, axis: impl Integer) -> Array {
+    let x = x.to_array();
+    let place = (kth.widened(), axis_of(&x, axis));
+    partitioned("partition", x, place, [sort, super::flip])
+}
+
+/// Indices that [`partition`] `x`. Those after place `kth` are in increasing order.
+///
+/// ```
+/// assert_eq!(jax::jnp::argpartition(jax::array![4, 1, 3, 2], 1, 0).to_string(), "[1 3 0 2]");
+/// ```
+#[track_caller]
+pub fn argpartition(x: impl Operand, kth: impl Integer, axis: impl Integer) -> Array {
+    let x = x.to_array();
+    let place = (kth.widened(), axis_of(&x, axis));
+    partitioned("argpartition", x, place, [argsort, sort])
 }
 
 methods! {

@@ -65,9 +65,14 @@ mod harness;
 mod inputs;
 mod recording;
 
+mod creation;
 #[cfg(feature = "linalg")]
 mod eig;
 mod elementwise;
 #[cfg(feature = "fft")]
 mod fft;
+mod indexing;
 mod linalg;
+mod products;
+mod shapes;
+mod sorting;
