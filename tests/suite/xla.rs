@@ -239,3 +239,14 @@ fn empty_operands_give_identities_and_padding() {
         assert_close(&lax::concatenate(&[empty, jnp::ones([2, 1])], 1), &[1., 1.], 0.0);
     });
 }
+
+#[test]
+fn constant_integers_compare_by_their_sign() {
+    #[jit]
+    fn below_one() -> [Array; 4] {
+        [DType::I8, DType::I32, DType::I64, DType::U32].map(|dtype| jnp::astype(-1, dtype).lt(1))
+    }
+    on_each_backend(|| {
+        assert_eq!(below_one().map(|x| x.item::<bool>().unwrap()), [true, true, true, false]);
+    });
+}

@@ -90,9 +90,12 @@ pub(super) fn binary_name(op: BinaryOp) -> &'static str {
     }
 }
 
-pub(super) fn direction(op: CompareOp) -> String {
+pub(super) fn comparison(op: CompareOp, dtype: DType) -> String {
     let direction = op.name().to_uppercase();
-    format!("comparison_direction = #stablehlo<comparison_direction {direction}>")
+    // The type is optional, but without it XLA folds constant integers as if they were unsigned.
+    let is_signed = dtype.is_integer() && !dtype.is_unsigned();
+    let sign = if is_signed { ", compare_type = #stablehlo<comparison_type SIGNED>" } else { "" };
+    format!("comparison_direction = #stablehlo<comparison_direction {direction}>{sign}")
 }
 
 /// Threefry-2x32 with 20 rounds, from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3".

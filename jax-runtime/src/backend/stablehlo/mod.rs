@@ -53,7 +53,9 @@ impl Writer<'_> {
 
             Op::Unary(op) => self.unary(*op, x, results),
             Op::Binary(op) => plain(elementwise::binary_name(*op), String::new()),
-            Op::Compare(op) => plain("stablehlo.compare", elementwise::direction(*op)),
+            Op::Compare(op) => {
+                plain("stablehlo.compare", elementwise::comparison(*op, x[0].ty().dtype))
+            }
             Op::Select => plain("stablehlo.select", String::new()),
             Op::Convert(_) => self.convert(x, results),
             Op::Bitcast(_) => plain("stablehlo.bitcast_convert", String::new()),
