@@ -18,7 +18,7 @@ fn bad_arguments_are_named() {
         (|| jnp::einsum("..i", [ones(2)]), "only letters and one `...`"),
         (|| jnp::einsum("", vec![1; 65]), "from 1 to 64 operands"),
         (|| jnp::tensordot(ones([2, 3]), ones([2, 3]), 1), "must have equal lengths"),
-        (|| jnp::cross(ones(4), ones(4), 0), "length 2 or 3"),
+        (|| jnp::cross(ones(4), ones(4), 0), "must have length 3"),
         (|| jnp::arange_by(0, 1, 0), "must not be zero"),
         (|| jnp::arange_by(0, 1e30, 1e-30), "too large"),
         (|| jnp::eye(usize::MAX), "too large"),

@@ -1,7 +1,7 @@
 //! Products of vectors and matrices.
 
 use super::arguments::{axis_of, lengthened, require_axes};
-use super::{methods, moveaxis, stack, zeros_like};
+use super::{methods, moveaxis, stack};
 use crate::axes::resolve_axes;
 use crate::error::{OrRaise, ensure, error, raise, require};
 use crate::jit::fused;
@@ -250,9 +250,7 @@ pub fn kron(x: impl Operand, y: impl Operand) -> Array {
     })
 }
 
-/// The cross products of the vectors along `axis`. Other axes broadcast.
-///
-/// A vector of length 2 lies in the plane, and two of those give only the third component.
+/// The cross products of the vectors along `axis`, which has length 3. Other axes broadcast.
 ///
 /// ```
 /// use jax::prelude::*;
@@ -263,19 +261,14 @@ pub fn cross(x: impl Operand, y: impl Operand, axis: impl Integer) -> Array {
     let axis = axis.widened().min(i64::MAX.into()) as i64;
     fused(axis, [x.to_array(), y.to_array()], |axis, operands| {
         let [x, y] = operands.each_ref().map(|v| moveaxis(v, axis, 0));
-        let lengths = [x.shape()[0], y.shape()[0]];
         require!(
-            lengths.iter().all(|length| (2..=3).contains(length)),
-            "cross: axis {axis} must have length 2 or 3, got {} and {}",
+            [x.shape()[0], y.shape()[0]] == [3, 3],
+            "cross: axis {axis} must have length 3, got {} and {}",
             operands[0].ty(),
             operands[1].ty()
         );
-        let part = |v: &Array, i| if i < v.shape()[0] { v.get(i) } else { zeros_like(v.get(0)) };
-        let minor = |i: usize, j: usize| part(&x, i) * part(&y, j) - part(&x, j) * part(&y, i);
-        match lengths {
-            [2, 2] => minor(0, 1),
-            _ => stack([minor(1, 2), minor(2, 0), minor(0, 1)], axis),
-        }
+        let minor = |i: usize, j: usize| x.get(i) * y.get(j) - x.get(j) * y.get(i);
+        stack([minor(1, 2), minor(2, 0), minor(0, 1)], axis)
     })
 }
 

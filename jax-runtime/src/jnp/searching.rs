@@ -18,7 +18,8 @@ use crate::{Array, Axes, DType, Operand};
 pub struct SizeOptions {
     /// With `None` the size is the true one, and the function cannot be traced.
     pub size: Option<usize>,
-    /// The scalar to pad with. The default is zero, or for sets the smallest element.
+    /// The scalar to pad with. The default is zero, but for sets other than `setdiff1d` their
+    /// smallest element.
     pub fill_value: Option<Array>,
 }
 

@@ -238,7 +238,7 @@ fn combined(
 macro_rules! operations {
     ($(
         $(#[$doc:meta])* $name:ident = $result:literal, $with:ident = $padded:literal,
-        |$x:ident, $y:ident| $mark:expr;
+        |$x:ident, $y:ident| $mark:expr $(, fill $fill:literal)?;
     )*) => {$(
         $(#[$doc])*
         ///
@@ -261,7 +261,9 @@ macro_rules! operations {
         /// ```
         #[track_caller]
         pub fn $with(x: impl Operand, y: impl Operand, options: impl Into<SizeOptions>) -> Array {
-            combined(stringify!($name), [x.unsettled(), y.unsettled()], &options.into(), |$x, $y| $mark)
+            let options: SizeOptions = options.into();
+            $(let options = SizeOptions { fill_value: options.fill_value.or(Some($fill.into())), ..options };)?
+            combined(stringify!($name), [x.unsettled(), y.unsettled()], &options, |$x, $y| $mark)
         }
     )*};
 }
@@ -273,7 +275,7 @@ operations! {
     /// The distinct elements that are in both arrays, in increasing order.
     intersect1d = "[3]", intersect1d_with = "[3 0 0 0]", |x, y| marked(&x, &y, true);
     /// The distinct elements of `x` that are not in `y`, in increasing order.
-    setdiff1d = "[1]", setdiff1d_with = "[1 0 0 0]", |x, y| marked(&x, &y, false);
+    setdiff1d = "[1]", setdiff1d_with = "[1 0 0 0]", |x, y| marked(&x, &y, false), fill 0;
     /// The distinct elements that are in just one of the arrays, in increasing order.
     setxor1d = "[1 2]", setxor1d_with = "[1 2 0 0]", |x, y| {
         let sides = [marked(&x, &y, false), marked(&y, &x, false)];

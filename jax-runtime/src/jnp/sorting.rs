@@ -16,11 +16,19 @@ pub enum Order {
     Descending,
 }
 
-/// The last of `operands`, sorted by the first `keys`. Reversing twice keeps a descending sort stable.
-fn sorted_by(operands: &[Array], axis: usize, keys: usize, order: Order) -> Array {
-    let reversed = &[axis][..usize::from(order == Order::Descending)];
-    let operands: Vec<_> = operands.iter().map(|x| lax::rev(x, reversed)).collect();
-    lax::rev(&lax::sort(&operands, axis, keys)[operands.len() - 1], reversed)
+impl Order {
+    /// The axes to reverse after an ascending sort along `axis`.
+    fn reversed(self, axis: usize) -> Vec<usize> {
+        if self == Self::Descending { vec![axis] } else { Vec::new() }
+    }
+}
+
+/// The indices that sort by `keys` in turn. Reversing before as well keeps a descending sort stable.
+fn sorting_indices(keys: &[Array], axis: usize, order: Order) -> Array {
+    let indices = lax::broadcasted_iota(default_integer(), keys[0].shape(), axis);
+    let reverse = |x: &Array| lax::rev(x, &order.reversed(axis));
+    let operands: Vec<_> = keys.iter().chain([&indices]).map(reverse).collect();
+    reverse(&lax::sort(&operands, axis, keys.len())[keys.len()])
 }
 
 /// The elements in increasing order along `axis`, with NaN last.
@@ -42,7 +50,9 @@ pub fn sort(x: impl Operand, axis: impl Integer) -> Array {
 #[track_caller]
 pub fn sort_with(x: impl Operand, axis: impl Integer, order: Order) -> Array {
     let x = x.to_array();
-    fused((axis_of(&x, axis), order), [x], |(axis, order), x| sorted_by(&x, axis, 1, order))
+    fused((axis_of(&x, axis), order), [x], |(axis, order), x| {
+        lax::rev(&lax::sort(&x, axis, 1)[0], &order.reversed(axis))
+    })
 }
 
 /// The indices that sort `x` along `axis`.
@@ -64,10 +74,7 @@ pub fn argsort(x: impl Operand, axis: impl Integer) -> Array {
 #[track_caller]
 pub fn argsort_with(x: impl Operand, axis: impl Integer, order: Order) -> Array {
     let x = x.to_array();
-    fused((axis_of(&x, axis), order), [x], |(axis, order), [x]| {
-        let indices = lax::broadcasted_iota(default_integer(), x.shape(), axis);
-        sorted_by(&[x, indices], axis, 1, order)
-    })
+    fused((axis_of(&x, axis), order), [x], |(axis, order), x| sorting_indices(&x, axis, order))
 }
 
 /// The indices that sort by the last of `keys`, and where it ties by the one before, and so on.
@@ -78,12 +85,11 @@ pub fn argsort_with(x: impl Operand, axis: impl Integer, order: Order) -> Array 
 /// ```
 #[track_caller]
 pub fn lexsort(keys: impl IntoIterator<Item: Operand>, axis: impl Integer) -> Array {
-    let keys: Vec<_> = keys.into_iter().map(|key| key.to_array()).collect();
+    let mut keys: Vec<_> = keys.into_iter().map(|key| key.to_array()).collect();
     require!(!keys.is_empty(), "lexsort: there must be at least one key");
+    keys.reverse();
     fused_list(axis_of(&keys[0], axis), &keys, |axis, keys| {
-        let indices = lax::broadcasted_iota(default_integer(), keys[0].shape(), axis);
-        let operands: Vec<_> = keys.iter().rev().cloned().chain([indices]).collect();
-        sorted_by(&operands, axis, keys.len(), Order::Ascending)
+        sorting_indices(keys, axis, Order::Ascending)
     })
 }
 

@@ -157,7 +157,7 @@ pub fn put_along_axis(
 }
 
 /// `x` with `values`, repeated as needed, at `indices` of its flattened form. An index that is out
-/// of range is dropped.
+/// of range is clamped, as in JAX.
 ///
 /// ```
 /// use jax::prelude::*;
@@ -166,7 +166,7 @@ pub fn put_along_axis(
 #[must_use = "arrays are immutable: this returns the updated one"]
 #[track_caller]
 pub fn put(x: impl Operand, indices: impl Operand, values: impl Operand) -> Array {
-    put_with(x, indices, values, OutOfRange::Drop)
+    put_flat([x.to_array(), indices.to_array(), values.unsettled()], None)
 }
 
 /// [`put`] with a mode.
@@ -183,18 +183,23 @@ pub fn put_with(
     values: impl Operand,
     mode: OutOfRange,
 ) -> Array {
-    fused(
-        mode,
-        [x.to_array(), indices.to_array(), values.unsettled()],
-        |mode, [x, indices, values]| {
-            let (indices, mode) = mode.expressed("put", &indices.flatten(), x.size());
-            if x.size() == 0 || values.size() == 0 {
-                return x;
-            }
-            let values = resize(cast(&values, x.dtype(), x.is_weak()), indices.size());
-            x.flatten().at(indices).mode(mode).set(values).reshape(x.shape())
-        },
-    )
+    put_flat([x.to_array(), indices.to_array(), values.unsettled()], Some(mode))
+}
+
+#[track_caller]
+fn put_flat(operands: [Array; 3], mode: Option<OutOfRange>) -> Array {
+    fused(mode, operands, |mode, [x, indices, values]| {
+        require_integers("put", "indices", &indices);
+        let (indices, mode) = match mode {
+            Some(mode) => mode.expressed("put", &indices.flatten(), x.size()),
+            None => (indices.flatten(), Mode::Clip),
+        };
+        if x.size() == 0 || values.size() == 0 {
+            return x;
+        }
+        let values = resize(cast(&values, x.dtype(), x.is_weak()), indices.size());
+        x.flatten().at(indices).mode(mode).set(values).reshape(x.shape())
+    })
 }
 
 /// `x` with `values`, in order and repeated as needed, where `mask` is true.

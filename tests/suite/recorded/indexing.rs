@@ -33,8 +33,8 @@ family! {
     (empty, indices) "jnp.take(empty, indices, 1)" => jnp::take(empty, indices, 1);
     (a, order) "jnp.take_along_axis(a, order, -1), jnp.take_along_axis(a, order[:1], 1)" => (jnp::take_along_axis(a, order, -1), jnp::take_along_axis(a, order.get(..1), 1));
     (a, s, order) "jnp.put_along_axis(a, order, s, 1, inplace=False)" => jnp::put_along_axis(a, order, s, 1);
-    (a, v, wild) "jnp.put(a, wild, v, inplace=False)" => jnp::put(a, wild, v);
-    (indices, wild) "[jnp.put(indices, wild, 9, m, inplace=False) for m in (None, 'clip', 'wrap')]" => MODES.map(|mode| jnp::put_with(indices, wild, 9, mode));
+    (a, v, wild) "jnp.put(a, wild[::2], v[:2], inplace=False)" => jnp::put(a, wild.get(step(.., 2)), v.get(..2));
+    (w, wild) "[w.at[wild].set(9)] + [jnp.put(w, wild, 9, m, inplace=False) for m in ('clip', 'wrap')]" => MODES.map(|mode| jnp::put_with(w, wild, 9, mode));
     (a, mask, v) "jnp.place(a, mask, v[:2], inplace=False)" => jnp::place(a, mask, v.get(..2));
     (j, a, v, s) "[jnp.choose(j, [a, v, s], mode=m) for m in ('clip', 'wrap')]" => [OutOfRange::Clip, OutOfRange::Wrap].map(|mode| jnp::choose(j, [a, v, s], mode));
     (wild, n) "[jnp.ravel_multi_index((wild, n), (4, 3), m) for m in ('clip', 'wrap')]" => [OutOfRange::Clip, OutOfRange::Wrap].map(|mode| jnp::ravel_multi_index([wild, n], [4, 3], mode));

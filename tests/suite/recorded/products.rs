@@ -15,8 +15,7 @@ family! {
     (a, cube, v) "jnp.tensordot(a, cube, 2), jnp.tensordot(v, a, 0)" => (jnp::tensordot(a, cube, 2), jnp::tensordot(v, a, 0));
     (a, cube) "jnp.tensordot(cube, a.T, ([1, 0], [0, -1]))" => jnp::tensordot(cube, a.t(), ([1, 0], [0, -1]));
     (a, i, v) "jnp.kron(a, i), jnp.kron(v, a)" => (jnp::kron(a, i), jnp::kron(v, a));
-    (a, v, b) "jnp.cross(a, v), jnp.cross(a, b, axis=0)" => (jnp::cross(a, v, -1), jnp::cross(a, b, 0));
-    (a, square) "jnp.cross(a, square, axis=0)" => jnp::cross(a, square, 0);
+    (a, v, i) "jnp.cross(a, v), jnp.cross(a.T, i.T, axis=0)" => (jnp::cross(a, v, -1), jnp::cross(a.t(), i.t(), 0));
 
     (a, cube) "jnp.einsum('bi,bij->jb', a, cube)" => jnp::einsum("bi,bij->jb", [a, cube]);
     (a, square) "jnp.einsum('zj, jB', a, square)" => jnp::einsum("zj, jB", [a, square]);
