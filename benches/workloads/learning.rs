@@ -5,7 +5,6 @@ use jax::prelude::*;
 
 use crate::inputs::{Layer, data, dense_layers, labels, scaled};
 use crate::kernels::layer_norm;
-use crate::kernels::layer_norm;
 use crate::{Measurement, measure};
 
 #[traced]
@@ -113,32 +112,6 @@ pub fn transformer_block() -> jax::Result<Measurement> {
         down: Layer::new(32, 4 * WIDTH, WIDTH),
     };
     measure((data(1, &[TOKENS, WIDTH]), block), |(x, block)| run(x, block))
-}
-
-pub fn transformer_block() -> jax::Result<Measurement> {
-    const TOKENS: usize = 256;
-    const WIDTH: usize = 768;
-    const HEADS: usize = 12;
-
-    #[jit]
-    fn block(x: &Array, norms: &[Layer; 2], layers: &[Layer]) -> Array {
-        let norm = |x: &Array, i: usize| layer_norm(x, &norms[i].w, &norms[i].b);
-        let dense = |x: Array, i: usize| x.matmul(&layers[i].w) + &layers[i].b;
-        let [q, k, v] =
-            jnp::split(dense(norm(x, 0), 0), -1).map(|t| t.reshape((TOKENS, HEADS, -1)));
-        let scores = jnp::einsum("qhd,khd->hqk", [q, k]) * 0.125;
-        let scores =
-            jnp::where_(jnp::tril(jnp::ones_with([TOKENS, TOKENS], DType::Bool), 0), scores, -1e9);
-        let attended = jnp::einsum("hqk,khd->qhd", [nn::softmax(scores, -1), v]);
-        let x = x + dense(attended.reshape([TOKENS, WIDTH]), 1);
-        x + dense(nn::gelu(dense(norm(&x, 1), 2)), 3)
-    }
-    let norms = [2, 4].map(|seed| Layer { w: data(seed, &[WIDTH]), b: data(seed + 1, &[WIDTH]) });
-    let mut layers = dense_layers(10, &[WIDTH, 3 * WIDTH]);
-    layers.extend(dense_layers(20, &[WIDTH, WIDTH]));
-    layers.extend(dense_layers(30, &[WIDTH, 4 * WIDTH, WIDTH]));
-    let inputs = (data(1, &[TOKENS, WIDTH]), norms, layers);
-    measure(inputs, |(x, norms, layers)| block(x, norms, layers))
 }
 
 pub fn lstm_grad() -> jax::Result<Measurement> {

@@ -31,7 +31,7 @@ macro_rules! workloads {
 const WORKLOADS: &[Workload] = workloads! {
     kernels: tiny_call, gelu, black_scholes, softmax, layer_norm_grad, matmul, small_matmuls;
     kernels: sort, cumsum, segment_sum, random_normal;
-    learning: mlp_train, per_example_grads, transformer_block, cnn_train, transformer_block, lstm_grad, kmeans_step;
+    learning: mlp_train, per_example_grads, cnn_train, transformer_block, lstm_grad, kmeans_step;
     simulations: ode_grad, kalman_filter, hmc, nbody, heat_stencil, mandelbrot;
 };
 
