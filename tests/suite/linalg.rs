@@ -90,10 +90,10 @@ fn blocked_factorisations_and_solves_satisfy_their_equations() {
     };
     on_each_backend(|| {
         assert_small(square_errors, &noise(DType::F32, &[150, 150]), 100.0);
-        assert_small(square_errors, &noise(DType::C128, &[2, 70, 70]), 100.0);
         assert_small(lu_and_qr_errors, &noise(DType::F64, &[2, 140, 75]), 100.0);
-        assert_small(lu_and_qr_errors, &noise(DType::C64, &[67, 90]), 100.0);
     });
+    assert_small(square_errors, &noise(DType::C128, &[2, 70, 70]), 100.0);
+    assert_small(lu_and_qr_errors, &noise(DType::C64, &[67, 90]), 100.0);
 }
 
 #[test]

@@ -104,7 +104,7 @@ pub fn qr_with(a: impl Operand, extent: Extent) -> (Array, Array) {
 /// The determinant. It has a derivative at a singular matrix too.
 ///
 /// ```
-/// assert_eq!(jax::linalg::det(jax::array![[1.0, 2.0], [3.0, 4.0]]).to_string(), "-2.");
+/// assert_eq!(jax::linalg::det(jax::array![[1.0, 2.0], [3.0, 4.0]]).to_string(), "-2.0");
 /// ```
 #[track_caller]
 pub fn det(a: impl Operand) -> Array {
@@ -188,7 +188,7 @@ fn cofactors(a: &Array) -> Array {
 ///
 /// ```
 /// let (sign, logarithm) = jax::linalg::slogdet(jax::array![[0.0, 1.0], [1.0, 0.0]]);
-/// assert_eq!(format!("{sign} {logarithm}"), "-1. 0.");
+/// assert_eq!(format!("{sign} {logarithm}"), "-1.0 0.0");
 /// ```
 #[track_caller]
 pub fn slogdet(a: impl Operand) -> (Array, Array) {

@@ -1,9 +1,30 @@
-//! Powers, exponentials and chains of products.
+//! Diagonals, powers, exponentials and chains of products.
 
 use super::{MatrixNorm, check_square, identity_like, inv, matrix_norm, solve, square};
 use crate::error::require;
 use crate::jit::{fused, fused_many};
+use crate::jnp::DiagonalOptions;
 use crate::{Array, DType, Integer, Operand, jnp, lax};
+
+/// The diagonal of each matrix that is `offset` above the main one.
+///
+/// ```
+/// assert_eq!(jax::linalg::diagonal(jax::array![[[1, 2], [3, 4]]], 0).to_string(), "[[1 4]]");
+/// ```
+#[track_caller]
+pub fn diagonal(a: impl Operand, offset: isize) -> Array {
+    jnp::diagonal_with(a, DiagonalOptions { offset, axes: [-2, -1] })
+}
+
+/// The sum of the [`diagonal`].
+///
+/// ```
+/// assert_eq!(jax::linalg::trace(jax::array![[[1, 2], [3, 4]]], 0).to_string(), "[5]");
+/// ```
+#[track_caller]
+pub fn trace(a: impl Operand, offset: isize) -> Array {
+    jnp::trace_with(a, DiagonalOptions { offset, axes: [-2, -1] })
+}
 
 /// A matrix to an integer power, by repeated squaring. A negative power is one of the inverse.
 ///

@@ -28,7 +28,7 @@ use crate::array::Arrays;
 use crate::error::{OrRaise, require};
 use crate::ir::{Linalg, Matrix, Op};
 use crate::jit::{bind_many, fused_many};
-pub use crate::jnp::matmul;
+pub use crate::jnp::{cross, matmul, matrix_transpose, outer, tensordot, vecdot};
 use crate::lax::{self, cast};
 use crate::{Array, DType, jnp, trace};
 

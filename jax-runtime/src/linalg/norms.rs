@@ -38,7 +38,7 @@ pub(super) fn squared(x: &Array) -> Array {
 /// ```
 /// use jax::prelude::*;
 ///
-/// assert_eq!(linalg::norm(array![3.0, 4.0], ..).to_string(), "5.");
+/// assert_eq!(linalg::norm(array![3.0, 4.0], ..).to_string(), "5.0");
 /// assert_eq!(linalg::norm(array![[3.0, 4.0], [0.0, 1.0]], Keep(1)).to_string(), "[[5.]\n [1.]]");
 /// ```
 #[track_caller]
@@ -52,8 +52,8 @@ pub fn norm(x: impl Operand, axes: impl Axes) -> Array {
 /// ```
 /// use jax::prelude::*;
 ///
-/// assert_eq!(linalg::vector_norm(array![3.0, -4.0], 1.0, ..).to_string(), "7.");
-/// assert_eq!(linalg::vector_norm(array![3.0, -4.0], f64::INFINITY, ..).to_string(), "4.");
+/// assert_eq!(linalg::vector_norm(array![3.0, -4.0], 1.0, ..).to_string(), "7.0");
+/// assert_eq!(linalg::vector_norm(array![3.0, -4.0], f64::INFINITY, ..).to_string(), "4.0");
 /// ```
 #[track_caller]
 pub fn vector_norm(x: impl Operand, order: f64, axes: impl Axes) -> Array {
@@ -81,7 +81,7 @@ fn largest(x: &Array, axes: &[usize]) -> Array {
 ///
 /// ```
 /// use jax::linalg::{MatrixNorm, matrix_norm};
-/// assert_eq!(matrix_norm(jax::array![[1.0, -2.0], [3.0, 4.0]], MatrixNorm::One).to_string(), "6.");
+/// assert_eq!(matrix_norm(jax::array![[1.0, -2.0], [3.0, 4.0]], MatrixNorm::One).to_string(), "6.0");
 /// ```
 #[track_caller]
 pub fn matrix_norm(a: impl Operand, kind: MatrixNorm) -> Array {
@@ -119,7 +119,7 @@ pub fn cond(a: impl Operand) -> Array {
 ///
 /// ```
 /// use jax::linalg::{MatrixNorm, cond_with};
-/// assert_eq!(cond_with(jax::array![[2.0, 1.0], [1.0, 1.0]], MatrixNorm::One).to_string(), "9.");
+/// assert_eq!(cond_with(jax::array![[2.0, 1.0], [1.0, 1.0]], MatrixNorm::One).to_string(), "9.0");
 /// ```
 #[track_caller]
 pub fn cond_with(a: impl Operand, kind: MatrixNorm) -> Array {

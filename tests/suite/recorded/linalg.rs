@@ -84,6 +84,10 @@ family! {
     (square) "[jnp.linalg.cond(square, p) for p in ('fro', 'nuc', 1, -1, 2, -2, inf, -inf)]" => NORMS.map(|kind| linalg::cond_with(square, kind)), tolerance(2e-5);
     (singular) "jnp.linalg.cond(singular, 1)" => linalg::cond_with(singular, MatrixNorm::One), no_gradient;
 
+    (cube) "jnp.linalg.diagonal(cube, offset=1), jnp.linalg.trace(cube, offset=-1)" => (linalg::diagonal(cube, 1), linalg::trace(cube, -1));
+    (a, b) "jnp.linalg.cross(a, b), jnp.linalg.vecdot(a, b)" => (linalg::cross(a, b, -1), linalg::vecdot(a, b, -1));
+    (a, b) "jnp.linalg.matmul(a, jnp.linalg.matrix_transpose(b))" => linalg::matmul(a, linalg::matrix_transpose(b));
+    (a, v) "jnp.linalg.outer(v, v), jnp.linalg.tensordot(a, v, axes=1)" => (linalg::outer(v, v), linalg::tensordot(a, v, 1));
     (pair) "[jnp.linalg.matrix_power(pair, p) for p in (0, 1, 3, -2)]" => [0, 1, 3, -2].map(|p| linalg::matrix_power(pair, p)), tolerance(1e-5);
     (i) "jnp.linalg.matrix_power(i[:, :2], 6)" => linalg::matrix_power(i.get((.., ..2)), 6);
     (pair, square_z) "jsp.linalg.expm(-2 * pair), jsp.linalg.expm(square_z)" => (linalg::expm(-2 * pair), linalg::expm(square_z)), tolerance(2e-5);

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::HOST_CALL_TARGET;
-use super::syntax::Type;
+use super::syntax::{Type, list};
 use super::writer::{Operand, Operands, Writer, array_types, tensors};
 use crate::dtype::Scalar;
 use crate::error::Result;
@@ -64,12 +64,17 @@ impl Writer<'_> {
     pub(super) fn host_call(&mut self, call: &HostCall, operands: &[Operand]) -> Result<Operands> {
         let number = self.target.host_call(call, array_types(operands))?;
         let ordered = call.kernel.has_effects();
+        let (inputs, types) =
+            (signature(&array_types(operands), ordered), signature(&call.results, ordered));
+        // Without these, XLA is free to choose the layouts.
+        let [operand_layouts, result_layouts] =
+            [&inputs, &types].map(|all| list(all.iter().map(Type::row_major)));
         let attributes = format!(
             "call_target_name = \"{HOST_CALL_TARGET}\", has_side_effect = {ordered}, \
-             api_version = 4 : i32, backend_config = {{call = {number} : ui64}}"
+             api_version = 4 : i32, backend_config = {{call = {number} : ui64}}, \
+             operand_layouts = [{operand_layouts}], result_layouts = [{result_layouts}]"
         );
         let operands = self.with_token(operands.to_vec(), ordered);
-        let types = signature(&call.results, ordered);
         let results = self.begin("stablehlo.custom_call", &operands, &types);
         self.end(&operands, &attributes, &results);
         Ok(self.take_token(results, ordered))

@@ -13,6 +13,18 @@ pub(super) enum Type {
     Token,
 }
 
+impl Type {
+    /// The layout attribute for row-major order, which lists the axes from the fastest.
+    pub fn row_major(&self) -> String {
+        match self {
+            Self::Tensor(ty) if ty.ndim() > 0 => {
+                format!("dense<[{}]> : tensor<{}xindex>", list((0..ty.ndim()).rev()), ty.ndim())
+            }
+            _ => "dense<> : tensor<0xindex>".into(),
+        }
+    }
+}
+
 impl Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::Tensor(ty) = self else { return f.write_str("!stablehlo.token") };

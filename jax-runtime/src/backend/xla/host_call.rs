@@ -179,7 +179,7 @@ impl Site {
             (operands, results)
         };
         IN_KERNEL.set(true);
-        let outcome = self.call.run(&operands, &mut results);
+        let outcome = super::subnormals::kept_during(|| self.call.run(&operands, &mut results));
         IN_KERNEL.set(false);
         outcome
     }

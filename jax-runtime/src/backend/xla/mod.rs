@@ -13,6 +13,7 @@ mod host_call;
 mod in_flight;
 mod options;
 mod plugin;
+mod subnormals;
 mod sys;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;

@@ -189,12 +189,12 @@ fn single_result(b: &mut Builder, op: &Op, operands: &[Expanded]) -> Result<Expa
         | Op::Scan(_)
         | Op::While(_)
         | Op::Barrier
-        | Op::Linalg(_)
-        | Op::Fft(_)
         | Op::HostCall(_) => {
             unreachable!("`rule` expands {}", op.name())
         }
-        Op::StopGradient
+        Op::Linalg(_)
+        | Op::Fft(_)
+        | Op::StopGradient
         | Op::Checkpoint { .. }
         | Op::CustomJvp(_)
         | Op::CustomTranspose(_)

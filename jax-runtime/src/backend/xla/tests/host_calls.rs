@@ -61,6 +61,34 @@ fn a_kernel_sees_and_fills_row_major_arrays() {
 }
 
 #[test]
+fn several_results_are_row_major_whatever_reads_them() {
+    let body: Box<Body> = Box::new(|x, results| {
+        results.iter_mut().for_each(|result| result.copy_from_slice(bytemuck::cast_slice(x)));
+        Ok(())
+    });
+    let ty = ArrayType::new(DType::I32, &[2, 3]);
+    let call = HostCall {
+        kernel: Arc::new(Kernel { has_effects: false, body }),
+        results: vec![ty.clone(); 2],
+    };
+    let program = compile(&graph(&[ty], |b, x| {
+        let copies = b.emit_many(Op::HostCall(call), x);
+        vec![copies[0], b.transpose(copies[1], &[1, 0])]
+    }));
+    let results = run(&*program, [upload(&[1, 2, 3, 4, 5, 6], &[2, 3])]).unwrap();
+    assert_eq!(download::<i32>(&results[1], &[3, 2]), [1, 4, 2, 5, 3, 6]);
+}
+
+#[test]
+fn a_kernel_computes_with_subnormal_floats() {
+    let program = on_one_integer(effect(|bits| {
+        assert_eq!((f32::from_bits(bits as u32) * 2.0).to_bits(), 6);
+        Ok(())
+    }));
+    run(&*program, [upload(&[3], &[])]).unwrap();
+}
+
+#[test]
 fn effects_run_in_program_order_inside_loops_and_branches() {
     let log = Arc::new(Mutex::new(Vec::new()));
     let sink = log.clone();
