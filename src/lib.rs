@@ -11,3 +11,7 @@ pub use plugin::{XLA_IS_PUBLISHED, xla_plugin};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/language.md")]
 struct Language;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/linalg.md")]
+struct Linalg;

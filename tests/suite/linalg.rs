@@ -146,11 +146,12 @@ fn a_matrix_that_is_not_finite_spoils_only_its_own_results() {
 
 #[test]
 fn second_derivatives_agree_with_finite_differences() {
+    type Function<'a> = &'a dyn Fn(&Array) -> Vec<Array>;
     let magnitudes = |x: &Array| x.abs();
     for (dtype, n) in [(DType::F64, 3), (DType::F64, 5), (DType::C128, 5)] {
         let a = noise(dtype, &[n, n]) * 0.3 + jnp::eye(n) * (jnp::arange(n) + 1);
         let narrow = |a: &Array| a.get((.., 1..));
-        let functions: &[(&str, &dyn Fn(&Array) -> Vec<Array>)] = &[
+        let functions: &[(&str, Function)] = &[
             ("solve", &|a| vec![linalg::solve(jnp::flip(a, 0), a.sin())]),
             ("solve_triangular", &|a| vec![linalg::solve_triangular(a, a.get(0), Triangle::Lower)]),
             ("cholesky", &|a| vec![linalg::cholesky(a)]),

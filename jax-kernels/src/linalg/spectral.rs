@@ -11,8 +11,7 @@ use faer::{Mat, MatMut, MatRef, Par, c64};
 use super::{Field, Kernel, Routine, Stack};
 
 pub(super) fn plan(routine: Routine, Stack { field, rows, columns, .. }: Stack) -> Kernel {
-    let decompose: fn(&[u8], usize, usize, &mut [&mut [u8]]) -> Option<()> = match (routine, field)
-    {
+    let decompose = match (routine, field) {
         (Routine::Eigh, Field::F64) => eigh::<f64>,
         (Routine::Eigh, Field::C128) => eigh::<c64>,
         (Routine::Svd, Field::F64) => singular::<f64>,

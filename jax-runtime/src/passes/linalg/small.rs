@@ -97,9 +97,9 @@ impl<'a> Elimination<'a> {
         let (m, n, mut exchanges) = (a.len(), a[0].len(), Vec::new());
         for k in 0..m.min(n) {
             for exchange in Self::pivoting(&a, k) {
-                let i = exchange.rows[1];
-                for j in 0..n {
-                    (a[k][j], a[i][j]) = exchange.of_pair(a[k][j], a[i][j]);
+                let (above, below) = a.split_at_mut(exchange.rows[1]);
+                for (x, y) in above[k].iter_mut().zip(&mut below[0]) {
+                    (*x, *y) = exchange.of_pair(*x, *y);
                 }
                 exchanges.push(exchange);
             }
