@@ -13,7 +13,11 @@ impl Writer<'_> {
         results: &[ArrayType],
     ) -> Result<Operands> {
         let dtype = x[0].ty().dtype;
+        let is_rough = dtype == DType::F32 && self.target.has_rough_functions();
         let name = match op {
+            UnaryOp::Exp if is_rough => return self.accurate_exp(&x[0], results),
+            UnaryOp::Expm1 if is_rough => return self.accurate_expm1(&x[0]),
+            UnaryOp::Cbrt if is_rough => return self.accurate_cbrt(&x[0], results),
             // StableHLO defines these two for signed numbers only.
             UnaryOp::Abs if dtype.is_unsigned() => return Ok(x.to_vec()),
             UnaryOp::Sign if dtype.is_unsigned() => {

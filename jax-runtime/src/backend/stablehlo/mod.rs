@@ -5,6 +5,7 @@
 //! is the table of lowerings. Where StableHLO has no such primitive, or differs in a corner, the
 //! lowering is a small graph of simpler primitives, written in place.
 
+mod accuracy;
 mod control;
 mod elementwise;
 mod indexing;
@@ -30,6 +31,11 @@ pub(crate) trait Target {
 
     /// Whether it is slow to find a maximum or minimum of floats in a way that keeps NaN.
     fn prefers_integer_extrema(&self) -> bool;
+
+    /// Whether its `exp`, `expm1` and `cbrt` can be more than 4 ULP out in `float32`.
+    fn has_rough_functions(&self) -> bool {
+        false
+    }
 }
 
 /// A module whose `main` is `graph`. Input `i` is offered for reuse if `donatable[i]`.

@@ -48,6 +48,10 @@ impl stablehlo::Target for Target<'_> {
         Ok(self.host_calls.register(call, operands))
     }
 
+    fn has_rough_functions(&self) -> bool {
+        self.client.is_cpu
+    }
+
     fn prefers_integer_extrema(&self) -> bool {
         self.client.is_cpu
     }

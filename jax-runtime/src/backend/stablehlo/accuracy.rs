@@ -1,0 +1,47 @@
+//! Brings the `float32` functions that XLA's CPU computes roughly to within 4 ULP.
+
+use std::f64::consts::E;
+
+use super::writer::{Operand, Operands, Writer};
+use crate::ArrayType;
+use crate::error::Result;
+use crate::ir::Term;
+
+/// Above this, XLA's `exp` runs out of exponent and uses its polynomial beyond its range.
+const LARGE: f64 = 88.0;
+
+impl Writer<'_> {
+    fn formula<const N: usize>(
+        &mut self,
+        operands: [&Operand; N],
+        formula: impl for<'a> FnOnce([Term<'a>; N]) -> Term<'a>,
+    ) -> Result<Operands> {
+        self.compose(&operands.map(Operand::clone), |b, x| {
+            vec![b.formula(|terms| formula(std::array::from_fn(|i| terms.of(x[i]))).value)]
+        })
+    }
+
+    pub(super) fn accurate_exp(&mut self, x: &Operand, results: &[ArrayType]) -> Result<Operands> {
+        let lowered = self.formula([x], |[x]| x.unless(x.gt(LARGE), x - 1.0))?;
+        let power = self.emit("stablehlo.exponential", &lowered, "", results);
+        self.formula([x, &power[0]], |[x, power]| power.unless(x.gt(LARGE), power * E))
+    }
+
+    pub(super) fn accurate_expm1(&mut self, x: &Operand) -> Result<Operands> {
+        self.formula([x], |[x]| {
+            let series = (2..=9)
+                .rev()
+                .fold(x.constant(1.0), |rest, n| rest * x * f64::from(n).recip() + 1.0);
+            (x.exp() - 1.0).unless(x.abs().lt(0.5), x * series)
+        })
+    }
+
+    /// XLA raises to a rounded third, whose error one step of Newton's method removes.
+    pub(super) fn accurate_cbrt(&mut self, x: &Operand, results: &[ArrayType]) -> Result<Operands> {
+        let root = self.emit("stablehlo.cbrt", std::slice::from_ref(x), "", results);
+        self.formula([x, &root[0]], |[x, root]| {
+            let refined = root + (x / (root * root) - root) * (1.0 / 3.0);
+            refined.unless(refined.nan(), root)
+        })
+    }
+}
