@@ -15,6 +15,7 @@ pub(super) fn unary(
 ) -> Option<Value> {
     use UnaryOp::*;
     let slope = match op {
+        Sign if b.dtype(x).is_complex() => return Some(direction(b, x, result, t)),
         Sign | Floor | Ceil | Round | RoundEven | Not | IsFinite | PopCount | Clz => return None,
         Neg | Real | Imag => return Some(b.unary(op, t)),
         Abs => return Some(abs(b, x, result, t)),
@@ -81,6 +82,17 @@ fn abs(b: &mut Builder, x: Value, result: Value, t: Value) -> Value {
         b.mul(t, direction)
     });
     b.add(along_real, along_imaginary)
+}
+
+/// `x / abs(x)` moves with the part of `t` that is across it. At zero it is taken to be constant.
+fn direction(b: &mut Builder, x: Value, result: Value, t: Value) -> Value {
+    let magnitude = b.unary(UnaryOp::Abs, x);
+    let (radial, divisor) = (abs(b, x, magnitude, t), one_for_zero(b, magnitude));
+    let [radial, divisor] = [radial, divisor].map(|real| b.convert(real, b.dtype(x)));
+    let along = b.mul(radial, result);
+    let across = b.sub(t, along);
+    let (moves, change) = (b.compare_with(CompareOp::Ne, magnitude, 0.0), b.div(across, divisor));
+    b.mask(moves, change)
 }
 
 pub(super) fn binary(
