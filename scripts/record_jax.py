@@ -29,6 +29,9 @@ WIDE_DTYPES = {"int64", "uint64", "float64", "complex128"}
 # The same as in harness.rs.
 COTANGENTS = np.array([0.5, -1.5, 2.0, -0.75, 1.25, -3.0, 0.25])
 
+DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
+DTYPES += ["f2", "bfloat16", "f4", "f8", "c8", "c16"]
+
 NAMES: dict[str, Any] = {
     "jax": jax,
     "jnp": jnp,
@@ -38,6 +41,7 @@ NAMES: dict[str, Any] = {
     "random": jax.random,
     "jsp": jax.scipy,
     "special": jax.scipy.special,
+    "dtypes": [jnp.dtype(name) for name in DTYPES],
     "inf": np.inf,
     "nan": np.nan,
 }

@@ -21,6 +21,7 @@ pub mod jnp;
 pub mod lax;
 pub mod linalg;
 pub mod nn;
+pub mod ops;
 mod passes;
 pub mod primitive;
 pub mod random;

@@ -4,11 +4,13 @@ mod arrays;
 mod behaviour;
 mod conversion;
 mod digits;
+mod edge_cases;
 mod engine;
 mod io;
 mod language;
 mod lax;
 mod linalg;
+mod numeric;
 #[cfg(target_os = "linux")]
 mod plugins;
 mod recorded;

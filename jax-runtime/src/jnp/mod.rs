@@ -1,5 +1,5 @@
 //! NumPy's functions, with broadcasting and type promotion. The common ones are methods of
-//! [`Array`](crate::Array) too.
+//! [`Array`] too.
 //!
 //! Every function works eagerly and under every transformation, and panics at the caller's line on
 //! operands that do not fit.
@@ -8,14 +8,19 @@ mod applying;
 mod arguments;
 mod creation;
 mod diagonals;
+mod differences;
+mod dtypes;
 mod einsum;
 mod elementwise;
+mod histograms;
 mod index;
 mod indexing;
+mod interpolation;
 mod joining;
 mod operators;
 mod packing;
 mod padding;
+mod polynomials;
 mod products;
 mod ranges;
 mod rearranging;
@@ -24,6 +29,7 @@ mod searching;
 mod selection;
 mod sets;
 mod shapes;
+mod signal;
 mod sorting;
 mod taking;
 
@@ -31,13 +37,18 @@ pub use crate::lax::Mode;
 pub use applying::*;
 pub use creation::*;
 pub use diagonals::*;
+pub use differences::*;
+pub use dtypes::*;
 pub use einsum::einsum;
 pub use elementwise::*;
+pub use histograms::*;
 pub use index::{Ellipsis, Index, NewAxis, Stepped, step};
 pub use indexing::At;
+pub use interpolation::*;
 pub use joining::*;
 pub use packing::*;
 pub use padding::*;
+pub use polynomials::*;
 pub use products::*;
 pub use ranges::*;
 pub use rearranging::*;
@@ -45,12 +56,16 @@ pub use reductions::*;
 pub use searching::*;
 pub use sets::*;
 pub use shapes::*;
+pub use signal::*;
 pub use sorting::*;
 pub use taking::*;
 
-use crate::DType;
+use std::hash::Hash;
+
 use crate::config::X64;
 use crate::dtype::Kind;
+use crate::jit::fused_many;
+use crate::{Array, DType};
 
 /// `int32`, or `int64` with the x64 setting.
 pub(crate) fn default_integer() -> DType {
@@ -62,7 +77,38 @@ pub(crate) fn default_float() -> DType {
     Kind::Float.default_dtype(X64.get())
 }
 
-/// Gives [`Array`](crate::Array) methods that call functions of this module on `self`.
+type TwoResults<P, const N: usize> = fn(P, [Array; N]) -> (Array, Array);
+
+/// As [`fused`](crate::jit::fused), for two results.
+#[track_caller]
+fn fused_pair<P: Hash, const N: usize>(
+    parameters: P,
+    operands: [Array; N],
+    body: TwoResults<P, N>,
+) -> (Array, Array) {
+    let mut results = fused_many((parameters, body), &operands, |(parameters, body), inputs| {
+        <[Array; 2]>::from(body(parameters, std::array::from_fn(|i| inputs[i].clone()))).into()
+    });
+    (results.remove(0), results.remove(0))
+}
+
+/// A documentation example: a call and what it prints, exactly (`=>`) or to three places (`~`).
+macro_rules! example {
+    ($name:ident $arguments:tt $(.$part:tt $(($($inner:tt)*))?)? => $shown:literal) => {
+        $crate::jnp::example!(@ "{}", $name $arguments $(.$part $(($($inner)*))?)?, $shown)
+    };
+    ($name:ident $arguments:tt $(.$part:tt $(($($inner:tt)*))?)? ~ $shown:literal) => {
+        $crate::jnp::example!(@ "{:.3}", $name $arguments $(.$part $(($($inner)*))?)?, $shown)
+    };
+    (@ $format:literal, $call:expr, $shown:literal) => {
+        concat!(
+            "\n```\nuse jax::prelude::*;\n\nlet result = jnp::", stringify!($call), ";\n",
+            "assert_eq!(format!(", stringify!($format), ", result), ", stringify!($shown), ");\n```"
+        )
+    };
+}
+
+/// Gives [`Array`] methods that call functions of this module on `self`.
 macro_rules! methods {
     ($($method:ident($($argument:ident: $ty:ty),*) => $function:ident;)*) => {
         impl $crate::Array {$(
@@ -75,4 +121,4 @@ macro_rules! methods {
     };
 }
 
-use methods;
+use {example, methods};

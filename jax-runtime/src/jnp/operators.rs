@@ -16,6 +16,11 @@ fn truncating_divide(x: impl Operand, y: impl Operand) -> Array {
 }
 
 #[track_caller]
+fn truncating_remainder(x: impl Operand, y: impl Operand) -> Array {
+    pairwise("rem", [x.unsettled(), y.unsettled()], |x, y| arithmetic(BinaryOp::Rem, x, y))
+}
+
+#[track_caller]
 fn shift(op: BinaryOp, x: Array, count: Array) -> Array {
     fused(op, [x, count], |op, [x, count]| {
         let integers = x.dtype().is_integer() && count.dtype().is_integer();
@@ -49,7 +54,7 @@ macro_rules! with_operators {
         $callback!($($argument,)? Sub sub SubAssign sub_assign jnp::subtract);
         $callback!($($argument,)? Mul mul MulAssign mul_assign jnp::multiply);
         $callback!($($argument,)? Div div DivAssign div_assign truncating_divide);
-        $callback!($($argument,)? Rem rem RemAssign rem_assign jnp::fmod);
+        $callback!($($argument,)? Rem rem RemAssign rem_assign truncating_remainder);
         $callback!($($argument,)? BitAnd bitand BitAndAssign bitand_assign jnp::bitwise_and);
         $callback!($($argument,)? BitOr bitor BitOrAssign bitor_assign jnp::bitwise_or);
         $callback!($($argument,)? BitXor bitxor BitXorAssign bitxor_assign jnp::bitwise_xor);

@@ -6,7 +6,7 @@ use jax_workspace::{assert_close, on_each_backend};
 
 use super::{assert_refused, read};
 
-type Row = (&'static str, fn(&Array) -> Array, fn(f64) -> f64);
+pub type Row = (&'static str, fn(&Array) -> Array, fn(f64) -> f64);
 
 macro_rules! rows {
     ($($name:ident $exact:expr),*) => {
@@ -43,10 +43,14 @@ fn ulps(got: f32, exact: f64) -> f64 {
 
 #[test]
 fn elementary_functions_are_within_four_ulps() {
+    assert_within_four_ulps(ELEMENTARY);
+}
+
+pub fn assert_within_four_ulps(rows: &[Row]) {
     let points = sweep();
     let mut faults = Vec::new();
     on_each_backend(|| {
-        for (name, function, exact) in ELEMENTARY {
+        for (name, function, exact) in rows {
             let result = function(&Array::from(points.clone()));
             let pairs =
                 points.iter().zip(read::<f32>(&result)).map(|(&x, got)| (x, got, exact(x.into())));

@@ -2,7 +2,7 @@
 
 mod combining;
 mod complex;
-mod elementwise;
+pub mod elementwise;
 mod indexing;
 
 use jax::{Array, Element};
@@ -12,7 +12,7 @@ fn read<T: Element>(x: &Array) -> Vec<T> {
 }
 
 #[track_caller]
-fn assert_refused<T>(expected: &str, body: impl FnOnce() -> T) {
+pub fn assert_refused<T>(expected: &str, body: impl FnOnce() -> T) {
     let error = jax::catch(body).err().expect("the call is refused");
     assert!(error.message().contains(expected), "{error}");
 }

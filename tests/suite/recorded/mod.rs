@@ -15,9 +15,9 @@
 //! }
 //! ```
 //!
-//! Python has the names `jax`, `jnp`, `np`, `lax`, `nn`, `random`, `jsp`, `special`, `inf` and
-//! `nan`; `farray`, `darray` and `iarray` make `float32`, `float64` and `int32` arrays. It uses
-//! single quotes. A row ends at the first `;` that ends a line.
+//! Python has the names `jax`, `jnp`, `np`, `lax`, `nn`, `random`, `jsp`, `special`, `inf`, `nan`
+//! and `dtypes`, which is `DType::ALL`; `farray`, `darray` and `iarray` make `float32`, `float64`
+//! and `int32` arrays. It uses single quotes. A row ends at the first `;` that ends a line.
 //!
 //! Then record and replay it. `ROWS` picks the rows whose Python contains its text.
 //!
@@ -65,7 +65,9 @@ mod harness;
 mod inputs;
 mod recording;
 
+mod bins;
 mod creation;
+mod dtypes;
 #[cfg(feature = "linalg")]
 mod eig;
 mod elementwise;
@@ -74,5 +76,9 @@ mod fft;
 mod indexing;
 mod linalg;
 mod products;
+mod reductions;
+#[cfg(feature = "linalg")]
+mod roots;
+mod samples;
 mod shapes;
 mod sorting;

@@ -1,0 +1,121 @@
+//! Elementwise functions: promotion and broadcasting around the primitives of `lax`.
+
+mod arithmetic;
+mod choice;
+mod complex;
+mod exponential;
+mod floats;
+mod logic;
+mod trigonometric;
+
+pub use arithmetic::*;
+pub use choice::*;
+pub use complex::*;
+pub use exponential::*;
+pub use floats::*;
+pub use logic::*;
+pub use trigonometric::*;
+
+use super::default_float;
+use crate::dtype::Promotable;
+use crate::error::{OrRaise, require};
+use crate::ir::{BinaryOp, Op};
+use crate::jit::{bind, fused};
+use crate::lax::{adopt_numbers, align, cast, promoted};
+use crate::{Array, DType};
+
+/// The floating-point type in which integers and booleans are computed.
+pub(crate) fn inexact(x: Promotable) -> Promotable {
+    let dtype = match x.dtype {
+        dtype if dtype.is_inexact() => dtype,
+        DType::I64 | DType::U64 if !x.is_weak() => DType::F64,
+        _ => default_float(),
+    };
+    Promotable { dtype, ..x }
+}
+
+#[track_caller]
+pub(crate) fn to_inexact(x: &Array) -> Array {
+    cast(x, inexact(x.spec.promotable()).dtype, x.is_weak())
+}
+
+/// The inexact dtype in which `operands` meet.
+pub(crate) fn promoted_inexact(operands: &[Array]) -> DType {
+    inexact(promoted(operands)).dtype
+}
+
+/// Converts `operands` to the inexact dtype in which they meet, without broadcasting.
+#[track_caller]
+pub(crate) fn to_common_inexact<const N: usize>(operands: [Array; N]) -> [Array; N] {
+    let common = inexact(promoted(&operands));
+    operands.map(|x| cast(&x, common.dtype, common.is_weak()))
+}
+
+/// `x` in floating point of at least 32 bits.
+#[track_caller]
+pub(crate) fn to_full_precision(x: &Array) -> Array {
+    let x = to_inexact(x);
+    cast(&x, x.dtype().promote(DType::F32), x.is_weak())
+}
+
+/// Computes in floating point of at least 32 bits, so that a 16-bit result is rounded only once.
+#[track_caller]
+pub(crate) fn in_full_precision(x: &Array, compute: impl FnOnce(Array) -> Array) -> Array {
+    let (dtype, result) = (inexact(x.spec.promotable()).dtype, compute(to_full_precision(x)));
+    if dtype.size() < 4 { cast(&result, dtype, x.is_weak()) } else { result }
+}
+
+#[track_caller]
+pub(crate) fn require_real(name: &str, x: &Array) {
+    require!(!x.dtype().is_complex(), "{name}: needs a real dtype, got {}", x.ty());
+}
+
+/// Runs `body` on two operands that have been promoted and broadcast.
+#[track_caller]
+pub(crate) fn pairwise(
+    name: &'static str,
+    mut operands: [Array; 2],
+    body: fn(Array, Array) -> Array,
+) -> Array {
+    adopt_numbers(&mut operands).or_raise();
+    fused((name, body), operands, |(name, body), operands| {
+        let common = promoted(&operands);
+        let [x, y] = align(name, operands, common);
+        body(x, y)
+    })
+}
+
+/// Applies a primitive to operands of one type. Booleans add by `or` and multiply by `and`.
+pub(crate) fn arithmetic(op: BinaryOp, x: Array, y: Array) -> Array {
+    let op = match (op, x.dtype()) {
+        (BinaryOp::Add | BinaryOp::Max, DType::Bool) => BinaryOp::Or,
+        (BinaryOp::Mul | BinaryOp::Min, DType::Bool) => BinaryOp::And,
+        (BinaryOp::ShiftRightArithmetic, dtype) if dtype.is_unsigned() => {
+            BinaryOp::ShiftRightLogical
+        }
+        _ => op,
+    };
+    bind(Op::Binary(op), &[&x, &y])
+}
+
+macro_rules! unary {
+    ($($(#[$doc:meta])* $name:ident |$x:ident| $body:expr;)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name(x: impl $crate::Operand) -> $crate::Array {
+            $crate::jit::fused((), [x.to_array()], |(), [$x]| $body)
+        }
+    )*};
+}
+
+macro_rules! binary {
+    ($($(#[$doc:meta])* $name:ident |$x:ident, $y:ident| $body:expr;)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name(x: impl $crate::Operand, y: impl $crate::Operand) -> $crate::Array {
+            super::pairwise(stringify!($name), [x.unsettled(), y.unsettled()], |$x, $y| $body)
+        }
+    )*};
+}
+
+use {binary, unary};
