@@ -9,6 +9,18 @@ pub use close::{assert_arrays_close, assert_close};
 pub use plugin::{XLA_IS_PUBLISHED, xla_plugin};
 
 #[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/arrays.md")]
+struct Arrays;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/transformations.md")]
+struct Transformations;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/language.md")]
 struct Language;
 

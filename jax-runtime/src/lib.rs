@@ -1,4 +1,27 @@
 //! Compiled, differentiable array programs written as ordinary Rust functions.
+//!
+//! Put [`#[jit]`](macro@jit) on a function of [`Array`]s. Its branches and loops become part of a
+//! compiled program, which [`grad`] differentiates and [`vmap`] batches, and which runs on an
+//! embedded CPU engine or on any XLA device.
+//!
+//! ```
+//! use jax::prelude::*;
+//!
+//! #[jit]
+//! fn square_root(x: &Array) -> Array {
+//!     let mut guess = x.clone();
+//!     while (guess * guess - x).abs() > 1e-4 {
+//!         guess = 0.5 * (guess + x / guess);
+//!     }
+//!     guess
+//! }
+//!
+//! let slopes = vmap(grad(square_root))(&array![4.0, 25.0]);
+//! assert_eq!(format!("{slopes:.3}"), "[0.250 0.100]");
+//! ```
+//!
+//! [`jnp`] has NumPy's functions, and [`lax`] the strict operations underneath. Structures of arrays
+//! are [`tree`]s.
 
 #[doc(hidden)]
 #[path = "private/mod.rs"]

@@ -176,7 +176,7 @@ impl Entry {
 
 impl Miss {
     fn compile(
-        mut self: Box<Self>,
+        mut self,
         closed: Closed,
         template: Box<dyn Any + Send + Sync>,
         device: Device,

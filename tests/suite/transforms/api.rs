@@ -9,7 +9,7 @@ use jax_workspace::{assert_close, on_each_backend};
 #[test]
 fn the_gradient_for_a_borrowed_tree_is_its_owned_counterpart() {
     on_each_backend(|| {
-        let layers = vec![(array![1.0, 2.0], array![3.0])];
+        let layers = [(array![1.0, 2.0], array![3.0])];
         let f = |layers: &[(Array, Array)]| (&layers[0].0 * &layers[0].1).sum(..);
         let of_slice: Vec<(Array, Array)> = grad(f)(&layers[..]);
         assert_close(&jax::ravel_tree(&of_slice), &[3.0, 3.0, 3.0], 0.0);
