@@ -92,7 +92,6 @@ pub fn nbody() -> jax::Result<Measurement> {
     measure(inputs, |(position, mass)| accelerations(position, mass))
 }
 
-#[expect(clippy::reversed_empty_ranges, reason = "a negative bound counts from the end")]
 pub fn heat_stencil() -> jax::Result<Measurement> {
     #[jit]
     fn run(start: &Array) -> Array {

@@ -99,14 +99,15 @@ fn is_static(field: &Field) -> syn::Result<bool> {
 }
 
 impl Child<'_> {
-    /// The code that walks the child, and the code that rebuilds it. Both ask the same of its
-    /// type at the same place, so that a field of the wrong type gives one error.
+    /// The code that walks the child, and the code that rebuilds it. Both name the same trait
+    /// at the same place, so that a field of the wrong type gives one error.
     fn code(&self) -> (TokenStream, TokenStream) {
         let (binding, span) = (&self.binding, self.binding.span());
         let (walker, leaves) = (quote!(walker), quote!(leaves));
+        let ty = &self.field.ty;
         if self.is_static {
-            let walk = quote_spanned!(span=> ::jax::__private::walk_static(#walker, #binding););
-            return (walk, quote_spanned!(span=> ::jax::__private::rebuild_static(#binding)));
+            let field = quote_spanned!(span=> <#ty as ::jax::__private::StaticField>);
+            return (quote!(#field::walk(#binding, #walker);), quote!(#field::rebuild(#binding)));
         }
         let step = match &self.member {
             Member::Named(name) => {
@@ -115,7 +116,10 @@ impl Child<'_> {
             }
             Member::Unnamed(position) => quote!(::jax::tree::Step::Index(#position)),
         };
-        let walk = quote_spanned!(span=> ::jax::__private::walk_field(#walker, #step, #binding););
-        (walk, quote_spanned!(span=> ::jax::__private::rebuild_field(#leaves, #binding)))
+        let field = quote_spanned!(span=> <#ty as ::jax::__private::Field>);
+        (
+            quote!(#field::walk(#binding, #step, #walker);),
+            quote!(#field::rebuild(#binding, #leaves)),
+        )
     }
 }

@@ -78,15 +78,20 @@ impl Function<'_> {
             quote!(#error ::core::unreachable!())
         });
         self.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(body), None)];
-        // Code for the kind of value that a construct does not have is dead by design.
+        // Code for the kind of value that a construct does not have is dead by design, and
+        // `x[1..-1]` is not empty.
         self.attrs.push(parse_quote! {
-            #[allow(unreachable_code, unused_assignments, unused_braces, unused_labels, unused_parens)]
+            #[allow(unreachable_code, unused_assignments, unused_braces, unused_labels, unused_parens,
+                clippy::reversed_empty_ranges)]
         });
     }
 
     fn body(&mut self, attribute: Attribute, options: TokenStream) -> syn::Result<TokenStream> {
         let options = Options::parse(options)?;
         signature::validate(self.signature, &options)?;
+        if attribute == Attribute::Jit {
+            signature::refuse_closures(self.signature)?;
+        }
         let mut parameters = signature::take_parameters(self.signature, &options, !self.in_trait);
         let mut block = self.block.clone();
         // The body needs a receiver that it can rebind, which `self` is not.
@@ -206,8 +211,10 @@ fn argument(parameter: &Parameter) -> (TokenStream, TokenStream) {
             quote_spanned!(span=> __jax::Probe(#value).jax_argument())
         }
     };
+    let detach =
+        signature::borrows(referent.unwrap_or(ty)).then(|| quote_spanned!(span=> .detached()));
     let describe = quote_spanned! {span=>
-        let argument = #argument;
+        let argument = #argument #detach;
         argument.describe(&mut call, #text, #is_owned);
     };
     // A slice of references is rebuilt as a `Vec` of them, which it can then borrow.

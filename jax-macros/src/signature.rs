@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, Ident, Pat, ReceiverKind, Signature, Type, parse_quote};
+use syn::{Error, FnArg, Ident, Pat, ReceiverKind, Signature, Type, TypeReference, parse_quote};
 
 use crate::attr::Options;
 use crate::syntax::{self, generated};
@@ -38,8 +38,12 @@ pub fn validate(signature: &Signature, options: &Options) -> syn::Result<()> {
     }
     for input in &signature.inputs {
         let (name, ty) = name_and_type(input);
-        if let Some(owned) = mutably_borrowed(&ty) {
-            let (name, owned) = (syntax::source_text(&name), syntax::source_text(owned));
+        if let Some(borrowed) = find_reference(&ty, |to| to.mutability.is_some()) {
+            let name = syntax::source_text(&name);
+            let owned = match borrowed {
+                Type::Slice(slice) => format!("Vec<{}>", syntax::source_text(&slice.elem)),
+                other => syntax::source_text(other),
+            };
             let parameter = if name == "self" { name.clone() } else { format!("{name}: {owned}") };
             let message = format!(
                 "an array program cannot change `{name}` in place; take it by value and return the \
@@ -59,19 +63,42 @@ pub fn validate(signature: &Signature, options: &Options) -> syn::Result<()> {
     }
 }
 
-/// What a `&mut` anywhere in `ty` refers to, unless that is the argument of a function.
-fn mutably_borrowed(ty: &Type) -> Option<&Type> {
-    struct Search<'a>(Option<&'a Type>);
+/// Refuses a parameter that is plainly a closure, for which Rust would suggest a useless bound.
+pub fn refuse_closures(signature: &Signature) -> syn::Result<()> {
+    let calls = |tokens: &dyn ToTokens| {
+        ["Fn", "FnMut", "FnOnce"].iter().any(|name| syntax::mentions(tokens, name))
+    };
+    let is_closure = |ty: &Type| {
+        let mut parameters = signature.generics.type_params();
+        calls(ty) || parameters.any(|p| calls(p) && syntax::mentions(ty, &p.ident.to_string()))
+    };
+    let message = "a `#[jit]` function cannot take a closure, which it could not compare with those \
+        of earlier calls; make the function `#[traced]`, and call it from a `#[jit]` one";
+    match signature.inputs.iter().find(|input| is_closure(&name_and_type(input).1)) {
+        Some(input) => Err(Error::new_spanned(input, message)),
+        None => Ok(()),
+    }
+}
+
+/// Whether `ty` holds a reference that a cache could not keep.
+pub fn borrows(ty: &Type) -> bool {
+    find_reference(ty, |to| to.lifetime.as_ref().is_none_or(|life| life.ident != "static"))
+        .is_some()
+}
+
+/// What a reference in `ty` that passes `test` refers to, unless that is the argument of a function.
+fn find_reference(ty: &Type, test: fn(&TypeReference) -> bool) -> Option<&Type> {
+    struct Search<'a>(Option<&'a Type>, fn(&TypeReference) -> bool);
     impl<'a> syn::visit::Visit<'a> for Search<'a> {
         fn visit_type(&mut self, ty: &'a Type) {
             match ty {
-                Type::Reference(to) if to.mutability.is_some() => self.0 = Some(&to.elem),
+                Type::Reference(to) if self.1(to) => self.0 = Some(&to.elem),
                 Type::FnPtr(_) | Type::ImplTrait(_) | Type::TraitObject(_) => {}
                 _ => syn::visit::visit_type(self, ty),
             }
         }
     }
-    let mut search = Search(None);
+    let mut search = Search(None, test);
     syn::visit::Visit::visit_type(&mut search, ty);
     search.0
 }

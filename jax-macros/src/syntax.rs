@@ -1,6 +1,6 @@
 //! Questions about Rust syntax that need no knowledge of names or types.
 
-use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Attribute, BinOp, Block, Expr, Lit, Macro, Pat, PatIdent, Stmt, Type, UnOp};
@@ -233,12 +233,39 @@ pub fn mentions(tokens: &dyn ToTokens, word: &str) -> bool {
     found
 }
 
-/// Tokens as a person would write them, for a message.
+/// Tokens on one line, spaced as their author spaced them, for a message.
 pub fn source_text(tokens: &dyn ToTokens) -> String {
-    let tight =
-        [(" . ", "."), (" .. ", ".."), (" (", "("), (" [", "["), (" ,", ","), (" :: ", "::")];
-    let text = tokens.to_token_stream().to_string();
-    tight.iter().fold(text, |text, (loose, tight)| text.replace(loose, tight))
+    fn flatten(tokens: TokenStream, pieces: &mut Vec<(String, proc_macro::Span)>) {
+        for token in tokens {
+            let TokenTree::Group(group) = token else {
+                pieces.push((token.to_string(), token.span().unwrap()));
+                continue;
+            };
+            let (open, close) = match group.delimiter() {
+                Delimiter::Parenthesis => ("(", ")"),
+                Delimiter::Bracket => ("[", "]"),
+                Delimiter::Brace => ("{", "}"),
+                Delimiter::None => ("", ""),
+            };
+            pieces.push((open.into(), group.span_open().unwrap()));
+            flatten(group.stream(), pieces);
+            pieces.push((close.into(), group.span_close().unwrap()));
+        }
+    }
+    let mut pieces = Vec::new();
+    flatten(tokens.to_token_stream(), &mut pieces);
+    let position = |span: proc_macro::Span| (span.line(), span.column());
+    let (mut text, mut end) = (String::new(), (usize::MAX, 0));
+    for (piece, span) in pieces.into_iter().filter(|(piece, _)| !piece.is_empty()) {
+        let is_tight = text.ends_with(['(', '[']) || piece.starts_with([')', ']']);
+        let is_field = (piece == "." && !text.ends_with(',')) || text.ends_with('.');
+        if position(span) > end && !is_tight && !is_field {
+            text.push(' ');
+        }
+        text += &piece;
+        end = position(span.end());
+    }
+    text
 }
 
 /// Whether the header of a `for` is a range of numbers, perhaps reversed, stepped or enumerated.

@@ -11,7 +11,11 @@ use crate::shape::Dims;
 type Integers = SmallVec<[i128; 4]>;
 
 /// Any of Rust's integer types up to 64 bits.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer on the host")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an integer on the host",
+    label = "shapes and axes must be known while tracing",
+    note = "use a Rust integer, such as `x.shape()[0]` or a `usize` argument"
+)]
 pub trait Integer: Copy {
     #[doc(hidden)]
     fn widened(self) -> i128;
@@ -95,6 +99,7 @@ pub(crate) fn resolve_shape(shape: &[i128]) -> Result<Dims> {
 
 macro_rules! integers {
     ($($integer:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Integer for $integer {
             fn widened(self) -> i128 {
                 self as i128
@@ -112,18 +117,21 @@ macro_rules! integers {
 
 integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
+#[diagnostic::do_not_recommend]
 impl<I: Integer> Shape for [I] {
     fn integers(&self) -> Integers {
         self.iter().map(|integer| integer.widened()).collect()
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<I: Integer, const N: usize> Shape for [I; N] {
     fn integers(&self) -> Integers {
         self[..].integers()
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<I: Integer> Shape for Vec<I> {
     fn integers(&self) -> Integers {
         self[..].integers()
@@ -139,6 +147,7 @@ impl<S: Shape + ?Sized> Shape for &S {
 
 macro_rules! tuples {
     ($(($($integer:ident $index:tt),*))*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$($integer: Integer),*> Shape for ($($integer,)*) {
             fn integers(&self) -> Integers {
                 Integers::from_slice(&[$(self.$index.widened()),*])

@@ -113,6 +113,15 @@ impl Facts {
         let mutable = outermost(mutable).into_iter().map(|used| (used, true));
         mutable.chain(distinct(lent).into_iter().map(|used| (used, false))).collect()
     }
+
+    /// The scopes around `scope` that freeze the place `expr`.
+    pub fn freezing(&self, expr: &Expr, scope: ScopeId) -> Vec<ScopeId> {
+        let Some(&index) = self.use_at.get(&Node::of(expr)) else { return Vec::new() };
+        let is_it = |(used, _): &(&Use, bool)| used.place.contains(&self.uses[index].place);
+        let mut scopes = self.entered_since(expr, scope);
+        scopes.retain(|&id| self.frozen(id).iter().any(is_it));
+        scopes
+    }
 }
 
 fn distinct(uses: Vec<&Use>) -> Vec<&Use> {

@@ -14,14 +14,41 @@ use crate::analysis::{Access, Declared, Node};
 use crate::syntax::{self, generated, source_text, without_parentheses};
 
 /// The methods of the value that `x.at(i)` returns.
-const UPDATES: [&str; 11] =
-    ["add", "apply", "divide", "get", "max", "min", "mode", "multiply", "power", "set", "subtract"];
+const UPDATES: [&str; 13] = [
+    "add",
+    "apply",
+    "divide",
+    "fill_value",
+    "get",
+    "max",
+    "min",
+    "mode",
+    "multiply",
+    "power",
+    "set",
+    "subtract",
+    "unique_indices",
+];
 
 const READS: [&str; 4] = ["block_until_ready", "item", "to_ndarray", "to_vec"];
 
 /// The methods that change a cell, a lock or an atomic through a shared reference.
 const CELL_CHANGES: [&str; 9] =
     ["borrow_mut", "lock", "replace", "set", "store", "swap", "take", "update", "write"];
+
+/// The methods that change a standard collection. The borrow checker refuses the others.
+const COLLECTION_CHANGES: [&str; 10] = [
+    "append",
+    "clear",
+    "extend",
+    "insert",
+    "pop",
+    "push",
+    "push_back",
+    "push_front",
+    "push_str",
+    "remove",
+];
 
 impl Rewriter<'_> {
     /// Rewrites `a[i]`, or a field or dereference of it.
@@ -117,16 +144,25 @@ impl Rewriter<'_> {
         };
         let Expr::Index(element) = left else { return };
         let value = source_text(right);
-        let update = match op {
-            None => format!("set({value})"),
-            Some(BinOp::AddAssign(_)) => format!("add({value})"),
-            Some(BinOp::MulAssign(_)) => format!("multiply({value})"),
+        let operand =
+            if matches!(**right, Expr::Binary(_)) { &format!("({value})") } else { &value };
+        let combined = |old: &dyn ToTokens| match op {
             Some(op) => {
-                let op = source_text(op);
-                let is_compound = matches!(**right, Expr::Binary(_));
-                let value = if is_compound { format!("({value})") } else { value };
-                format!("set({} {} {value})", source_text(left), op.trim_end_matches('='))
+                format!("{} {} {operand}", source_text(old), source_text(op).trim_end_matches('='))
             }
+            None => value.clone(),
+        };
+        if self.is_mask(&element.index) {
+            let (base, mask) = (source_text(&element.expr), source_text(&element.index));
+            let refusal = refuse::masked_change(&base, &mask, &combined(&element.expr));
+            self.refusals.insert(Node::of(left), refusal);
+            return;
+        }
+        let update = match op {
+            Some(BinOp::AddAssign(_)) => format!("add({value})"),
+            Some(BinOp::SubAssign(_)) => format!("subtract({value})"),
+            Some(BinOp::MulAssign(_)) => format!("multiply({value})"),
+            _ => format!("set({})", combined(left)),
         };
         // In `x[i][j] = v` the inner index is refused, and the outer one then has no type to check.
         let (mut element, mut node, mut indices) = (element, Node::of(left), Vec::new());
@@ -166,12 +202,18 @@ impl Rewriter<'_> {
         let entered = self.facts.entered_since(&call.receiver, self.scope);
         let is_named =
             matches!(without_parentheses(&call.receiver), Expr::Path(_) | Expr::Field(_));
+        let frozen = Some(&call.receiver).filter(|_| COLLECTION_CHANGES.contains(&&*name));
+        let frozen = frozen.and_then(|place| Some((self.frozen_kind(place)?, source_text(place))));
         visit_mut::visit_expr_method_call_mut(self, call);
         let (span, receiver) = (generated(call.method.span()), &call.receiver);
         let probe =
             |method| typed_only(span, &quote_spanned!(span=> __jax::Probe(&(#receiver)).#method()));
         let check = if READS.contains(&&*name) {
             refuse::if_traced(span, probe(quote!(jax_container)), &refuse::READING_BACK)
+        } else if let Some((kind, place)) = frozen {
+            let (collection, refusal) =
+                (probe(quote!(jax_collection)), refuse::collection_change(&place, &name));
+            refuse::if_traced(span, quote!(#collection.and(#kind)), &refusal)
         } else if is_named
             && !entered.is_empty()
             && (CELL_CHANGES.contains(&&*name) || name.starts_with("fetch_"))

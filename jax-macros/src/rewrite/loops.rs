@@ -4,7 +4,7 @@
 //! round once for each iteration. When traced it goes round once to record the body and the next
 //! test, and again only if the state's types have changed.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, ExprForLoop, ExprWhile, Ident, RangeLimits};
@@ -26,8 +26,8 @@ struct Form {
     /// The test of a `while`, which leaves the loop if it fails on the host.
     head: Option<TokenStream>,
     body: TokenStream,
-    /// The value of a `for` that stacks its rows.
-    stacked: Option<TokenStream>,
+    /// The last expression of a `for` that stacks it.
+    row: Option<Span>,
 }
 
 impl Rewriter<'_> {
@@ -60,7 +60,7 @@ impl Rewriter<'_> {
         let (span, repeater) = (self.span(scope), self.local("repeater", scope));
         let is_used = !matches!(expect, Expect::Discarded) && !expect.is_unit();
         let row = syntax::tail(&repeat.body).filter(|tail| is_used && !syntax::diverges(tail));
-        let (body, stacked) = match row {
+        let (body, row) = match row {
             None => (self.unit_body(scope, &mut repeat.body), None),
             Some(row) if self.facts.is_target(scope) => {
                 if matches!(expect, Expect::Type(_)) || self.is_plain_value(row) {
@@ -83,7 +83,7 @@ impl Rewriter<'_> {
                     let row = #body;
                     #repeater.push(&rows, row);
                 };
-                (body, Some(self.step(scope, quote!(stacked), quote_spanned!(span=> &rows))))
+                (body, Some(span))
             }
         };
         let kind = match self.facts.scopes[scope].host {
@@ -93,13 +93,13 @@ impl Rewriter<'_> {
         let header = self.header(&mut repeat.expr);
         let source = call_at(self.facts.scopes[scope].span, quote!(iterate), &[&kind, &header]);
         let next = self.step(scope, quote!(next), quote_spanned!(span=> &mut source));
-        let (pattern, finish) = (&repeat.pat, self.finish(scope, stacked.as_ref()));
+        let (pattern, finish) = (&repeat.pat, self.finish(scope, row));
         let body = quote_spanned! {span=>
             let __jax::Reached(item) = #next else { #finish };
             let #pattern = item;
             #body
         };
-        Ok(Form { source: Some(source), head: None, body, stacked })
+        Ok(Form { source: Some(source), head: None, body, row })
     }
 
     fn while_loop(&mut self, scope: ScopeId, repeat: &mut ExprWhile) -> Form {
@@ -121,8 +121,14 @@ impl Rewriter<'_> {
         call_at(self.facts.scopes[scope].span, function, &[&repeater, &arguments])
     }
 
+    /// The value of a `for` that stacks `row`.
+    fn stacked(&self, scope: ScopeId, row: Option<Span>) -> Option<TokenStream> {
+        row.map(|row| self.step(scope, quote!(stacked), quote_spanned!(row=> &rows)))
+    }
+
     /// Leaves a host loop that has run to its end.
-    fn finish(&self, scope: ScopeId, stacked: Option<&TokenStream>) -> TokenStream {
+    fn finish(&self, scope: ScopeId, row: Option<Span>) -> TokenStream {
+        let stacked = self.stacked(scope, row);
         let (kind, handle, state) =
             (self.whole_kind(scope), self.local("scope", scope), self.save_state(scope));
         let (span, done, end) =
@@ -139,7 +145,7 @@ impl Rewriter<'_> {
         quote_spanned!(span=> #join_traced_exits break #done #stacked;)
     }
 
-    fn assemble(&self, scope: ScopeId, Form { source, head, body, stacked }: Form) -> TokenStream {
+    fn assemble(&self, scope: ScopeId, Form { source, head, body, row }: Form) -> TokenStream {
         let this = &self.facts.scopes[scope];
         let (span, kind, whole) = (self.span(scope), self.kind(scope), self.whole_kind(scope));
         let (repeater, handle) = (self.local("repeater", scope), self.local("scope", scope));
@@ -187,10 +193,10 @@ impl Rewriter<'_> {
         let land = match this.construct {
             Construct::Loop if self.facts.exits_to(scope).all(|exit| exit.is_continue) => None,
             Construct::Loop => Some(self.land(scope, Some(self.load_result(scope)))),
-            _ => Some(self.land(scope, stacked.clone())),
+            _ => Some(self.land(scope, self.stacked(scope, row))),
         };
         let follow = source.is_some().then(|| quote_spanned!(span=> #repeater.follow(&source);));
-        let rows = stacked.map(|_| quote_spanned!(span=> let rows = __jax::Rows::new();));
+        let rows = row.map(|row| quote_spanned!(row=> let rows = __jax::rows();));
         let source = source.unwrap_or(quote!(()));
         let (kinds, freeze) = (self.declare_local_kinds(scope), self.freeze(scope));
         let (state_macro, onward) = (self.state_macro(scope), self.abandon_outer(scope));

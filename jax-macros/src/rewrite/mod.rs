@@ -128,6 +128,7 @@ impl Rewriter<'_> {
             Expr::Reference(_) if self.borrows_element_of_place(expr) => {
                 Some(self.lent_element(expr))
             }
+            Expr::Reference(borrow) if borrow.mutability.is_some() => self.mutable_borrow(borrow),
             Expr::Const(_) => None,
             Expr::Repeat(repeat) => {
                 self.visit_expr_mut(&mut repeat.expr);

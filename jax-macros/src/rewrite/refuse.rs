@@ -34,9 +34,37 @@ pub(super) const READING_BACK: Refusal = Refusal {
 
 pub(super) const CELL_CHANGE: Refusal = Refusal {
     message: Cow::Borrowed("a traced branch or loop cannot change a cell, a lock or an atomic"),
-    label: "this would happen once, while the function is being traced, whatever the condition",
+    label: WHATEVER_THE_CONDITION,
     note: Cow::Borrowed("keep the value in a `let mut` array, and assign to that"),
 };
+
+const WHATEVER_THE_CONDITION: &str =
+    "this would happen once, while the function is being traced, whatever the condition";
+
+pub(super) fn collection_change(name: &str, method: &str) -> Refusal {
+    Refusal {
+        message: format!("a traced branch or loop cannot change `{name}` with `{method}`").into(),
+        label: WHATEVER_THE_CONDITION,
+        note: "to collect a loop's values, end its body with one: `let ys = for x in xs { f(x) };`; \
+            otherwise assign to a `let mut` array, or put `#[unroll]` before a `for` to keep it on the host"
+            .into(),
+    }
+}
+
+pub(super) fn mutable_borrow(name: &str) -> Refusal {
+    Refusal {
+        message: format!("a traced branch or loop cannot borrow `{name}` mutably").into(),
+        label: WHATEVER_THE_CONDITION,
+        note: format!("only assignment changes outer state: write `{name} = f({name})`").into(),
+    }
+}
+
+pub(super) fn masked_change(base: &str, mask: &str, value: &str) -> Refusal {
+    Refusal {
+        note: format!("write `{base} = jnp::where_({mask}, {value}, {base})`").into(),
+        ..element_change(base, mask, value)
+    }
+}
 
 pub(super) fn element_change(base: &str, index: &str, update: &str) -> Refusal {
     Refusal {

@@ -2,9 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::Ident;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, ExprReference, Ident};
 
-use super::Rewriter;
+use super::{Rewriter, refuse};
 use crate::analysis::{Construct, Declared, Exit, ScopeId, Use};
 use crate::syntax::{self, generated};
 
@@ -58,6 +59,24 @@ impl Rewriter<'_> {
                 if #kind.is_traced() { #kind.live(); _traced_body = #first #(.and(#guards))*; }
             }
         })
+    }
+
+    /// The kind that is traced if [`Self::freeze`] keeps the place `expr` from changing here.
+    pub(super) fn frozen_kind(&self, expr: &Expr) -> Option<TokenStream> {
+        let scopes = self.facts.freezing(expr, self.scope);
+        let kinds = scopes.iter().map(|&scope| self.whole_kind(scope));
+        (!scopes.is_empty()).then(|| quote!(__jax::HOST #(.or(#kinds))*))
+    }
+
+    /// Explains what is wrong with `&mut place`, before the borrow checker refuses it.
+    pub(super) fn mutable_borrow(&mut self, borrow: &mut ExprReference) -> Option<TokenStream> {
+        let span = generated(borrow.and_token.span);
+        let check = self.frozen_kind(&borrow.expr).map(|kind| {
+            let refusal = refuse::mutable_borrow(&syntax::source_text(&borrow.expr));
+            refuse::if_traced(span, kind, &refusal)
+        });
+        self.visit_expr_mut(&mut borrow.expr);
+        check.map(|check| quote_spanned!(span=> (#check, #borrow).1))
     }
 
     /// The places that have a value when `scope` begins.

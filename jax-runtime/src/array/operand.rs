@@ -38,18 +38,21 @@ impl Array {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Operand for Array {
     fn unsettled(&self) -> Array {
         self.clone()
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Operand + ?Sized> Operand for &T {
     fn unsettled(&self) -> Array {
         (**self).unsettled()
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<S: Data<Elem: Element>, D: Dimension> Operand for ArrayBase<S, D> {
     fn unsettled(&self) -> Array {
         Array::from(self)

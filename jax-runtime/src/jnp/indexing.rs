@@ -49,6 +49,10 @@ impl Array {
     pub fn at(&self, index: impl Index) -> At {
         let mut indexers = Indexers::default();
         index.append_to(&mut indexers);
+        self.at_indexers(indexers)
+    }
+
+    pub(crate) fn at_indexers(&self, indexers: Indexers) -> At {
         At { array: self.clone(), indexers, mode: None, fill_value: None, unique: false }
     }
 }

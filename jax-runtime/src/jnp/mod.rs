@@ -42,6 +42,7 @@ pub use dtypes::*;
 pub use einsum::einsum;
 pub use elementwise::*;
 pub use histograms::*;
+pub(crate) use index::Indexers;
 pub use index::{Ellipsis, Index, NewAxis, Stepped, step};
 pub use indexing::At;
 pub use interpolation::*;

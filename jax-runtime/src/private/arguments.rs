@@ -7,6 +7,7 @@ use std::any::TypeId;
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
+use super::detached::Detached;
 use super::kind::{IsArray, Probe};
 use super::operators::Target;
 use super::saved::duplicate;
@@ -97,6 +98,11 @@ pub struct Leafy<'a, T: ?Sized>(&'a T);
 
 impl<'a, T: Tree + ?Sized> Leafy<'a, T> {
     #[inline]
+    pub fn detached(self) -> Self {
+        self
+    }
+
+    #[inline]
     pub fn describe(&self, call: &mut Call<'a>, name: &'static str, is_owned: bool) {
         call.tree(name, self.0, is_owned);
     }
@@ -141,6 +147,11 @@ pub struct Fixed<'a, T: ?Sized>(&'a T);
 impl<'a, T: ?Sized> Fixed<'a, T> {
     pub fn new(value: &'a T) -> Self {
         Self(value)
+    }
+
+    /// For a type that holds references.
+    pub fn detached(self) -> Detached<'a, T> {
+        Detached(self.0)
     }
 
     #[inline]

@@ -24,38 +24,23 @@ impl<T: Tree<Owned = T>> Field for T {
     }
 }
 
-pub fn walk_field<'a, T: Field>(walker: &mut Walker<'a>, step: Step<'_>, field: &'a T) {
-    field.walk(step, walker);
-}
-
-pub fn rebuild_field<T: Field>(leaves: &mut Leaves<'_>, field: &T) -> T {
-    field.rebuild(leaves)
-}
-
 #[diagnostic::on_unimplemented(
     message = "a static field of type `{Self}` cannot be compared with those of earlier calls",
+    label = "this field is part of the tree's structure",
     note = "derive `Clone`, `PartialEq` and `Debug` for it"
 )]
 pub trait StaticField: Sized {
-    fn as_static(&self) -> &dyn Static;
-    fn copy(&self) -> Self;
+    fn walk<'a>(&'a self, walker: &mut Walker<'a>);
+    fn rebuild(&self) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Static + Clone> StaticField for T {
-    fn as_static(&self) -> &dyn Static {
-        self
+    fn walk<'a>(&'a self, walker: &mut Walker<'a>) {
+        walker.fixed(self);
     }
 
-    fn copy(&self) -> T {
+    fn rebuild(&self) -> T {
         self.clone()
     }
-}
-
-pub fn walk_static<'a, T: StaticField>(walker: &mut Walker<'a>, field: &'a T) {
-    walker.fixed(field.as_static());
-}
-
-pub fn rebuild_static<T: StaticField>(field: &T) -> T {
-    field.copy()
 }

@@ -1,12 +1,12 @@
 //! `x[i]` on an array. `Index` must return a reference, so the result is parked in the caller's [`Slot`].
 
 use std::cell::OnceCell;
-use std::convert::Infallible;
 use std::marker::PhantomData;
 use std::ops;
 
 use super::kind::{HOST, Host, IsArray, IsHost, Kind, Probe, TRACED, Traced};
 use super::operators::{FromBorrowed, Same};
+use crate::jnp::Indexers;
 use crate::{Array, Operand};
 
 /// Serves one evaluation of one index expression.
@@ -26,25 +26,38 @@ pub struct OnlyInJitOrTraced<'s, I>(I, &'s Slot);
 pub struct Element<'s>(Array, PhantomData<&'s ()>);
 
 /// Inside `#[jit]` and `#[traced]`, `x[i]` is [`x.get(i)`](Array::get).
-impl<'s, I: crate::jnp::Index> ops::Index<OnlyInJitOrTraced<'s, I>> for Array {
+impl<'s> ops::Index<OnlyInJitOrTraced<'s, Indexers>> for Array {
     type Output = Element<'s>;
 
     #[track_caller]
-    fn index(&self, OnlyInJitOrTraced(index, slot): OnlyInJitOrTraced<'s, I>) -> &Element<'s> {
-        let element = Element(self.get(index), PhantomData);
+    fn index(
+        &self,
+        OnlyInJitOrTraced(index, slot): OnlyInJitOrTraced<'s, Indexers>,
+    ) -> &Element<'s> {
+        let element = Element(self.at_indexers(index).get(), PhantomData);
         slot.0.get_or_init(|| element)
     }
 }
 
-/// Keeps Rust from inferring the other index type for an index that has been refused, and then
-/// reporting errors about that.
-#[doc(hidden)]
-#[diagnostic::do_not_recommend]
-impl ops::Index<Infallible> for Array {
-    type Output = Self;
+/// Nothing implements this. It carries the message for brackets that no attribute has rewritten.
+#[diagnostic::on_unimplemented(
+    message = "brackets index an array only inside `#[jit]` and `#[traced]`",
+    label = "no attribute rewrites this",
+    note = "read with `x.get(i)`; arrays are immutable, so update with `x = x.at(i).set(value)`"
+)]
+pub trait BareIndex {
+    /// Unknown for every index, so that no use of the element is reported as well.
+    type Element;
+    fn element(self, array: &Array) -> &Self::Element;
+}
 
-    fn index(&self, index: Infallible) -> &Self {
-        match index {}
+/// It also keeps Rust from inferring the other index type for an index that has been refused.
+#[doc(hidden)]
+impl<I: BareIndex> ops::Index<I> for Array {
+    type Output = I::Element;
+
+    fn index(&self, index: I) -> &I::Element {
+        index.element(self)
     }
 }
 
@@ -143,19 +156,49 @@ impl<K> Takes<K> for Traced {
     }
 }
 
+/// A container of this kind may take an index of type `I`.
+pub trait Accepts<I> {
+    /// What the brackets get. For an array it has one type, so they cannot fail as well.
+    type Index;
+
+    #[track_caller]
+    fn accept(index: I) -> Self::Index;
+}
+
+#[diagnostic::do_not_recommend]
+impl<I> Accepts<I> for Host {
+    type Index = I;
+
+    fn accept(index: I) -> I {
+        index
+    }
+}
+
+impl<I: crate::jnp::Index> Accepts<I> for Traced {
+    type Index = Indexers;
+
+    fn accept(index: I) -> Indexers {
+        let mut indexers = Indexers::default();
+        index.append_to(&mut indexers);
+        indexers
+    }
+}
+
 impl<K> Kind<K> {
-    pub fn key<I>(self, index: I, slot: &Slot) -> K::Key<'_, I>
+    #[track_caller]
+    pub fn key<I>(self, index: I, slot: &Slot) -> K::Key<'_, K::Index>
     where
-        K: Takes<Host>,
+        K: Takes<Host> + Accepts<I>,
     {
-        K::key(index, slot)
+        K::key(K::accept(index), slot)
     }
 
-    pub fn checked_key<L, I>(self, (_, index): (Kind<L>, I), slot: &Slot) -> K::Key<'_, I>
+    #[track_caller]
+    pub fn checked_key<L, I>(self, (_, index): (Kind<L>, I), slot: &Slot) -> K::Key<'_, K::Index>
     where
-        K: Takes<L>,
+        K: Takes<L> + Accepts<I>,
     {
-        K::key(index, slot)
+        K::key(K::accept(index), slot)
     }
 }
 

@@ -10,6 +10,7 @@
 mod arguments;
 mod branch;
 mod condition;
+mod detached;
 mod failure;
 mod fields;
 mod flow;
@@ -30,13 +31,13 @@ pub use arguments::{Fixed, ScalarOf, catch, instance, look_up, number, run, try_
 pub use branch::{branch, join, switch};
 pub use condition::{all, combine, is_known, truth};
 pub use failure::{assert, print};
-pub use fields::{rebuild_field, rebuild_static, walk_field, walk_static};
+pub use fields::{Field, StaticField};
 pub use flow::{Flow, fail, land, never_ends};
 pub use index::{Slot, read};
 pub use kind::{HOST, IsHost, Kind, Probe, TRACED};
 pub use operators::{Cast, Equality, Order, fit};
 pub use ownership::{Duplicate, freeze};
-pub use repeater::{Rows, no_row, repeater, resume, stacked, test, turn};
+pub use repeater::{no_row, repeater, resume, rows, stacked, test, turn};
 pub use sequence::{End, item_of, iterate, kind_of_iterable, next, steps};
 
 pub use crate::jit::{Cache, Call};
@@ -51,7 +52,8 @@ pub mod methods {
     };
     pub use super::kind::{KnownKind as _, OtherKind as _};
     pub use super::ownership::{
-        Forked as _, IsCell as _, IsNoCell as _, Mutable as _, Shared as _, Unique as _,
+        Forked as _, IsCell as _, IsCollection as _, IsNoCell as _, IsNoCollection as _,
+        Mutable as _, Shared as _, Unique as _,
     };
     pub use super::sequence::Adapters as _;
 }

@@ -1,6 +1,7 @@
 //! Using an array twice without `.clone()`, and keeping a traced body from changing outer state.
 
 use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicU32, AtomicU64, AtomicUsize};
@@ -117,13 +118,13 @@ impl<'a, T: ?Sized> Mutable<'a> for Probe<'a, Option<&mut T>> {}
 /// What can be changed through a shared reference.
 pub trait Interior {}
 
-macro_rules! interior {
-    ($([$($generics:tt)*] $ty:ty),*) => { $(impl<$($generics)*> Interior for $ty {})* };
+macro_rules! mark {
+    ($mark:ident: $([$($generics:tt)*] $ty:ty),*) => { $(impl<$($generics)*> $mark for $ty {})* };
 }
 
-interior!([T] Cell<T>, [T] RefCell<T>, [T] Mutex<T>, [T] RwLock<T>);
-interior!([] AtomicBool, [] AtomicI32, [] AtomicI64, [] AtomicU32, [] AtomicU64, [] AtomicUsize);
-interior!([T: Interior] &T, [T: Interior] Rc<T>, [T: Interior] Arc<T>);
+mark!(Interior: [T] Cell<T>, [T] RefCell<T>, [T] Mutex<T>, [T] RwLock<T>);
+mark!(Interior: [] AtomicBool, [] AtomicI32, [] AtomicI64, [] AtomicU32, [] AtomicU64, [] AtomicUsize);
+mark!(Interior: [T: Interior] &T, [T: Interior] Rc<T>, [T: Interior] Arc<T>);
 
 pub trait IsCell: Sized {
     fn jax_cell(self) -> Kind<Traced> {
@@ -140,3 +141,25 @@ pub trait IsNoCell: Sized {
 }
 
 impl<T: ?Sized> IsNoCell for &Probe<'_, T> {}
+
+/// A standard collection, whose methods are known to change it by their names.
+pub trait Collection {}
+
+mark!(Collection: [T] Vec<T>, [T] VecDeque<T>, [] String, [T: Collection] &mut T);
+mark!(Collection: [K, V, S] HashMap<K, V, S>, [K, S] HashSet<K, S>, [K, V] BTreeMap<K, V>, [K] BTreeSet<K>);
+
+pub trait IsCollection: Sized {
+    fn jax_collection(self) -> Kind<Traced> {
+        TRACED
+    }
+}
+
+impl<T: Collection> IsCollection for Probe<'_, T> {}
+
+pub trait IsNoCollection: Sized {
+    fn jax_collection(self) -> Kind<Host> {
+        HOST
+    }
+}
+
+impl<T: ?Sized> IsNoCollection for &Probe<'_, T> {}

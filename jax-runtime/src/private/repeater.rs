@@ -1,7 +1,6 @@
 //! The steps of a `for`, `while` or `loop`, on the host or traced.
 
 use std::any::Any;
-use std::marker::PhantomData;
 
 use super::condition::{Condition, Decision};
 use super::flow::{Flow, Scope};
@@ -54,19 +53,14 @@ pub fn repeater<K: Mode>(flow: &mut Flow, kind: Kind<K>, leaves_early: bool) -> 
     }
 }
 
-/// Names the type of a loop's rows.
-pub struct Rows<T>(PhantomData<T>);
-
-impl<T> Rows<T> {
-    pub fn new() -> Self {
-        Self::default()
-    }
+/// What a loop needs of the type of its rows. Only [`rows`] has the bound, so it fails once.
+pub struct Rows<T> {
+    save: fn(T) -> Option<Saved>,
+    load: fn(Option<Saved>) -> Option<T>,
 }
 
-impl<T> Default for Rows<T> {
-    fn default() -> Self {
-        Self(PhantomData)
-    }
+pub fn rows<T: Row>() -> Rows<T> {
+    Rows { save: T::saved, load: T::from_saved }
 }
 
 impl Repeater {
@@ -101,8 +95,8 @@ impl Repeater {
         flow.jumping = Some(Outcome::jump(self.scope.top(), cargo));
     }
 
-    pub fn push<T: Row>(&mut self, _: &Rows<T>, row: T) {
-        self.rows.extend(row.saved());
+    pub fn push<T>(&mut self, rows: &Rows<T>, row: T) {
+        self.rows.extend((rows.save)(row));
     }
 
     pub(super) fn traced_item(&self) -> Option<Vec<Array>> {
@@ -181,8 +175,7 @@ pub trait Row: Sized {
     /// `None` for `()`.
     fn saved(self) -> Option<Saved>;
 
-    #[track_caller]
-    fn from_saved(saved: Option<Saved>) -> Self;
+    fn from_saved(saved: Option<Saved>) -> Option<Self>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -191,20 +184,15 @@ impl<T: OwnedTree> Row for T {
         (!(&self as &dyn Any).is::<()>()).then(|| Saved::new(None, self))
     }
 
-    fn from_saved(saved: Option<Saved>) -> T {
+    fn from_saved(saved: Option<Saved>) -> Option<T> {
         let unit = || (Box::new(()) as Box<dyn Any>).downcast().ok().map(|unit| *unit);
-        match saved.map(Saved::into_tree).or_else(unit) {
-            Some(rows) => rows,
-            None => {
-                raise(error!(Type, "a loop that never finishes an iteration has no rows to stack"))
-            }
-        }
+        saved.map(Saved::into_tree).or_else(unit)
     }
 }
 
 /// The value of a `for` loop.
 #[track_caller]
-pub fn stacked<T: Row>(repeater: &mut Repeater, _: &Rows<T>) -> T {
+pub fn stacked<T>(repeater: &mut Repeater, Rows { load, .. }: &Rows<T>) -> T {
     let rows = std::mem::take(&mut repeater.rows);
     let mut stacked = rows.first().cloned();
     if let Some(stacked) = stacked.as_mut().filter(|_| !repeater.is_traced) {
@@ -213,7 +201,10 @@ pub fn stacked<T: Row>(repeater: &mut Repeater, _: &Rows<T>) -> T {
             *leaf = jnp::stack(rows.iter().map(|row| &row.leaves[position]), 0);
         }
     }
-    T::from_saved(stacked)
+    match load(stacked) {
+        Some(rows) => rows,
+        None => raise(error!(Type, "a loop that never finishes an iteration has no rows to stack")),
+    }
 }
 
 #[diagnostic::on_unimplemented(
