@@ -1,0 +1,8 @@
+use jax::prelude::*;
+
+#[jit]
+struct Layer {
+    weights: Array,
+}
+
+fn main() {}

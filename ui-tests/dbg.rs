@@ -1,0 +1,8 @@
+use jax::prelude::*;
+
+#[traced]
+fn noisy(x: &Array) -> Array {
+    dbg!(x + 1)
+}
+
+fn main() {}

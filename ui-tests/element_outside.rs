@@ -1,0 +1,6 @@
+use jax::prelude::*;
+
+fn main() {
+    let x = jnp::arange(10);
+    println!("{}", x[0]);
+}

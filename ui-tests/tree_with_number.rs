@@ -1,0 +1,9 @@
+use jax::prelude::*;
+
+#[derive(Tree)]
+struct Layer {
+    weights: Array,
+    size: usize,
+}
+
+fn main() {}
