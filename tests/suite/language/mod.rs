@@ -1,10 +1,13 @@
 //! The language of `#[jit]` and `#[traced]`.
 
+mod cache;
 mod effects;
 mod examples;
 mod exits;
 mod functions;
 mod host;
+mod porting;
+mod quiet;
 mod values;
 
 use jax::prelude::*;
