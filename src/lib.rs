@@ -27,3 +27,7 @@ struct Language;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/linalg.md")]
 struct Linalg;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/from-jax.md")]
+struct FromJax;
