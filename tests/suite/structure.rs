@@ -5,6 +5,7 @@ use jax::jnp::{OutOfRange, PadMode, Side, arange, ones};
 use jax::prelude::*;
 
 type Refusal = (fn() -> Array, &'static str);
+type Traced = fn(&Array) -> Array;
 
 #[test]
 fn bad_arguments_are_named() {
@@ -45,7 +46,7 @@ fn bad_arguments_are_named() {
 
 #[test]
 fn a_size_that_depends_on_traced_data_is_refused_with_the_remedy() {
-    let refusals: [(fn(&Array) -> Array, _); 7] = [
+    let refusals: [(Traced, _); 7] = [
         (|x| x.get(x.gt(0)), "jnp::extract_with"),
         (|x| x.at(x.gt(0)).set(0), "jnp::where_"),
         (|x| jnp::unique(x), "jnp::unique_with"),

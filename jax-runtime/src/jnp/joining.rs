@@ -204,7 +204,11 @@ pub fn split_at(x: impl Operand, positions: impl Shape, axis: impl Integer) -> V
 pub fn split<const N: usize>(x: impl Operand, axis: impl Integer) -> [Array; N] {
     let x = x.to_array();
     let axis = axis_of(&x, axis);
-    require!(N > 0 && x.shape()[axis] % N == 0, "split: {N} must divide axis {axis} of {}", x.ty());
+    require!(
+        N > 0 && x.shape()[axis].is_multiple_of(N),
+        "split: {N} must divide axis {axis} of {}",
+        x.ty()
+    );
     array_split(x, N, axis).try_into().expect("there are N parts")
 }
 

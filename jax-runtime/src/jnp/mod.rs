@@ -33,7 +33,7 @@ mod signal;
 mod sorting;
 mod taking;
 
-pub use crate::lax::Mode;
+pub use crate::lax::{Mode, top_k};
 pub use applying::*;
 pub use creation::*;
 pub use diagonals::*;

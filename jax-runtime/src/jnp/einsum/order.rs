@@ -1,7 +1,7 @@
 //! Chooses the order in which an `einsum` multiplies its operands, two at a time.
 //!
 //! Up to [`MOST_FOR_OPTIMAL`] operands the order has the fewest multiplications possible. Past that
-//! each step is the one that frees the most memory.
+//! each step is the one that frees the most memory, and of those the cheapest.
 
 use super::subscripts::Subscripts;
 
@@ -88,12 +88,10 @@ impl<'a> Network<'a> {
                 let product = self.volume(self.kept(groups[i] | groups[j]));
                 let growth = product - self.volume(kept[i]) - self.volume(kept[j]);
                 // Outer products come last: they only make later steps larger.
-                (kept[i] & kept[j] == 0, growth, i, j)
+                ((kept[i] & kept[j] == 0, growth, self.volume(kept[i] | kept[j])), i, j)
             });
-            let Some((.., i, j)) = scored.min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))
-            else {
-                return steps;
-            };
+            let best = scored.reduce(|best, next| if next.0 < best.0 { next } else { best });
+            let Some((_, i, j)) = best else { return steps };
             steps.push([groups[i], groups[j]]);
             groups[i] |= groups.remove(j);
         }
