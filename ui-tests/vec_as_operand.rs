@@ -1,5 +1,5 @@
 use jax::prelude::*;
 
 fn main() {
-    jnp::sum(vec![1, 2, 3], ..);
+    jnp::matmul(jnp::ones([2, 3]), vec![1.0, 2.0, 3.0]);
 }

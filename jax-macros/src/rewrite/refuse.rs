@@ -134,6 +134,7 @@ struct Checker {
 }
 
 const ONLY_ONCE: &str = "only once, while the function is being traced";
+const PRINT_INSTEAD: &str = "use `jax::debug::print!` to print each time that it runs";
 const STATIC_MUT: &str = "a compiled function cannot use a `static mut`; take the value as an argument and return the new one";
 
 impl Checker {
@@ -160,6 +161,9 @@ impl Checker {
                     path,
                     format!("a global generator would be used {ONLY_ONCE}; {advice}"),
                 );
+            }
+            [.., "io", "stdout" | "stderr"] => {
+                self.refuse(path, format!("this would print {ONLY_ONCE}; {PRINT_INSTEAD}"))
             }
             [.., name] if self.in_unsafe && syntax::is_constant_name(name) => {
                 self.refuse(path, STATIC_MUT)
@@ -188,8 +192,7 @@ impl Visit<'_> for Checker {
         let name = syntax::macro_name(mac);
         let is_ours = mac.path.segments.iter().any(|segment| segment.ident == "debug");
         if ["dbg", "eprint", "eprintln", "print", "println"].contains(&&*name) && !is_ours {
-            let advice = "use `jax::debug::print!` to print each time that it runs";
-            self.refuse(&mac.path, format!("`{name}!` would print {ONLY_ONCE}; {advice}"));
+            self.refuse(&mac.path, format!("`{name}!` would print {ONLY_ONCE}; {PRINT_INSTEAD}"));
         }
     }
 

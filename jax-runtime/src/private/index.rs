@@ -42,7 +42,7 @@ impl<'s> ops::Index<OnlyInJitOrTraced<'s, Indexers>> for Array {
 /// Nothing implements this. It carries the message for brackets that no attribute has rewritten.
 #[diagnostic::on_unimplemented(
     message = "brackets index an array only inside `#[jit]` and `#[traced]`",
-    label = "no attribute rewrites this",
+    label = "this is outside them, inside another macro, or behind a pointer such as `Box`",
     note = "read with `x.get(i)`; arrays are immutable, so update with `x = x.at(i).set(value)`"
 )]
 pub trait BareIndex {
