@@ -135,8 +135,10 @@ fn sweep(a: Matrix<'_>, round: Round) -> [Matrix<'_>; 2] {
 
 fn eigh(a: Matrix<'_>) -> Vec<Matrix<'_>> {
     let [_, v] = sweep(a, |a| {
-        let [[a00, a01], [_, a11]] = a.split(Rows, a.size()[0] / 2).map(halves);
-        let ([first, second], coupling) = ([a00, a11].map(|x| x.real().diagonal()), a01.diagonal());
+        let [[a00, a01], [a10, a11]] = a.split(Rows, a.size()[0] / 2).map(halves);
+        let [first, second] = [a00, a11].map(|x| x.real().diagonal());
+        // Rounding leaves a part that is not Hermitian, which no rotation would ever remove.
+        let coupling = ((a01 + a10.conj()) * 0.5).diagonal();
         let negligible = (first * second).abs().sqrt().max(0.125) * epsilon(a);
         let rotations = Rotations::new([first, second], coupling, coupling.abs().gt(negligible));
         (rotations.apply(rotations.apply(a).adjoint()), rotations)
