@@ -173,6 +173,13 @@ impl<S: Shape> Axes for S {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl Axes for AxisSelection {
+    fn selection(&self) -> AxisSelection {
+        self.clone()
+    }
+}
+
 impl Axes for RangeFull {
     fn selection(&self) -> AxisSelection {
         AxisSelection { axes: None, keep: false }

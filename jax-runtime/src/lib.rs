@@ -37,6 +37,7 @@ mod dtype;
 mod error;
 pub mod fft;
 mod higher_order;
+#[cfg(feature = "io")]
 pub mod io;
 mod ir;
 mod jit;
@@ -50,6 +51,7 @@ pub mod primitive;
 pub mod random;
 mod scoped;
 mod shape;
+pub mod special;
 mod trace;
 mod transform;
 pub mod tree;
@@ -82,6 +84,6 @@ pub mod prelude {
     };
     pub use crate::{
         Key, checkpoint, custom_jvp, custom_vjp, grad, grad_at, hessian, jacfwd, jacrev, jit, jvp,
-        make_jaxpr, nn, random, value_and_grad, value_and_grad_at, vjp, vmap, vmap_at,
+        make_jaxpr, nn, random, special, value_and_grad, value_and_grad_at, vjp, vmap, vmap_at,
     };
 }

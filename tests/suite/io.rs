@@ -1,10 +1,11 @@
-//! Array files, against those that `scripts/write_numpy_files.py` had NumPy write.
+//! Array files, against those that NumPy and Python's `safetensors` wrote for the scripts in `scripts/`.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use jax::io::{load_npy, load_npz, load_npz_like, save_npy, save_npz};
+use jax::io::{load_safetensors, load_safetensors_like, save_safetensors};
 use jax::prelude::*;
 use jax::{Complex, Error, ErrorKind};
 use jax_workspace::{assert_arrays_close, assert_close, on_each_backend};
@@ -217,4 +218,78 @@ fn a_save_keeps_links_and_permissions() {
     save_npy(&link, &array![2]).unwrap();
     assert_close(&load_npy(&real).unwrap(), &[2.0], 0.0);
     assert_eq!(mode(&real), 0o640);
+}
+
+fn safetensors_file(name: &str) -> PathBuf {
+    numpy_file(&format!("../safetensors/{name}.safetensors"))
+}
+
+#[test]
+fn safetensors_load_as_python_wrote_them_and_survive_a_round_trip() {
+    let folder = tempfile::tempdir().unwrap();
+    let copy = folder.path().join("copy.safetensors");
+    on_each_backend(|| {
+        save_safetensors(&copy, &load_safetensors(safetensors_file("dtypes")).unwrap()).unwrap();
+        for file in [&safetensors_file("dtypes"), &copy] {
+            let arrays = load_safetensors(file).unwrap();
+            assert_eq!(arrays.len(), 14);
+            for (name, array) in arrays {
+                assert_eq!(array.ty().to_string(), format!("{name}[2,3]"));
+                let limit = if name == "bool" { 1.0 } else { 5.0 };
+                let expected = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|x: f64| x.min(limit));
+                assert_close(&array, &expected, 0.0);
+            }
+        }
+        let shapes = load_safetensors(safetensors_file("shapes")).unwrap();
+        assert_eq!(shapes["empty"].ty().to_string(), "float32[0,3]");
+        assert_eq!(
+            (shapes["scalar"].ndim(), shapes["scalar"].item().unwrap()),
+            (0, (1i64 << 53) + 1)
+        );
+        save_safetensors(&copy, &shapes).unwrap();
+        assert_eq!(fs::read(&copy).unwrap(), fs::read(safetensors_file("shapes")).unwrap());
+    });
+}
+
+#[test]
+fn safetensors_hold_a_tree_and_outlast_a_failed_save() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.safetensors");
+    save_safetensors(&path, &model(2, 2, 4.0)).unwrap();
+    for (name, dtype, cause) in [
+        ("z", DType::C128, "`z` is complex128, which the format lacks"),
+        ("__metadata__", DType::F32, "reserves the name"),
+    ] {
+        let arrays = BTreeMap::from([(name, jnp::astype(1, dtype))]);
+        assert_names(&save_safetensors(&path, &arrays).unwrap_err(), &path, cause);
+    }
+    let loaded = load_safetensors_like(&path, &model(2, 2, 0.0)).unwrap();
+    assert_close(&loaded["layers"][1].0, &[4.0, 4.0], 0.0);
+    let error = load_safetensors_like(&path, &model(3, 2, 0.0)).unwrap_err();
+    assert_names(&error, &path, "it has no array `layers.2.0`");
+}
+
+#[test]
+fn damaged_safetensors_are_refused() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let refused = |bytes: &[u8], cause| {
+        fs::write(&file, bytes).unwrap();
+        assert_names(&load_safetensors(&file).unwrap_err(), file.path(), cause);
+    };
+    let good = fs::read(safetensors_file("shapes")).unwrap();
+    (0..good.len()).for_each(|length| refused(&good[..length], "cut short"));
+    refused(&[&good[..], &[0]].concat(), "too long");
+    refused(&fs::read(numpy_file("fortran.npy")).unwrap(), "not a safetensors file");
+    refused(&fs::read(safetensors_file("float8")).unwrap(), "`weights`: no dtype matches F8_E4M3");
+    for (shape, end, cause) in [
+        ("[1000000000000]", 4_000_000_000_000u64, "take 4000000000000 bytes, and 0 follow"),
+        ("[3]", 0, "header is damaged"),
+        ("[4294967296, 4294967296]", 0, "overflow"),
+        ("[0, 4611686018427387904]", 0, "too large"),
+        (&"[".repeat(100_000), 0, "header is damaged"),
+    ] {
+        let header =
+            format!(r#"{{"x": {{"dtype": "F32", "shape": {shape}, "data_offsets": [0, {end}]}}}}"#);
+        refused(&[&(header.len() as u64).to_le_bytes(), header.as_bytes()].concat(), cause);
+    }
 }

@@ -14,6 +14,8 @@ mod numeric;
 #[cfg(target_os = "linux")]
 mod plugins;
 mod recorded;
+mod sampling;
+mod special;
 mod structure;
 #[cfg(target_os = "linux")]
 mod transforms;

@@ -477,7 +477,7 @@ fn poolings() -> impl Iterator<Item = (Pooling, Window)> {
 
 #[test]
 fn second_derivatives_match_finite_differences() {
-    let normal = |seed, shape: &[usize]| random::normal_as(random::key(seed), shape, DType::F64);
+    let normal = |seed, shape: &[usize]| random::normal(random::key(seed), (shape, DType::F64));
     let (options, [x, w, _]) = elaborate();
     on_each_backend(|| {
         let convolve = |(x, w): &(Array, Array)| lax::conv_general_dilated(x, w, &options);

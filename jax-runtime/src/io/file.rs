@@ -1,15 +1,39 @@
-//! Opening and replacing files, with errors that name them.
+//! Opening, reading and replacing files, with errors that name them.
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
-use crate::Error;
+use crate::backend::HostBuffer;
 use crate::error::{Result, error};
+use crate::{ArrayType, DType, Error};
 
 pub(super) fn io_error(cause: impl Display) -> Error {
     error!(Io, "{cause}")
+}
+
+pub(super) fn read_error(cause: io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::UnexpectedEof => error!(Io, "the file is cut short"),
+        _ => io_error(cause),
+    }
+}
+
+/// Reads the elements of an array straight into the memory that it will have.
+pub(super) fn read_elements(
+    input: &mut dyn Read,
+    ty: &ArrayType,
+    has_native_byte_order: bool,
+) -> Result<HostBuffer> {
+    let mut data = HostBuffer::to_be_filled(ty.bytes())?;
+    input.read_exact(data.bytes_mut()).map_err(read_error)?;
+    if ty.dtype == DType::Bool {
+        data.bytes_mut().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+    } else if !has_native_byte_order {
+        data.bytes_mut().chunks_exact_mut(ty.dtype.real().size()).for_each(<[u8]>::reverse);
+    }
+    Ok(data)
 }
 
 pub(super) fn load<T>(path: &Path, read: impl FnOnce(BufReader<File>) -> Result<T>) -> Result<T> {

@@ -1,4 +1,5 @@
-//! Arrays in files: NumPy's `.npy` for one array, and `.npz` for named arrays or a whole tree.
+//! Arrays in files: NumPy's `.npy` for one array, and `.npz` or `.safetensors` for named arrays or
+//! a whole tree. This module needs the cargo feature `io`, which is on by default.
 //!
 //! ```
 //! use jax::prelude::*;
@@ -15,8 +16,11 @@
 //! all at once, so one that fails leaves the old file. Every error names the file.
 
 mod file;
+mod names;
 mod npy;
 mod npz;
+mod safetensors;
 
+pub use self::safetensors::{load_safetensors, load_safetensors_like, save_safetensors};
 pub use npy::{load_npy, save_npy};
 pub use npz::{load_npz, load_npz_like, save_npz};

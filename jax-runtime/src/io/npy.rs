@@ -1,16 +1,16 @@
 //! The `.npy` format. `npyz` reads and writes the header, and the elements move in one piece.
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
 
 use ndarray::{ArrayViewD, ArrayViewMutD, ShapeBuilder};
 use npyz::{Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
 
-use super::file::{self, io_error};
+use super::file::{self, io_error, read_error};
 use crate::backend::HostBuffer;
 use crate::dtype::Kind;
 use crate::error::{Result, error};
-use crate::{Array, ArrayType, DType, Error};
+use crate::{Array, ArrayType, DType};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
@@ -76,14 +76,8 @@ pub(super) fn read(input: &mut dyn Read, length: u64) -> Result<Array> {
             "the file is cut short: {ty} takes {needed} bytes, and {left} follow the header"
         ));
     }
-    let mut data = HostBuffer::to_be_filled(ty.bytes())?;
-    input.read_exact(data.bytes_mut()).map_err(read_error)?;
-
-    if dtype == DType::Bool {
-        data.bytes_mut().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
-    } else if ![Endianness::of_machine(), Endianness::Irrelevant].contains(&byte_order) {
-        data.bytes_mut().chunks_exact_mut(dtype.real().size()).for_each(<[u8]>::reverse);
-    }
+    let is_native = [Endianness::of_machine(), Endianness::Irrelevant].contains(&byte_order);
+    let mut data = file::read_elements(&mut input, &ty, is_native)?;
     if header.order() == Order::Fortran {
         let reorder = match dtype.size() {
             1 => row_major::<u8>,
@@ -104,13 +98,6 @@ fn row_major<T: bytemuck::Pod>(ty: &ArrayType, columns: &HostBuffer) -> Result<H
     let target = ArrayViewMutD::from_shape(ty.shape(), bytemuck::cast_slice_mut(rows.bytes_mut()));
     target.map_err(io_error)?.assign(&source.map_err(io_error)?);
     Ok(rows)
-}
-
-fn read_error(cause: io::Error) -> Error {
-    match cause.kind() {
-        io::ErrorKind::UnexpectedEof => error!(Io, "the file is cut short"),
-        _ => io_error(cause),
-    }
 }
 
 fn read_header(input: &mut dyn Read) -> Result<NpyHeader> {

@@ -1,6 +1,6 @@
 //! The `.npz` format: a zip archive with one `.npy` file for each name.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
@@ -8,12 +8,10 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::file::{self, io_error};
+use super::names::{self, named};
 use super::npy;
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::{Array, Tree, tree};
-
-/// The most bytes of a name, which leaves room for the extension in zip's 16-bit length.
-const MAX_NAME_BYTES: usize = 65_000;
 
 /// Reads every array in a `.npz` file, compressed or not, by name.
 ///
@@ -74,28 +72,7 @@ pub fn load_npz(path: impl AsRef<Path>) -> Result<BTreeMap<String, Array>> {
 /// As for [`load_npz`], and unless the file has exactly the paths, shapes and dtypes of `like`.
 /// A weak leaf of `like` accepts any dtype.
 pub fn load_npz_like<T: Tree + ?Sized>(path: impl AsRef<Path>, like: &T) -> Result<T::Owned> {
-    let path = path.as_ref();
-    let leaves = matching_leaves(load_npz(path)?, tree::leaves_with_paths(like))
-        .map_err(|error| error.context(format_args!("cannot load {}", path.display())))?;
-    Ok(tree::with_leaves(like, leaves))
-}
-
-fn matching_leaves(
-    mut arrays: BTreeMap<String, Array>,
-    like: Vec<(String, &Array)>,
-) -> Result<Vec<Array>> {
-    let mut leaves = Vec::new();
-    for (name, leaf) in named(like)? {
-        let array = arrays.remove(&name).ok_or_else(|| error!(Type, "it has no array `{name}`"))?;
-        let same_dtype = array.dtype() == leaf.dtype();
-        let fits = array.shape() == leaf.shape() && (same_dtype || leaf.is_weak());
-        ensure!(fits, "array `{name}` is {}, and the tree has {}", array.ty(), leaf.ty());
-        leaves.push(array.with_weakness(same_dtype && leaf.is_weak()));
-    }
-    match arrays.keys().next() {
-        None => Ok(leaves),
-        Some(name) => Err(error!(Type, "the tree has no place for array `{name}`")),
-    }
+    names::into_tree(path.as_ref(), load_npz(&path)?, like)
 }
 
 /// Writes the arrays of a tree to an uncompressed `.npz` file, each under its path, such as
@@ -118,23 +95,4 @@ fn save(path: &Path, leaves: &[(String, &Array)]) -> Result<()> {
         }
         archive.finish().map(drop).map_err(io_error)
     })
-}
-
-/// Turns paths into distinct names. A bare array gets the name that NumPy gives it.
-fn named(mut leaves: Vec<(String, &Array)>) -> Result<Vec<(String, &Array)>> {
-    if let [(path, _)] = &mut leaves[..]
-        && path.is_empty()
-    {
-        *path = "arr_0".into();
-    }
-    let mut names = BTreeSet::new();
-    for (name, _) in &leaves {
-        ensure!(
-            name.len() <= MAX_NAME_BYTES,
-            "a path has at most {MAX_NAME_BYTES} bytes, got {}",
-            name.len()
-        );
-        ensure!(names.insert(name), "two arrays have the path `{name}`");
-    }
-    Ok(leaves)
 }

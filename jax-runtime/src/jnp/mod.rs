@@ -78,6 +78,17 @@ pub(crate) fn default_float() -> DType {
     Kind::Float.default_dtype(X64.get())
 }
 
+impl Array {
+    /// This array, but `exception` where `condition` holds.
+    pub(crate) fn unless(
+        &self,
+        condition: impl crate::Operand,
+        exception: impl crate::Operand,
+    ) -> Self {
+        where_(condition, exception, self)
+    }
+}
+
 type TwoResults<P, const N: usize> = fn(P, [Array; N]) -> (Array, Array);
 
 /// As [`fused`](crate::jit::fused), for two results.

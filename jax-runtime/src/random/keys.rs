@@ -5,7 +5,7 @@ use crate::error::{OrRaise, require};
 use crate::ir::Op;
 use crate::jit::{bind_many, fused, fused_many};
 use crate::tree::{Leaves, Tree, Walker};
-use crate::{Array, DType, Operand, Shape, jnp, lax};
+use crate::{Array, DType, Index, Operand, Shape, jnp, lax};
 
 /// The state of a random stream, or an array of such states. It cannot be cloned.
 #[derive(Debug)]
@@ -16,6 +16,27 @@ impl Key {
     /// The shape of an array of keys; one key has no axes.
     pub fn shape(&self) -> &[usize] {
         self.0.shape().split_last().map_or(&[], |(_, shape)| shape)
+    }
+
+    /// The keys at `index` in an array of keys. Each place holds one stream, so read it only once.
+    ///
+    /// ```
+    /// use jax::random;
+    ///
+    /// let keys = random::split_many(random::key(0), 5);
+    /// assert_eq!(random::key_data(&keys.get(2)).to_string(), "[4146024105 2718843009]");
+    /// assert_eq!(keys.get(3..).shape(), [2]);
+    /// ```
+    #[track_caller]
+    pub fn get(&self, index: impl Index + Clone) -> Self {
+        require!(!self.shape().is_empty(), "get: needs an array of keys, got one key");
+        let [high, low] = [0, 1].map(|word| self.0.get((jnp::Ellipsis, word)));
+        Self(jnp::stack([high.get(index.clone()), low.get(index)], -1))
+    }
+
+    /// A copy, for a stream whose numbers are never used together with the original's.
+    pub(super) fn twin(&self) -> Self {
+        Self(self.0.clone())
     }
 
     /// The two words of one key.
@@ -76,11 +97,21 @@ pub fn key(seed: impl Operand) -> Key {
 }
 
 /// The raw words of a key: `uint32`, with a last axis of 2.
+///
+/// ```
+/// use jax::random;
+/// assert_eq!(random::key_data(&random::key(7)).to_string(), "[0 7]");
+/// ```
 pub fn key_data(key: &Key) -> Array {
     key.0.clone()
 }
 
 /// The key, or array of keys, with these raw words. Undoes [`key_data`].
+///
+/// ```
+/// let keys = jax::random::wrap_key_data(jax::array![[0u32, 7], [0, 8], [0, 9]]);
+/// assert_eq!(keys.shape(), [3]);
+/// ```
 #[track_caller]
 pub fn wrap_key_data(words: impl Operand) -> Key {
     let words = words.to_array();
@@ -134,6 +165,13 @@ pub fn split_into<const N: usize>(key: Key) -> [Key; N] {
 }
 
 /// Two new keys.
+///
+/// ```
+/// use jax::random;
+///
+/// let (first, _) = random::split(random::key(0));
+/// assert_eq!(random::key_data(&first).to_string(), "[1797259609 2579123966]");
+/// ```
 #[track_caller]
 pub fn split(key: Key) -> (Key, Key) {
     split_into(key).into()
@@ -148,7 +186,7 @@ pub fn split(key: Key) -> (Key, Key) {
 /// ```
 #[track_caller]
 pub fn fold_in(key: &Key, data: impl Operand) -> Key {
-    Key(fused((), [Key(key_data(key)).into_words(), data.to_array()], |(), [words, data]| {
+    Key(fused((), [key.twin().into_words(), data.to_array()], |(), [words, data]| {
         require!(
             data.ndim() == 0 && data.dtype().is_integer(),
             "fold_in: the data must be an integer scalar, got {}",

@@ -36,7 +36,7 @@ fn keys() {
 #[test]
 fn bits() {
     for dtype in [U8, U16, U32, U64] {
-        check(&format!("bits {dtype}"), 0.0, move |key| random::bits(key, [3, 11], dtype));
+        check(&format!("bits {dtype}"), 0.0, move |key| random::bits(key, ([3, 11], dtype)));
     }
 }
 
@@ -54,7 +54,7 @@ fn floats() {
         };
         check(&format!("uniform {dtype}"), 0.0, move |key| between(key, 0, 1));
         check(&format!("between {dtype}"), rounding, move |key| between(key, -2, 5));
-        let normal = move |key| stored(random::normal_as(key, [3, 33], dtype));
+        let normal = move |key| stored(random::normal(key, ([3, 33], dtype)));
         check(&format!("normal {dtype}"), rounding, normal);
     }
 }

@@ -75,10 +75,13 @@ mod elementwise;
 mod fft;
 mod indexing;
 mod linalg;
+mod nn;
 mod products;
+mod random;
 mod reductions;
 #[cfg(feature = "linalg")]
 mod roots;
 mod samples;
 mod shapes;
 mod sorting;
+mod special;

@@ -127,7 +127,7 @@ const ROWS: &[Row] = rows! {
     "select" (p: Flag(M), x: Signed(M), y: Signed(M)) => lax::select(p, x, y);
     "convert_element_type" (x: Signed(M), z: Complex(M)) => (x.astype(z.dtype()), z.astype(x.dtype()), (x * 9).astype(DType::I16));
     "bitcast_convert_type" (n: Integer(M)) => lax::bitcast_convert_type(n, DType::U32);
-    "threefry2x32" (n: Integer(&[])) => random::bits(random::key(n), M, DType::U32);
+    "threefry2x32" (n: Integer(&[])) => random::bits(random::key(n), (M, DType::U32));
 
     "broadcast_in_dim" (x: Signed(&[3, 1])) => lax::broadcast_in_dim(x, &[2, 3, 2, 4], &[1, 3]);
     "reshape" (x: Signed(T)) => x.reshape([4, 6]);

@@ -1,0 +1,138 @@
+//! Holds the special functions to their stated errors, against the exact values that
+//! `scripts/record_special.py` wrote.
+
+use jax::prelude::*;
+use jax::special::*;
+use jax_workspace::{assert_close, on_each_backend};
+
+/// What an error is measured in, given the arguments and the exact result: the ULP of the first
+/// number, times the second.
+type Unit = fn(&[f64], f64) -> (f64, f64);
+
+const RELATIVE: Unit = |_, y| (y, 1.0);
+const LOGARITHMIC: Unit = |_, y| (y, 1.0 + y.abs().max(f64::MIN_POSITIVE).ln().abs());
+
+struct Case {
+    name: &'static str,
+    function: fn(&Array) -> Array,
+    bound: f64,
+    unit: Unit,
+}
+
+macro_rules! cases {
+    ($($name:ident($($row:literal),*) $bound:literal $unit:expr;)*) => {
+        [$(Case {
+            name: stringify!($name),
+            function: |table| $name($(table.get($row)),*),
+            bound: $bound as f64,
+            unit: $unit,
+        }),*]
+    };
+}
+
+const CASES: &[Case] = &cases! {
+    erf(0) 6 RELATIVE;
+    erfc(0) 6 RELATIVE;
+    erfcx(0) 6 RELATIVE;
+    erfinv(0) 8 RELATIVE;
+    ndtr(0) 6 RELATIVE;
+    log_ndtr(0) 8 RELATIVE;
+    ndtri(0) 8 RELATIVE;
+    gamma(0) 8 RELATIVE;
+    gammaln(0) 6 |x, y| (if x[0] < 0.0 { y.abs().max(8.0) } else { y }, 1.0);
+    gammasgn(0) 0 RELATIVE;
+    digamma(0) 12 |_, y| (y.abs().max(2.0), 1.0);
+    factorial(0) 8 RELATIVE;
+    polygamma(0, 1) 12 RELATIVE;
+    zeta(0, 1) 12 RELATIVE;
+    beta(0, 1) 16 LOGARITHMIC;
+    betaln(0, 1) 8 |_, y| (y.abs().max(8.0), 1.0);
+    gammainc(0, 1) 12 LOGARITHMIC;
+    gammaincc(0, 1) 12 LOGARITHMIC;
+    betainc(0, 1, 2) 48 LOGARITHMIC;
+    i0(0) 8 RELATIVE;
+    i1(0) 8 RELATIVE;
+    i0e(0) 5 RELATIVE;
+    i1e(0) 5 RELATIVE;
+    logit(0) 4 RELATIVE;
+    expit(0) 4 RELATIVE;
+    entr(0) 3 RELATIVE;
+    xlogy(0, 1) 3 RELATIVE;
+    xlog1py(0, 1) 4 RELATIVE;
+    rel_entr(0, 1) 4 RELATIVE;
+};
+
+fn error(dtype: DType, got: f64, exact: f64, (size, count): (f64, f64)) -> f64 {
+    let (rounded, epsilon, smallest) = match dtype {
+        DType::F32 => (f64::from(exact as f32), f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
+        _ => (exact, f64::EPSILON, f64::MIN_POSITIVE),
+    };
+    let is_flushed = (got - exact).abs() < 16.0 * smallest;
+    if got == rounded || is_flushed || (got.is_nan() && exact.is_nan()) {
+        return 0.0;
+    }
+    let ulp = size.abs().max(smallest).log2().floor().exp2() * epsilon;
+    let error = (got - exact).abs() / (ulp * count);
+    if error.is_nan() { f64::INFINITY } else { error }
+}
+
+#[test]
+fn errors_are_as_stated() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/special/values.npz");
+    let mut failures = Vec::new();
+    on_each_backend(|| {
+        let recorded = jax::io::load_npz(file).unwrap();
+        for dtype in [DType::F32, DType::F64] {
+            let tables: Vec<_> = CASES
+                .iter()
+                .map(|case| recorded[&format!("{} {dtype}", case.name)].clone())
+                .collect();
+            let results: Vec<Array> = jit(move |tables: &Vec<Array>| {
+                let results =
+                    CASES.iter().zip(tables).map(|(case, x)| (case.function)(&x.astype(dtype)));
+                results.collect()
+            })(&tables);
+            for ((case, table), result) in CASES.iter().zip(&tables).zip(results) {
+                assert_eq!(result.dtype(), dtype);
+                let (name, device) = (case.name, result.device().unwrap());
+                let (table, mut worst) = (table.to_ndarray::<f64>().unwrap(), 0.0f64);
+                let results = result.astype(DType::F64).to_vec::<f64>().unwrap();
+                for (column, got) in table.columns().into_iter().zip(results) {
+                    let mut x = column.to_vec();
+                    let exact = x.pop().unwrap();
+                    let error = error(dtype, got, exact, (case.unit)(&x, exact));
+                    if error > case.bound {
+                        failures.push(format!(
+                            "{name} {dtype} {device} {x:?}: {got:e} for {exact:e} is {error:.1} ULP out"
+                        ));
+                    }
+                    worst = worst.max(error);
+                }
+                println!("{name} {dtype} {device}: {worst:.1} ULP");
+            }
+        }
+    });
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn derivatives_hold_in_the_tails_and_to_higher_orders() {
+    let slope = |f: fn(&Array) -> Array, x: &Array| grad(|x: &Array| f(x).sum(..))(x);
+    on_each_backend(|| {
+        // The normal's hazard at `x` is `x + 1 / x - 2 / x^3 + ...`.
+        let far = array![-1e4, -100.0, 100.0];
+        assert_close(&slope(|x| log_ndtr(x), &far), &[1e4 + 1e-4, 100.009998, 0.0], 1e-6);
+        let curvature = slope(|x| grad(|x: &Array| log_ndtr(x).sum(..))(x), &far);
+        assert_close(&curvature, &[-1.0, -0.9999, 0.0], 1e-5);
+        // Trigamma is `pi^2 / 6` at 1. At `-n - 1/2` it is `pi^2` less its value at `n + 3/2`.
+        let x = array![1.0, -99.5];
+        let trigamma = [1.644_934_07, 9.859_604_48];
+        assert_close(&slope(|x| grad(|x: &Array| gammaln(x).sum(..))(x), &x), &trigamma, 1e-6);
+        assert_close(&polygamma(1, &x), &trigamma, 1e-6);
+        // `betainc(a, 1, x)` is `x^a`, and `betainc(1, b, x)` is `1 - (1 - x)^b`.
+        let (two, expected) = (array![2.0], 0.25 * 0.5f64.ln());
+        assert_close(&slope(|a| betainc(a, 1, 0.5), &two), &[expected], 1e-6);
+        assert_close(&slope(|b| betainc(1, b, 0.5), &two), &[-expected], 1e-6);
+        assert_close(&slope(|y| xlogy(0, y), &array![0.0]), &[0.0], 0.0);
+    });
+}
