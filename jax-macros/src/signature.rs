@@ -2,6 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, FnArg, Ident, Pat, ReceiverKind, Signature, Type, TypeReference, parse_quote};
 
@@ -133,7 +134,7 @@ pub fn take_parameters(
         let (pattern, ty) = name_and_type(input);
         let name = match &pattern {
             Pat::Ident(plain) if plain.by_ref.is_none() => plain.ident.clone(),
-            other => Ident::new(&format!("argument_{position}"), generated(other.span())),
+            other => name_of_pattern(other, position),
         };
         let is_float = matches!(syntax::type_name(&ty).as_deref(), Some("f32" | "f64"));
         let passing = match () {
@@ -153,6 +154,14 @@ pub fn take_parameters(
         Parameter { name, pattern, ty, passing }
     };
     signature.inputs.iter_mut().enumerate().map(take).collect()
+}
+
+/// What documentation and logs call a destructured parameter: `x_and_y` for `(x, y)`.
+fn name_of_pattern(pattern: &Pat, position: usize) -> Ident {
+    let parts = syntax::bindings(pattern).into_iter().map(|part| part.ident.unraw().to_string());
+    let parts: Vec<_> = parts.filter(|part| !part.starts_with('_')).collect();
+    let name = if parts.len() > 1 { parts.join("_and_") } else { format!("argument_{position}") };
+    Ident::new(&name, generated(pattern.span()))
 }
 
 impl Parameter {
