@@ -1,6 +1,9 @@
 //! The language of `#[jit]` and `#[traced]`.
 
 mod cache;
+#[macro_use]
+mod harness;
+
 mod effects;
 mod examples;
 mod exits;
@@ -11,6 +14,8 @@ mod quiet;
 mod values;
 
 use jax::prelude::*;
+
+const BATCHES_ON_EVERY_BACKEND: bool = true;
 
 /// How often `primitive` occurs in the graph of `f`, at any depth.
 fn count<X: OwnedTree, Y: Tree>(primitive: &str, f: impl Fn(&X) -> Y, x: &X) -> usize {
