@@ -88,11 +88,19 @@ fn if_chain(choice: &ExprMatch) -> Option<TokenStream> {
     }
     let (scrutinee, last) = (&choice.expr, arm_block(otherwise.binding, last));
     // `clone` sees through references, as a literal pattern does.
-    Some(quote_spanned!(span=> {
-        let #matched = #scrutinee;
-        let #value = #matched.clone();
-        #chain #last
-    }))
+    let arms = quote_spanned!(span=> let #value = #matched.clone(); #chain #last);
+    Some(match has_temporaries(scrutinee) {
+        true => quote_spanned!(span=> match (#scrutinee,) { (#matched,) => { #arms } }),
+        false => quote_spanned!(span=> { let #matched = #scrutinee; #arms }),
+    })
+}
+
+/// Whether a call inside `expr` may leave a value that a `match` drops only after its arm.
+fn has_temporaries(expr: &Expr) -> bool {
+    syntax::contains(expr, &|inner| {
+        !std::ptr::eq(inner, expr)
+            && matches!(inner, Expr::Call(_) | Expr::MethodCall(_) | Expr::Struct(_))
+    })
 }
 
 fn has_literal(pattern: &Pat) -> bool {

@@ -303,3 +303,14 @@ pub fn respanned(tokens: &dyn ToTokens, location: Span) -> TokenStream {
     };
     tokens.to_token_stream().into_iter().map(relocate).collect()
 }
+
+/// The tokens of a `macro_rules!`, out of their groups, less the name after each `$`.
+pub fn without_parameters(definition: &TokenStream) -> TokenStream {
+    let (mut kept, mut follows_dollar) = (TokenStream::new(), false);
+    for_each_token(definition.clone(), &mut |token| {
+        let is_parameter = follows_dollar;
+        follows_dollar = matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '$');
+        kept.extend((!is_parameter).then(|| token.clone()));
+    });
+    kept
+}

@@ -132,6 +132,12 @@ pub(crate) use {ensure, error, require};
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
     static ATTRIBUTED_TO: Cell<Option<Location>> = const { Cell::new(None) };
+    static SUSPECT: Cell<Option<Error>> = const { Cell::new(None) };
+}
+
+/// Names an earlier failure as the likely cause of the next error that is raised.
+pub(crate) fn suspect(failure: Option<Error>) {
+    SUSPECT.set(failure);
 }
 
 /// The user's line: that of the outermost [`on_behalf_of_caller`], or else the direct caller's.
@@ -144,7 +150,10 @@ pub(crate) fn caller() -> Location {
 #[cold]
 #[track_caller]
 pub(crate) fn raise(error: Error) -> ! {
-    let error = error.at(caller());
+    let mut error = error.at(caller());
+    if let Some(failure) = SUSPECT.take() {
+        error.0.message += &format!("\n  after a call that fails and so has no result: {failure}");
+    }
     if cfg!(panic = "unwind") && CATCHING.get() {
         panic::resume_unwind(Box::new(error));
     }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::array::{Arrays, Spec, Storage};
 use crate::backend::Buffer;
-use crate::error::{Result, caller, error, raise};
+use crate::error::{Result, caller, error, raise, suspect};
 use crate::ir::{Builder, Graph, Op, Value, Values};
 use crate::{Array, ArrayType, DType, Error};
 
@@ -46,6 +46,8 @@ impl Identity {
 
 struct Frame {
     id: TraceId,
+    /// Whether it is an arm of a branch or the body of a loop, which the program may not enter.
+    is_conditional: bool,
     builder: Builder,
     declared: Vec<Value>,
     captures: Vec<(Value, Array)>,
@@ -63,10 +65,18 @@ pub(crate) fn is_active() -> bool {
     ACTIVE.get()
 }
 
+/// Whether the program may pass over what is being recorded.
+pub(crate) fn is_conditional() -> bool {
+    is_active() && STACK.with_borrow(|stack| stack.iter().any(|frame| frame.is_conditional))
+}
+
 fn with_stack<T>(change: impl FnOnce(&mut Vec<Frame>) -> T) -> T {
     STACK.with_borrow_mut(|stack| {
         let result = change(stack);
         ACTIVE.set(!stack.is_empty());
+        if stack.is_empty() {
+            suspect(None);
+        }
         result
     })
 }
@@ -173,6 +183,7 @@ impl Region {
         let builder = Builder::new(caller());
         let frame = Frame {
             id,
+            is_conditional: false,
             builder,
             declared: Vec::new(),
             captures: Vec::new(),
@@ -180,6 +191,14 @@ impl Region {
         };
         with_stack(|stack| stack.push(frame));
         Self { id, suspended: None, stays_on_its_thread: PhantomData }
+    }
+
+    /// Opens an arm of a branch or the body of a loop.
+    #[track_caller]
+    pub fn open_conditional() -> Self {
+        let region = Self::open();
+        with_stack(|stack| stack.last_mut().expect("it is open").is_conditional = true);
+        region
     }
 
     /// Declares the next input. The region is open, though not always on top.

@@ -549,7 +549,14 @@ impl<'a> Visit<'a> for Collector<'a> {
 
     fn visit_item(&mut self, item: &'a syn::Item) {
         if let syn::Item::Macro(definition) = item {
-            self.opaque(definition.mac.tokens.clone());
+            let uses = self
+                .uses_of(|this| this.opaque(syntax::without_parameters(&definition.mac.tokens)));
+            for Use { place, name, .. } in &self.facts.uses[uses] {
+                let variable = &self.facts.variables[place.variable];
+                if variable.mutable || variable.may_alias {
+                    self.facts.changeable_in_macros.push(name.clone());
+                }
+            }
         }
     }
 

@@ -57,6 +57,8 @@ pub struct Facts {
     pub counters: HashSet<Node>,
     /// The expressions that some lift repeats.
     pub replayed: HashSet<Node>,
+    /// Where a macro that the body defines names a variable that can change.
+    pub changeable_in_macros: Vec<Ident>,
     stretches: Vec<Stretch>,
 }
 

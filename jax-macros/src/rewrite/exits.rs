@@ -69,6 +69,7 @@ impl Rewriter<'_> {
         diverges: bool,
         body: impl FnOnce(&mut Self, Expect) -> TokenStream,
     ) -> TokenStream {
+        let stand_in = self.stand_in(scope, expect);
         let expect = expect.through(&self.whole_kind(scope));
         self.exit_values.insert(scope, expect.clone());
         let body = self.within(scope, |this| body(this, expect));
@@ -91,9 +92,24 @@ impl Rewriter<'_> {
                 let #handle = flow.scope();
                 #skip: { #body }
                 #land
+                #stand_in
                 #onward
             }
         }
+    }
+
+    /// Lets the function return after a failure that its caller's conditions may avoid.
+    fn stand_in(&self, scope: ScopeId, expect: &Expect) -> Option<TokenStream> {
+        let Expect::Type(output) = expect else { return None };
+        let (span, done) = (self.span(scope), self.label("done", scope));
+        (scope == 0 && !matches!(**output, syn::Type::Never(_))).then(|| {
+            quote_spanned! {span=>
+                let output = ::core::marker::PhantomData::<#output>;
+                if let __jax::Reached(value) = __jax::Probe(&output).jax_stand_in(&flow) {
+                    break #done value;
+                }
+            }
+        })
     }
 
     /// Leaves `target` from inside `from`.

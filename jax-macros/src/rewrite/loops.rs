@@ -195,8 +195,10 @@ impl Rewriter<'_> {
             Construct::Loop => Some(self.land(scope, Some(self.load_result(scope)))),
             _ => Some(self.land(scope, self.stacked(scope, row))),
         };
-        let follow = source.is_some().then(|| quote_spanned!(span=> #repeater.follow(&source);));
         let rows = row.map(|row| quote_spanned!(row=> let rows = __jax::rows();));
+        let stacks = row.is_some();
+        let follow =
+            source.is_some().then(|| quote_spanned!(span=> #repeater.follow(&source, #stacks);));
         let source = source.unwrap_or(quote!(()));
         let (kinds, freeze) = (self.declare_local_kinds(scope), self.freeze(scope));
         let (state_macro, onward) = (self.state_macro(scope), self.abandon_outer(scope));

@@ -37,6 +37,7 @@ pub fn function_body(parameters: &[Pat], output: &Type, block: Block) -> syn::Re
     desugar(&mut body);
     let facts = analysis::analyse(parameters, &body);
     refuse::check_syntax(&body)?;
+    refuse::check_macros(&facts)?;
     let mut rewriter = Rewriter {
         facts: &facts,
         scope: 0,

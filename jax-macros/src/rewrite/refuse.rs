@@ -128,6 +128,15 @@ pub(super) fn check_syntax(body: &Expr) -> syn::Result<()> {
     checker.error.map_or(Ok(()), Err)
 }
 
+/// A macro's own names are out of sight where it is used, so a traced branch could not carry them.
+pub(super) fn check_macros(facts: &crate::analysis::Facts) -> syn::Result<()> {
+    let Some(name) = facts.changeable_in_macros.first() else { return Ok(()) };
+    let message = format!(
+        "a macro that is defined here cannot name `{name}`, which can change; pass it as an argument"
+    );
+    Err(Error::new(name.span(), message))
+}
+
 struct Checker {
     error: Option<Error>,
     in_unsafe: bool,
@@ -143,6 +152,20 @@ impl Checker {
         match &mut self.error {
             Some(first) => first.combine(error),
             None => self.error = Some(error),
+        }
+    }
+
+    /// The message of a traced assertion is computed whether or not the assertion fails.
+    fn assertion(&mut self, name: &str, call: &syn::ExprCall) {
+        let assigns = |expr: &Expr| match expr {
+            Expr::Binary(binary) => syntax::is_compound_assignment(&binary.op),
+            other => matches!(other, Expr::Assign(_)),
+        };
+        for argument in call.args.iter().skip(if name.ends_with("assert") { 1 } else { 2 }) {
+            let value = if let Expr::Assign(named) = argument { &named.right } else { argument };
+            if syntax::contains(value, &assigns) {
+                self.refuse(value, "the message of an assertion cannot assign to a variable");
+            }
         }
     }
 
@@ -181,6 +204,14 @@ impl Visit<'_> for Checker {
             Expr::Async(block) => return self.refuse(&block.async_token, ASYNC),
             Expr::Await(wait) => return self.refuse(&wait.await_token, ASYNC),
             Expr::Path(path) if !syntax::is_literal(expr) => self.path(&path.path),
+            Expr::Call(call) => {
+                if let Expr::Macro(callee) = &*call.func
+                    && let name = syntax::macro_name(&callee.mac)
+                    && name.contains("assert")
+                {
+                    self.assertion(&name, call);
+                }
+            }
             Expr::Unsafe(_) => self.in_unsafe = true,
             _ => {}
         }

@@ -192,7 +192,7 @@ impl Body {
     #[track_caller]
     pub fn emit_while(self, condition: impl FnOnce(Vec<Array>) -> Array) -> Vec<Array> {
         let (body, initial) = self.close(&[]);
-        let mut region = Region::open();
+        let mut region = Region::open_conditional();
         let test = condition(region.inputs(&body.results));
         check_condition(&test).or_raise();
         let regions = [region.close([&test]).or_raise(), body];

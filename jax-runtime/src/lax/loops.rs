@@ -15,7 +15,7 @@ use crate::{Array, DType, Operand};
 /// Records `branch`, and returns its result and the suspended region.
 #[track_caller]
 fn record_branch<T: OwnedTree>(branch: impl FnOnce() -> T) -> (T, Region) {
-    let mut region = Region::open();
+    let mut region = Region::open_conditional();
     let result = branch();
     region.suspend();
     (result, region)
@@ -95,7 +95,7 @@ fn record_loop<C: OwnedTree, Y>(
     let walker = Walker::over(initial);
     let mut specs: Vec<_> = walker.leaves.iter().map(|leaf| leaf.spec.clone()).collect();
     loop {
-        let mut region = Region::open();
+        let mut region = Region::open_conditional();
         let carry = tree::with_leaves(initial, region.inputs(&specs));
         let (next, y) = step(carry, region.inputs(rows));
         walker

@@ -36,8 +36,12 @@ impl Branch {
             Decision::Traced(predicate) => predicate,
         };
         flow.depth += 1;
-        let recording =
-            Recording { predicate, initial: Vec::new(), region: Region::open(), first: None };
+        let recording = Recording {
+            predicate,
+            initial: Vec::new(),
+            region: Region::open_conditional(),
+            first: None,
+        };
         Self { scope, takes_first: true, recording: Some(Box::new(recording)) }
     }
 
@@ -64,7 +68,7 @@ pub fn switch(flow: &mut Flow, branch: &mut Branch) -> Saves {
     let recording = branch.recording.as_mut().expect("the branch is traced");
     let outcome = flow.close(branch.scope);
     recording.region.suspend();
-    let region = std::mem::replace(&mut recording.region, Region::open());
+    let region = std::mem::replace(&mut recording.region, Region::open_conditional());
     recording.first = Some(Path { region, outcome });
     std::mem::take(&mut recording.initial).into_iter()
 }

@@ -11,7 +11,7 @@ use super::outcome::{Cargo, Edge, Outcome, Path, merge};
 use super::saved::{Saved, Saves};
 use crate::Array;
 use crate::error::{Error, Location, caller, error, raise};
-use crate::trace::Region;
+use crate::trace::{self, Region};
 
 /// The most forks that can be open. Each nests the graph one level deeper.
 const MOST_FORKS: usize = 100;
@@ -24,7 +24,7 @@ pub struct Flow {
     pub(super) depth: usize,
     /// Set from when the current path jumps until some scope resumes.
     pub(super) jumping: Option<Outcome>,
-    first_failure: Option<Error>,
+    pub(super) first_failure: Option<Error>,
 }
 
 /// One run of a branch, loop, labelled block or function.
@@ -65,9 +65,9 @@ impl Flow {
         Scope { id: self.scopes, forks: self.forks.len() }
     }
 
-    /// Whether the code that is running may not run in the program.
+    /// Whether the code that is running may not run in the program, also because of a caller.
     pub fn is_conditional(&self) -> bool {
-        self.depth > 0 || !self.forks.is_empty()
+        trace::is_conditional()
     }
 
     pub fn leave<const N: usize>(&mut self, scope: Scope, state: [Saved; N], result: Saved) {
@@ -115,7 +115,7 @@ impl Flow {
         };
         if !outcome.edges.is_empty() {
             let other = Path::empty(outcome);
-            self.fork(Fork { predicate, side: true, region: Region::open(), other });
+            self.fork(Fork { predicate, side: true, region: Region::open_conditional(), other });
         }
         Some(values.into_iter())
     }
@@ -127,7 +127,7 @@ impl Flow {
 
 impl Drop for Flow {
     fn drop(&mut self) {
-        if self.is_conditional() && !std::thread::panicking() {
+        if (self.depth > 0 || !self.forks.is_empty()) && !std::thread::panicking() {
             raise(error!(
                 Trace,
                 "a `?`, or a `return` inside a macro, left the function where a traced condition \

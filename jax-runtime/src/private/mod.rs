@@ -23,6 +23,7 @@ mod recording;
 mod repeater;
 mod saved;
 mod sequence;
+mod stand_in;
 
 pub use std::ops::{Neg, Not};
 pub use std::option::Option::{None as Missed, Some as Reached};
@@ -56,4 +57,5 @@ pub mod methods {
         Mutable as _, Shared as _, Unique as _,
     };
     pub use super::sequence::Adapters as _;
+    pub use super::stand_in::{HasNoStandIn as _, HasStandIn as _};
 }

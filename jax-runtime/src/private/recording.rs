@@ -46,7 +46,7 @@ impl Recording {
     #[track_caller]
     pub fn open(plan: &Plan, specs: Vec<Spec>) -> Self {
         let is_scan = matches!(plan.sequence.length, Length::Known(_));
-        let mut region = Region::open();
+        let mut region = Region::open_conditional();
         let state = region.inputs(&specs);
         let (mut counters, mut rows, mut item) = (Vec::new(), Vec::new(), Vec::new());
         let mut count = |first: &Array, step| {
@@ -60,8 +60,8 @@ impl Recording {
                 Column::Rows(rows) => Err(rows.spec.with_shape(&rows.shape()[1..])),
             })
             .collect();
-        if let Length::Traced(length) = &plan.sequence.length {
-            count(length, -1);
+        if let Length::Traced { last, .. } = &plan.sequence.length {
+            count(last, -1);
         }
         for leaf in counted {
             item.push(leaf.unwrap_or_else(|spec| {
@@ -180,7 +180,7 @@ impl Recording {
     /// Whether there is a first iteration, and whether there is another after this one.
     #[track_caller]
     fn whether_going(
-        &mut self,
+        &self,
         plan: &Plan,
         repeats: Option<Array>,
         test: Option<Array>,
@@ -191,11 +191,11 @@ impl Recording {
         let mut next = repeats.map_or(Decision::Known(false), decision);
         next = next.combine(false, test.map_or(Decision::Known(true), decision));
         let mut initial = plan.test.clone().unwrap_or_else(|| true.into());
-        if let (Length::Traced(length), Some(remaining)) =
+        if let (Length::Traced { any, .. }, Some(remaining)) =
             (&plan.sequence.length, self.counters.last())
         {
-            next = next.combine(false, Decision::Traced(remaining.input.gt(1)));
-            initial = self.outside(|| length.gt(0));
+            next = next.combine(false, Decision::Traced(remaining.input.gt(0)));
+            initial = any.clone();
         }
         (initial, next.into_array())
     }

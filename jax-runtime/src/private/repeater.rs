@@ -8,13 +8,16 @@ use super::kind::{Kind, Mode};
 use super::outcome::{Cargo, Outcome};
 use super::recording::Recording;
 use super::saved::{Saved, Saves};
-use super::sequence::{Length, Sequence, Source};
+use super::sequence::{Column, Length, Sequence, Source};
 use crate::error::{OrRaise, error, raise};
 use crate::tree::OwnedTree;
 use crate::{Array, jnp, trace};
 
 /// The most iterations that a host loop with no known end may make while a traced exit is pending.
 const MOST_UNDECIDED_ITERATIONS: usize = 1000;
+
+/// The longest range with an exit that is a `scan`, which goes through every step even after the exit.
+const LONGEST_GUARDED_RANGE: usize = 1 << 20;
 
 pub struct Repeater {
     scope: Scope,
@@ -72,10 +75,24 @@ impl Repeater {
         self.is_traced
     }
 
-    pub fn follow(&mut self, source: &impl Source) {
+    pub fn follow(&mut self, source: &impl Source, stacks: bool) {
         self.undecided_iterations.take_if(|_| source.is_finite());
         if let Some(sequence) = source.sequence().filter(|_| self.is_traced) {
             self.plan.sequence = sequence.clone();
+            if self.plan.leaves_early && !stacks {
+                self.stop_at_exit();
+            }
+        }
+    }
+
+    /// Makes a long range a `while`.
+    fn stop_at_exit(&mut self) {
+        let Sequence { columns, length } = &mut self.plan.sequence;
+        if let Length::Known(steps) = *length
+            && steps > LONGEST_GUARDED_RANGE
+            && columns.iter().all(|column| matches!(column, Column::Counter { .. }))
+        {
+            *length = Length::traced(steps as i128);
         }
     }
 

@@ -24,9 +24,21 @@ pub(super) enum Column {
 #[derive(Clone)]
 pub(super) enum Length {
     Known(usize),
-    /// A `uint64` scalar.
-    Traced(Array),
+    /// Whether there are any items, and if so the position of the last. That is a `uint64`, which
+    /// the number of items in `0..=u64::MAX` is not.
+    Traced {
+        any: Array,
+        last: Array,
+    },
     Endless,
+}
+
+impl Length {
+    /// The traced form of a positive length.
+    pub(super) fn traced(length: i128) -> Self {
+        let last = Array::from_scalar(Scalar::from_integer(DType::U64, length - 1), false);
+        Self::Traced { any: true.into(), last }
+    }
 }
 
 #[derive(Clone)]
@@ -109,12 +121,13 @@ pub fn steps(start: impl Bound, end: End) -> Each<Array> {
     let length = match (&end, known_integer(&first).zip(known_integer(&stop))) {
         (End::Never, _) => Length::Endless,
         (_, Some((first, stop))) => {
-            Length::Known((stop - first + extra).clamp(0, usize::MAX as i128) as usize)
+            let length = (stop - first + extra).max(0);
+            usize::try_from(length).map_or_else(|_| Length::traced(length), Length::Known)
         }
         (_, None) => {
             let wide = |x| lax::cast(x, DType::U64, false);
-            let is_empty = if extra == 0 { stop.le(&first) } else { stop.lt(&first) };
-            Length::Traced(jnp::where_(is_empty, 0, offset(&(wide(&stop) - wide(&first)), extra)))
+            let any = if extra == 0 { first.lt(&stop) } else { first.le(&stop) };
+            Length::Traced { any, last: offset(&(wide(&stop) - wide(&first)), extra - 1) }
         }
     };
     let columns = vec![Column::Counter { first: first.clone(), step: 1 }];
@@ -148,7 +161,11 @@ impl Sequence {
             Column::Rows(rows) => rows.get(position),
             Column::Counter { first, step } => offset(first, step.wrapping_mul(position as i128)),
         };
-        let is_over = matches!(self.length, Length::Known(length) if position >= length);
+        let is_over = match &self.length {
+            &Length::Known(length) => position >= length,
+            Length::Traced { last, .. } => known_integer(last) < Some(position as i128),
+            Length::Endless => false,
+        };
         (!is_over).then(|| self.columns.iter().map(leaf).collect())
     }
 }
@@ -198,8 +215,8 @@ impl<T: OwnedTree> Each<T> {
                 (Column::Rows(rows), _) => *rows = lax::rev(&*rows, &[0]),
                 (Column::Counter { first, step }, length) => {
                     *first = match length {
-                        Length::Traced(length) => {
-                            let distance = offset(length, -1) * (*step as u64);
+                        Length::Traced { last, .. } => {
+                            let distance = last * (*step as u64);
                             &*first + lax::cast(&distance, first.dtype(), first.is_weak())
                         }
                         &Length::Known(length) => {
@@ -219,8 +236,8 @@ impl<T: OwnedTree> Each<T> {
         require!(stride > 0, "step_by: the step must not be 0");
         let length = match &self.sequence.length {
             Length::Known(length) => Length::Known(length.div_ceil(stride)),
-            Length::Traced(length) => {
-                Length::Traced(length / stride + jnp::minimum(length % stride, 1))
+            Length::Traced { any, last } => {
+                Length::Traced { any: any.clone(), last: last / stride }
             }
             Length::Endless => Length::Endless,
         };

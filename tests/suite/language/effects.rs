@@ -64,6 +64,62 @@ fn only_the_lanes_that_reach_an_assertion_can_fail_it() {
     });
 }
 
+#[test]
+fn a_called_function_fails_only_if_the_program_calls_it() {
+    #[traced]
+    fn reject(x: &Array) {
+        panic!("rejected {x}");
+    }
+    #[jit]
+    fn third(xs: &Array) -> Array {
+        for length in [2, 3] {
+            assert!(xs.shape()[0] >= length, "too short");
+        }
+        xs[2]
+    }
+    #[traced]
+    fn neither(x: &Array) -> (Array, Array) {
+        if x > 25.0 { panic!("high") } else { panic!("low") }
+    }
+    #[jit]
+    fn choose(x: &Array, xs: &Array) -> jax::Result<Array> {
+        if x < 0.0 {
+            reject(x);
+        }
+        if x < 10.0 {
+            return Ok(xs * x);
+        }
+        Ok(if x < 20.0 { third(xs) * xs } else { neither(x).0 })
+    }
+    on_each_backend(|| {
+        let call = |x: f32| choose(&Array::from(x), &array![1.0, 2.0]);
+        assert_close(&call(3.0).unwrap(), &[3.0, 6.0], 0.0);
+        for (x, text) in
+            [(-1.0, "rejected -1.0"), (15.0, "too short"), (21.0, "low"), (30.0, "high")]
+        {
+            assert_eq!(call(x).unwrap_err().message(), text);
+        }
+    });
+}
+
+#[test]
+fn an_error_about_a_failed_call_names_the_failure() {
+    #[traced]
+    fn square(x: &Array) -> Array {
+        assert!(x.ndim() == 2, "not a matrix");
+        x.matmul(x)
+    }
+    #[jit]
+    fn power(mut x: Array) -> jax::Result<Array> {
+        for _ in 0..3 {
+            x = square(&x).matmul(x);
+        }
+        Ok(x)
+    }
+    let error = power(array![1.0, 2.0]).unwrap_err();
+    assert!(error.message().contains("not a matrix"), "{error}");
+}
+
 /// A program prints past the test harness, so this test runs itself again and reads the output.
 #[test]
 fn printing_follows_the_program() {

@@ -36,6 +36,23 @@ fn consume(text: String) -> usize {
 }
 
 programs! {
+    fn a_match_keeps_its_temporaries() {
+        let shared = Rc::new(1u8);
+        match Rc::clone(&shared).count_ones() {
+            1 => Rc::strong_count(&shared),
+            _ => 0,
+        }
+    }
+
+    fn a_macro_names_what_cannot_change() {
+        let (step, mut total) = (2, 0);
+        macro_rules! advance {
+            ($total:ident) => { $total += step };
+        }
+        advance!(total);
+        total
+    }
+
     fn mutation() {
         let (mut counter, mut text) = (Counter::default(), String::new());
         for word in ["a", "bb", "ccc"] {

@@ -1,14 +1,15 @@
 //! The language of `#[jit]` and `#[traced]`.
 
-mod cache;
 #[macro_use]
 mod harness;
 
+mod cache;
 mod effects;
 mod examples;
 mod exits;
 mod functions;
 mod host;
+mod numbers;
 mod porting;
 mod quiet;
 mod values;

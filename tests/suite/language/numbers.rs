@@ -1,0 +1,134 @@
+//! Widths, casts, ranges at their limits and the order of evaluation, compared with plain Rust.
+
+use jax::prelude::*;
+
+use super::harness;
+
+programs! {
+    fn ranges_that_end_at_the_limit_of_their_type(a, b) {
+        let mut total = a;
+        for i in 253u8..=255 {
+            total += i as i32;
+        }
+        for i in i32::MAX - (b + 3)..=i32::MAX {
+            total += i % 7;
+        }
+        for i in ((a as i8)..=i8::MAX).step_by(61).rev() {
+            total = total * 2 + i as i32;
+        }
+        for i in (i8::MIN..b as i8).rev().step_by(130) {
+            total = total * 2 + i as i32;
+        }
+        total
+    }
+
+    fn ranges_over_a_whole_type(a, b) {
+        let mut total = 0;
+        for i in (a > 0) as u64..=u64::MAX {
+            total += 1;
+            if i > 2 {
+                break;
+            }
+        }
+        for i in (0..=u64::MAX).rev() {
+            total += (i % 10) as i32;
+            if total > b * 3 {
+                break;
+            }
+        }
+        for i in (i64::MIN..=i64::MAX).step_by(usize::MAX / 3) {
+            total += (i % 100) as i32;
+        }
+        total
+    }
+
+    fn an_exit_ends_a_long_range(a, b) {
+        for i in 0..usize::MAX {
+            if i as i32 > a {
+                return i as i32 * b;
+            }
+        }
+        0
+    }
+
+    fn lifted_literals_keep_their_width(a, b) {
+        let (mut byte, mut hash, mut wide, mut signed) = (1u8, 5381u32, 1i64, -64);
+        if a > 0 {
+            byte = 200;
+        }
+        for i in 0..b {
+            hash = (hash << 5) ^ (hash >> 3) ^ i as u32;
+            wide *= 100;
+            signed >>= i as u32 % 2;
+        }
+        (!byte) as i32 + (byte << 1) as i32 + (hash % 1009) as i32 + (wide % 977) as i32 + signed
+    }
+
+    fn a_shift_has_the_type_of_its_left_side(a, b) {
+        let mut total = a;
+        for i in 30..34u8 {
+            total += ((1u64 << i) % 1000) as i32 + (i << 3) as i32 + (-256 >> (i - 30));
+        }
+        total + ((1i64 << (b + 30)) % 1000) as i32 + ((200u8 << (b + 3) % 8) as i32)
+    }
+
+    fn lifted_floats_keep_their_width(a, b) {
+        let (mut double, mut single) = (16777216.0, 16777216.0f32);
+        for _ in 0..b {
+            double += 1.0;
+            single += 1.0;
+        }
+        a + double as i32 % 100 * 100 + single as i32 % 100
+    }
+
+    fn casts_from_floats_saturate(a, b) {
+        let ratio = a as f32 / b as f32 * 100.0;
+        ratio as i32 / 1000 + ratio as u8 as i32 + ratio as i8 as i32 + (ratio as u64 % 1000) as i32
+    }
+
+    fn casts_between_integers_extend_and_truncate(a, b) {
+        let mut total = (a as u64 % 1000) as i32 + (b as i8 as u32 % 1000) as i32;
+        for i in 126..130 {
+            total += i as i8 as i32 + (-i as u16) as i32 + (-i as usize % 1000) as i32;
+        }
+        total
+    }
+
+    fn operands_are_evaluated_from_the_left(a, b) {
+        let mut x = a;
+        let sum = x * { x += 1; x } + if b > 0 { x *= 2; x } else { x } - x;
+        let (first, second) = (x, { x += b; x });
+        x = x - { x = 100; x };
+        sum * 10000 + first * 1000 + second * 100 + x
+    }
+
+    fn a_range_reads_its_bounds_once(a, b) {
+        let mut end = b;
+        for mut i in a..end {
+            end += 1;
+            i *= 2;
+            end += i;
+        }
+        end
+    }
+
+    fn a_match_on_nested_calls(a, b) {
+        let mut total = 0;
+        match (a - b).abs().abs() {
+            0 | 1 => total += 5,
+            n => total = n,
+        }
+        total + match b.abs().abs() { 3 => 100, _ => 0 }
+    }
+
+    fn a_closure_keeps_what_it_captured(a, b) {
+        let mut k = 1;
+        let before = move || k;
+        if a > 0 {
+            k = 2;
+        }
+        let after = move || k;
+        k += b;
+        k * 100 + after() * 10 + before()
+    }
+}
