@@ -142,7 +142,8 @@ class Writer:
             test = self.condition(scope)
             return f"if {test} {{\n{self.valued(scope)}\n}} else {{\n{self.valued(scope)}\n}}"
         if form == "closure":
-            inner = Scope(scope.readable, ()).declare("x").declare("y", mutable=True)
+            # A literal that only a call makes an array needs a hint, so it captures none.
+            inner = Scope(("a", "b", "x", "y"), ("y",))
             body = f"let mut y = x + 1;\n{self.construct(inner)}\ny"
             return f"[a, b].map(|x| {{\n{body}\n}})[1].clone()"
         target = Target(self.fresh("'l"), is_loop=form == "loop", has_value=True)
@@ -214,7 +215,9 @@ class Writer:
             name = self.random.choice(scope.assignable)
             # Most assignments keep a trace of the old value, so that a wrong path shows.
             if self.chance(0.85):
-                term = self.atom(scope) if self.chance(0.6) else f"({self.array(scope)})"
+                term = (
+                    self.atom(scope) if self.chance(0.6) else f"({self.array(scope)})"
+                )
                 return f"{name} = ({name} * 3 + {term}) % 97;", scope
             return f"{name} = {self.array(scope)};", scope
         name, mutable = self.random.choice("stxy"), self.chance(0.8)

@@ -189,6 +189,11 @@ impl<'s, 'a> Search<'s, 'a> {
         let expr = without_parentheses(expr);
         let named = self.facts.use_at.get(&Node::of(expr)).map(|&index| &self.facts.uses[index]);
         let named = named.filter(|used| used.place.is_whole()).map(|used| used.place.variable);
+        if let (Expr::Loop(_) | Expr::Block(_), Some(&scope)) =
+            (expr, self.facts.scope_at.get(&Node::of(expr)))
+        {
+            self.scope(scope);
+        }
         match expr {
             _ if syntax::is_literal(expr) => {}
             Expr::Binary(binary) => {
@@ -256,12 +261,14 @@ impl<'s, 'a> Search<'s, 'a> {
             for used in &self.facts.uses[uses.clone()] {
                 let id = used.place.variable;
                 let is_own = |&index: &usize| uses.contains(&index);
-                if self.is_unsettled(id) {
-                    return None;
-                }
+                let is_declared_inside = |origin: Origin| {
+                    id >= self.statement.first_variable
+                        && uses.start < self.sources.uses[&Node::of(origin.expr)].end
+                };
                 match self.sources.variables[id].0 {
+                    Some(origin) if is_declared_inside(origin) => {}
+                    _ if self.is_unsettled(id) => return None,
                     _ if id < self.statement.first_variable => {}
-                    Some(origin) if uses.start < self.sources.uses[&Node::of(origin.expr)].end => {}
                     Some(origin) if needed.insert(id) => pending.push(origin.expr),
                     Some(_) => {}
                     // A parameter of a closure inside `expr`.

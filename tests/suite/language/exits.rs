@@ -261,6 +261,13 @@ programs! {
         square(first) * 10 + second
     }
 
+    fn a_loop_or_a_closure_makes_a_literal_an_array(a, b) {
+        let (mut x, mut y) = (1, 2);
+        x = x * 3 + loop { if a > b { break a; } break b; };
+        y = y * 3 + [a, b].map(|z| { let mut k = 0; k += 2; z + k })[1].clone();
+        x * 100 + y
+    }
+
     fn deferred_initialisation(a, b) {
         let (x, y) = (a, b);
         let larger;
