@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import mpmath as mp  # type: ignore[import-not-found,import-untyped,unused-ignore]
+import mpmath as mp
 import numpy as np
 
 FILE = (

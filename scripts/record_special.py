@@ -10,9 +10,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import mpmath as mp  # type: ignore[import-not-found,import-untyped,unused-ignore]
+import mpmath as mp
 import numpy as np
-import scipy.special  # type: ignore[import-untyped]
+import scipy.special
 
 FILE = Path(__file__).resolve().parent.parent / "tests/data/special/values.npz"
 EDGES = [0.0, -0.0, 1.0, -1.0, 2.0, -2.0, 0.5, np.inf, -np.inf, np.nan]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
-from safetensors.numpy import save_file  # type: ignore[import-not-found,unused-ignore]
+from safetensors.numpy import save_file
 
 FOLDER = Path(__file__).resolve().parent.parent / "tests" / "data" / "safetensors"
 DTYPES = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
