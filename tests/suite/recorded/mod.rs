@@ -61,6 +61,7 @@ macro_rules! family {
     };
 }
 
+mod coverage;
 mod harness;
 mod inputs;
 mod recording;
