@@ -75,7 +75,7 @@ pub fn interp_with(
             let value = end(on_lines(&x, &xs, &ys), x.lt(xs.get(0)), options.left, 0);
             return end(value, x.gt(xs.get(-1)), options.right, -1);
         };
-        require!(period > 0.0, "interp: the period must not be zero");
+        require!(period.is_normal(), "interp: the period must be finite and nonzero, got {period}");
         let [x, xs] = [x, xs].map(|x| remainder(x, period));
         let order = xs.argsort(0);
         let wrapped = |samples: Array, shift: f64| {

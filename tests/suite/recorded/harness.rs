@@ -180,7 +180,7 @@ fn run(cases: &[&Case], mode: Mode) -> Vec<Outcome> {
 
 fn with_gradients(function: Function, inputs: &[Array]) -> Outcome {
     let is_inexact = |x: &Array| x.dtype().is_inexact();
-    let varied: Vec<_> = inputs.iter().cloned().filter(is_inexact).collect();
+    let varied: Vec<_> = inputs.iter().filter(|x| is_inexact(x)).cloned().collect();
     let inexact_results = |varied: &Vec<Array>| -> Vec<Array> {
         let mut varied = varied.iter();
         let pick = |x| if is_inexact(x) { varied.next().expect("it was counted") } else { x };

@@ -37,6 +37,8 @@ family! {
     () "[*map(jnp.bartlett, [0, 1, 6])]" => [0, 1, 6].map(jnp::bartlett);
     () "[*map(jnp.hanning, [2, 7])]" => [2, 7].map(jnp::hanning);
     () "jnp.hamming(6)" => jnp::hamming(6);
+    (s) "jnp.kaiser(6, s), jnp.kaiser(1, s)" => (jnp::kaiser(6, s), jnp::kaiser(1, s));
+    (a) "jnp.i0(a)" => jnp::i0(a);
     () "jnp.blackman(9)" => jnp::blackman(9), x64;
 
     (four, z, i) "jnp.polyval(four, z), jnp.polyval(i, 2)" => (jnp::polyval(four, z), jnp::polyval(i, 2));

@@ -113,7 +113,7 @@ pub fn modf(x: impl Operand) -> (Array, Array) {
     fused_pair((), [x.to_array()], |(), [x]| {
         let x = real_float("modf", &x);
         let whole = x.trunc();
-        (where_(isinf(&x), x.sign() * 0, &x - &whole), whole)
+        (where_(isinf(&x), copysign(0, &x), &x - &whole), whole)
     })
 }
 

@@ -215,7 +215,8 @@ pub fn corrcoef(x: impl Operand) -> Array {
         in_full_precision(&x, |x| {
             let covariances = cov(x);
             if covariances.ndim() == 0 {
-                return &covariances / &covariances;
+                // 1, or NaN for a constant.
+                return &covariances / covariances.abs();
             }
             let length = covariances.shape()[0];
             let diagonal = covariances.flatten().get(crate::jnp::step(.., length + 1));
