@@ -29,7 +29,7 @@ macro_rules! functions {
 pub(super) use functions;
 
 #[track_caller]
-pub fn evaluate<const N: usize>(
+pub(super) fn evaluate<const N: usize>(
     name: &'static str,
     mut operands: [Array; N],
     formula: Formula<N>,
@@ -46,7 +46,7 @@ pub fn evaluate<const N: usize>(
 
 /// `value` of `x`, with a partial derivative for each operand. A slope is computed only if its
 /// operand varies, so it cannot spoil the derivative in another.
-pub fn with_slopes<const N: usize>(
+pub(super) fn with_slopes<const N: usize>(
     x: [&Array; N],
     value: Formula<N>,
     slopes: [Formula<N>; N],
@@ -63,22 +63,22 @@ pub fn with_slopes<const N: usize>(
 }
 
 /// The derivative of an elementwise function, in forward mode, which stores no step of a loop.
-pub fn slope_of(function: impl Fn(&Array) -> Array, x: &Array) -> Array {
+pub(super) fn slope_of(function: impl Fn(&Array) -> Array, x: &Array) -> Array {
     jvp(function)(x, &jnp::ones_like(x)).1
 }
 
 /// One choice for `float32` and another for `float64`.
-pub fn by_precision<T>(x: &Array, single: T, double: T) -> T {
+pub(super) fn by_precision<T>(x: &Array, single: T, double: T) -> T {
     if x.dtype() == DType::F64 { double } else { single }
 }
 
 /// `log(1 + x)`. XLA's own is 200 ULP out near -0.41 in `float64`.
-pub fn log_1p(x: &Array) -> Array {
+pub(super) fn log_1p(x: &Array) -> Array {
     by_precision(x, x.ln_1p(), x.ln_1p().unless(x.lt(-0.25), (x + 1).ln()))
 }
 
 /// The polynomial with these coefficients, the constant first.
-pub fn horner(x: &Array, coefficients: impl DoubleEndedIterator<Item: Operand>) -> Array {
+pub(super) fn horner(x: &Array, coefficients: impl DoubleEndedIterator<Item: Operand>) -> Array {
     let mut coefficients = coefficients.rev();
     let highest = lax::full_like(x, coefficients.next().expect("there is a coefficient"));
     coefficients.fold(highest, |rest, coefficient| rest * x + coefficient)

@@ -9,6 +9,10 @@ family! {
 
     (seed) "random.split(random.key(seed), (2, 3))[..., 1]" => random::split_many(key(seed), [2, 3]).get((Ellipsis, 1));
     (seed, indices) "random.split(random.key(seed), 3)[indices]" => random::split_many(key(seed), 3).get(indices);
+    (seed) "[*random.split(random.key(seed))]" => random::split(key(seed));
+    (seed) "[*random.split(random.key(seed), 3)]" => random::split_into::<3>(key(seed));
+    (seed, n) "random.key_data(random.fold_in(random.key(seed), n))" => random::key_data(&random::fold_in(&key(seed), n));
+    (indices) "random.wrap_key_data(indices[:2].astype('uint32'))" => random::wrap_key_data(indices.get(..2).astype(DType::U32));
     (seed) "random.bits(random.key(seed), (3,))" => random::bits(key(seed), 3);
     (seed, a) "random.uniform(random.key(seed), (2, 3), minval=a, maxval=4)" => random::uniform_between(key(seed), (), a, 4);
     (seed, i, j) "random.randint(random.key(seed), (4, 2, 3), j, i)" => random::randint(key(seed), [4, 2, 3], j, i);
