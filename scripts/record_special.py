@@ -100,13 +100,13 @@ def cases(dtype: Any, count: int) -> dict[str, tuple[Callable[..., Real], Points
         return generator.uniform(low, high, count)
 
     def wide(low: float = tiny, high: float = huge) -> np.ndarray:
-        return np.exp(even(np.log(low), np.log(high)))
+        return np.asarray(np.exp(even(np.log(low), np.log(high))))
 
     def line(reach: float) -> Points:
         return [np.r_[wide(), -wide(), even(-3, 3), even(-reach, reach)]]
 
     def near_one() -> np.ndarray:
-        return np.asarray(1 - wide(float(limits.eps), 1))
+        return 1 - wide(float(limits.eps), 1)
 
     bell = np.sqrt(2 * overflow)
     unit = [np.r_[wide(high=1), near_one(), even(0, 1), even(0.4, 0.6)]]
