@@ -167,10 +167,15 @@ impl Array {
         }
     }
 
+    /// The array's value, if it is a number that is held on the host.
+    pub(crate) fn known_number(&self) -> Option<Number> {
+        let Storage::Scalar { scalar, .. } = self.storage else { return None };
+        Some(scalar.number())
+    }
+
     /// The array's value, if it is a Rust integer on its way into an operation.
     pub(crate) fn host_integer(&self) -> Option<i128> {
-        let Storage::Scalar { scalar, .. } = self.storage else { return None };
-        match (self.spec.strength, scalar.number()) {
+        match (self.spec.strength, self.known_number()?) {
             (Strength::Host, Number::Integer(integer)) => Some(integer),
             _ => None,
         }

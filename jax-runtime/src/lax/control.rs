@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::operands::check_range;
 use super::{broadcast_trailing, cast};
 use crate::array::Spec;
 use crate::config::X64;
-use crate::dtype::promote;
+use crate::dtype::{Number, promote};
 use crate::error::{OrRaise, Result, caller, ensure, error, raise};
 use crate::ir::{Builder, Graph, Op, Scan, While};
 use crate::jit::bind_many;
@@ -31,6 +32,9 @@ pub(crate) fn join(a: &Spec, b: &Spec) -> Option<Spec> {
 /// `x` with a type that [`join`] gave.
 #[track_caller]
 pub(crate) fn conform(x: &Array, spec: &Spec) -> Array {
+    if let Some(Number::Integer(integer)) = x.known_number() {
+        check_range(integer, spec.ty.dtype).or_raise();
+    }
     broadcast_trailing(&cast(x, spec.ty.dtype, spec.is_weak()), spec.ty.shape())
 }
 

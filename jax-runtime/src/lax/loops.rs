@@ -1,7 +1,7 @@
 //! Branches and loops written with closures. In a `#[jit]` body, plain `if`, `for` and `while` do
 //! the same.
 
-use super::control::{Body, check_condition, emit_cond, settle};
+use super::control::{Body, check_condition, conform, emit_cond, settle};
 use super::{cast, lt, max, min};
 use crate::array::Spec;
 use crate::error::{OrRaise, Result, ensure, error, require};
@@ -10,7 +10,7 @@ use crate::jit::apply;
 use crate::passes::emit_unrolled;
 use crate::trace::{Closed, Region};
 use crate::tree::{self, OwnedTree, Tree, Walker, cloned_leaves};
-use crate::{Array, DType, Operand};
+use crate::{Array, ArrayType, DType, Operand};
 
 /// Records `branch`, and returns its result and the suspended region.
 #[track_caller]
@@ -237,10 +237,8 @@ pub fn fori_loop<C: OwnedTree>(
         bounds[1].ty()
     );
     let common = super::promoted(&bounds);
-    let (first, limit) = (
-        cast(&bounds[0], common.dtype, common.is_weak()),
-        cast(&bounds[1], common.dtype, common.is_weak()),
-    );
+    let counter = Spec::new(ArrayType::scalar(common.dtype), common.is_weak());
+    let (first, limit) = (conform(&bounds[0], &counter), conform(&bounds[1], &counter));
     let mut counted = |(i, state): (Array, C)| (super::add(&i, 1), step(&i, state));
     if let [Some(lower), Some(upper)] = bounds.each_ref().map(Array::host_integer) {
         let options =

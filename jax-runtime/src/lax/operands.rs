@@ -28,17 +28,22 @@ fn types(operands: &[Array]) -> String {
     joined(operands.iter().map(Array::ty), " and ")
 }
 
+/// Checks that an integer survives taking `dtype`.
+pub(super) fn check_range(integer: i128, dtype: DType) -> Result<()> {
+    ensure!(
+        !dtype.is_integer() || dtype.integer_range().contains(&integer),
+        "{integer} is out of range for {dtype}, the dtype of the array that it meets"
+    );
+    Ok(())
+}
+
 /// Converts Rust numbers to the dtype that they are about to take, while their values are in sight.
 pub(crate) fn adopt_numbers(operands: &mut [Array]) -> Result<()> {
     if operands.iter().any(|x| x.spec.strength == Strength::Host) {
         let dtype = promoted(operands).dtype;
         for x in operands.iter_mut().filter(|x| x.spec.strength == Strength::Host) {
             if let Some(integer) = x.host_integer() {
-                let fits = !dtype.is_integer() || dtype.integer_range().contains(&integer);
-                ensure!(
-                    fits,
-                    "{integer} is out of range for {dtype}, the dtype of the array that it meets"
-                );
+                check_range(integer, dtype)?;
             }
             if let Some(adopted) = x.cast_on_host(dtype) {
                 *x = adopted;
