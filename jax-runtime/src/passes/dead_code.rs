@@ -1,7 +1,11 @@
 //! Removes equations whose results nothing uses, and unused operands, results and carries of
 //! branches and loops.
 
+use std::ptr;
+use std::rc::Rc;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use crate::ir::mask::{count, include, kept};
 use crate::ir::{Graph, Op, Scan, ValueMap, While};
@@ -37,10 +41,25 @@ struct Use {
     operands: Vec<bool>,
     results: Vec<bool>,
     /// For each body that is pruned too.
-    bodies: Vec<Liveness>,
+    bodies: Vec<Rc<Liveness>>,
 }
 
-fn analyse(graph: &Graph, used_outputs: &[bool]) -> Liveness {
+/// The liveness of a body for given outputs. Each loop goes over its body several times, so without
+/// this the time would be exponential in their nesting.
+#[derive(Default)]
+struct Analysed(FxHashMap<(*const Graph, Vec<bool>), Rc<Liveness>>);
+
+impl Analysed {
+    fn body(&mut self, body: &Graph, used_outputs: &[bool]) -> Rc<Liveness> {
+        let key = (ptr::from_ref(body), used_outputs.to_vec());
+        let known = self.0.get(&key).cloned();
+        let liveness = known.unwrap_or_else(|| Rc::new(analyse(body, used_outputs, self)));
+        self.0.insert(key, liveness.clone());
+        liveness
+    }
+}
+
+fn analyse(graph: &Graph, used_outputs: &[bool], analysed: &mut Analysed) -> Liveness {
     let mut live = vec![false; graph.value_count()];
     kept(graph.outputs(), used_outputs).iter().for_each(|output| live[output.index()] = true);
     let mut equations = Vec::with_capacity(graph.equations().len());
@@ -50,7 +69,7 @@ fn analyse(graph: &Graph, used_outputs: &[bool]) -> Liveness {
             equations.push(None);
             continue;
         }
-        let usage = use_of(&equation.op, equation.inputs.len(), results);
+        let usage = use_of(&equation.op, equation.inputs.len(), results, analysed);
         equation
             .inputs
             .iter()
@@ -64,24 +83,26 @@ fn analyse(graph: &Graph, used_outputs: &[bool]) -> Liveness {
 
 /// Which inputs of `graph` its effects and the given outputs depend on.
 pub(crate) fn used_inputs(graph: &Graph, used_outputs: &[bool]) -> Vec<bool> {
-    analyse(graph, used_outputs).inputs
+    analyse(graph, used_outputs, &mut Analysed::default()).inputs
 }
 
-fn use_of(op: &Op, operand_count: usize, results: Vec<bool>) -> Use {
+fn use_of(op: &Op, operand_count: usize, results: Vec<bool>, analysed: &mut Analysed) -> Use {
     let mut usage = Use { operands: vec![false; operand_count], results, bodies: Vec::new() };
     match op {
         Op::Cond(branches) => {
             usage.operands[0] = true;
-            branches.iter().for_each(|branch| usage.add_body(analyse(branch, &usage.results)));
+            branches
+                .iter()
+                .for_each(|branch| usage.add_body(analysed.body(branch, &usage.results)));
         }
         Op::Scan(Scan { body, constants, carries, .. }) => {
-            usage.add_loop(body, *constants..constants + carries)
+            usage.add_loop(body, *constants..constants + carries, analysed)
         }
         Op::While(While { condition, body, constants }) => {
-            usage.add_body(analyse(condition, &[true]));
-            usage.add_loop(body, *constants..operand_count);
+            usage.add_body(analysed.body(condition, &[true]));
+            usage.add_loop(body, *constants..operand_count, analysed);
         }
-        Op::Checkpoint { body, .. } => usage.add_body(analyse(body, &usage.results)),
+        Op::Checkpoint { body, .. } => usage.add_body(analysed.body(body, &usage.results)),
         Op::Barrier => usage.operands.clone_from(&usage.results),
         Op::Sort { keys, .. } => {
             usage.results[..*keys].fill(true);
@@ -97,17 +118,17 @@ fn use_of(op: &Op, operand_count: usize, results: Vec<bool>) -> Use {
 
 impl Use {
     /// Adds a body whose inputs are the last operands.
-    fn add_body(&mut self, body: Liveness) {
+    fn add_body(&mut self, body: Rc<Liveness>) {
         let first = self.operands.len() - body.inputs.len();
         include(&mut self.operands[first..], &body.inputs);
         self.bodies.push(body);
     }
 
     /// A carry is needed if its final value is, or if the next step reads it.
-    fn add_loop(&mut self, body: &Graph, carry: std::ops::Range<usize>) {
+    fn add_loop(&mut self, body: &Graph, carry: std::ops::Range<usize>, analysed: &mut Analysed) {
         include(&mut self.results, &self.operands[carry.clone()]);
         let settled = loop {
-            let liveness = analyse(body, &self.results);
+            let liveness = analysed.body(body, &self.results);
             if !include(&mut self.results, &liveness.inputs[carry.clone()]) {
                 break liveness;
             }
@@ -119,7 +140,7 @@ impl Use {
 
 /// `graph` with only the flagged inputs, which include all that are used, and the flagged outputs.
 pub(crate) fn prune(graph: &Graph, inputs: &[bool], outputs: &[bool]) -> Arc<Graph> {
-    rebuild(graph, &analyse(graph, outputs), inputs, outputs)
+    rebuild(graph, &analyse(graph, outputs, &mut Analysed::default()), inputs, outputs)
 }
 
 fn rebuild(graph: &Graph, liveness: &Liveness, inputs: &[bool], outputs: &[bool]) -> Arc<Graph> {
@@ -142,7 +163,7 @@ fn pruned_op(op: &Op, Use { operands, results, bodies }: &Use) -> Op {
     let pruned = |body: &Graph, index: usize| rebuild(body, &bodies[index], operands, results);
     match op {
         Op::Cond(branches) => {
-            let branch = |(branch, liveness): (&Arc<Graph>, _)| {
+            let branch = |(branch, liveness): (&Arc<Graph>, &Rc<_>)| {
                 rebuild(branch, liveness, &operands[1..], results)
             };
             Op::Cond(branches.iter().zip(bodies).map(branch).collect())

@@ -83,3 +83,26 @@ fn a_scan_stores_only_what_changes_between_steps() {
         "{gradient}"
     );
 }
+
+#[test]
+fn a_derivative_of_zero_makes_no_nan_after_a_branch() {
+    on_each_backend(|| {
+        let f = |x: &Array| lax::cond(x.gt(0), || x.floor(), || x.ceil()).sqrt();
+        assert_close(&jvp(f)(&Array::from(0.5), &Array::from(1.0)).1, &[0.0], 0.0);
+    });
+}
+
+#[test]
+fn a_bound_a_carry_or_a_branch_that_does_not_fit_its_dtype_is_an_error() {
+    let (byte, zero) = (array![3u8].get(0), || Array::from(0));
+    for outcome in [
+        jax::catch(|| lax::fori_loop(-1, 3usize, zero(), |i, _| i.clone())),
+        jax::catch(|| lax::fori_loop(&byte, 300, zero(), |_, steps| steps + 1)),
+        jax::catch(|| lax::fori_loop(0, 1, Array::from(300), |_, total| total + &byte)),
+        jax::catch(|| lax::cond(true, || Array::from(-1), || byte.clone())),
+    ] {
+        let error = outcome.unwrap_err();
+        assert!(error.message().contains("out of range for uint"), "{error}");
+        assert_eq!(error.location().unwrap().file(), file!());
+    }
+}

@@ -34,3 +34,19 @@ fn nesting_past_the_limit_is_an_error() {
     let error = jax::catch(|| nested(&Array::from(1.0), 100_000)).unwrap_err();
     assert!(error.message().contains("nested"), "{error}");
 }
+
+#[test]
+fn nested_loops_do_not_take_exponential_time() {
+    // What each carry depends on, and what depends on it, shows only in a second step.
+    fn loops(x: &Array, depth: usize) -> Array {
+        if depth == 0 {
+            return x * 3.0;
+        }
+        let zeros = (jnp::zeros_like(x), jnp::zeros_like(x));
+        lax::fori_loop(0, 1, zeros, |_, (a, b)| (b, loops(&(a + x), depth - 1))).1
+    }
+    jax::with_default_device(&engine(), || {
+        let x = array![2.0];
+        assert_close(&jvp(|x: &Array| loops(x, 40))(&x, &x).1, &[6.0], 0.0);
+    });
+}
