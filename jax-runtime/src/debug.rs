@@ -3,7 +3,8 @@
 /// Prints a line each time that the program gets here, with the values that its arrays then have.
 ///
 /// It takes what `println!` takes. Lines come in the order in which the body would print them;
-/// under `vmap` there is one for each element that gets here. Outside a trace it prints at once.
+/// under `vmap` there is one for each element that gets here, or one in all if nothing about the
+/// line is mapped. Outside a trace it prints at once.
 ///
 /// ```
 /// use jax::prelude::*;

@@ -143,7 +143,7 @@ pub(crate) fn suspect(failure: Option<Error>) {
 /// The user's line: that of the outermost [`on_behalf_of_caller`], or else the direct caller's.
 #[track_caller]
 pub(crate) fn caller() -> Location {
-    ATTRIBUTED_TO.get().unwrap_or(panic::Location::caller())
+    attribution().unwrap_or(panic::Location::caller())
 }
 
 /// Hands `error` to the innermost [`catch`], or panics with it at the caller's line.
@@ -189,7 +189,17 @@ pub fn catch<T>(body: impl FnOnce() -> T) -> Result<T> {
 /// `#[track_caller]` alone would stop at the first closure.
 #[track_caller]
 pub(crate) fn on_behalf_of_caller<T>(body: impl FnOnce() -> T) -> T {
-    crate::scoped::with(&ATTRIBUTED_TO, Some(caller()), || catch(body)).or_raise()
+    on_behalf_of(Some(caller()), || catch(body)).or_raise()
+}
+
+/// Runs `body` with [`attribution`] set to `location`.
+pub(crate) fn on_behalf_of<T>(location: Option<Location>, body: impl FnOnce() -> T) -> T {
+    crate::scoped::with(&ATTRIBUTED_TO, location, body)
+}
+
+/// The line that all operations and errors are being attributed to, if any.
+pub(crate) fn attribution() -> Option<Location> {
+    ATTRIBUTED_TO.get()
 }
 
 /// Unwraps a [`Result`] by raising its error.

@@ -209,9 +209,9 @@ impl<P: Primitive> HostKernel for Bound<P> {
     }
 
     fn equals(&self, other: &dyn HostKernel) -> bool {
-        (other as &dyn Any)
-            .downcast_ref::<Self>()
-            .is_some_and(|other| other.primitive == self.primitive)
+        (other as &dyn Any).downcast_ref::<Self>().is_some_and(|other| {
+            other.primitive == self.primitive && other.expansion == self.expansion
+        })
     }
 
     fn run(&self, operands: &[HostView<'_>], results: &mut [&mut [u8]]) -> Result<()> {

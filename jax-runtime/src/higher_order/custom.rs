@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use super::function::{Site, matching, operands, specs_of};
@@ -36,7 +37,8 @@ where
     move |x| {
         let (closed, y) = site.record(x, |x| f(x.borrow()));
         let op = Op::Checkpoint { body: closed.graph.clone(), recomputing: false };
-        tree::with_leaves(&y, control::bind_as(op, operands(&closed, x), &closed.results))
+        let results = site.run(|| control::bind_as(op, operands(&closed, x), &closed.results));
+        tree::with_leaves(&y, results)
     }
 }
 
@@ -60,11 +62,16 @@ pub fn custom_jvp<X: OwnedTree, Y: OwnedTree>(
     rule: impl Fn(&X, &Y, &X) -> Y,
 ) -> impl Fn(&X) -> Y {
     let site = Site::new("custom_jvp");
-    move |x| call_with_rule(site, x, &f, |x, y, dx| matching(y, &specs_of(y), &rule(x, y, dx)))
+    move |x| {
+        call_with_rule(site, x, &f, |x, y, dx| {
+            Ok([tree::cloned_leaves(y), matching(y, &specs_of(y), &rule(x, y, dx))?].concat())
+        })
+    }
 }
 
 /// Gives `f` a reverse-mode derivative of your own, which need not be linear. `forward(x)` gives
-/// `f(x)` and residuals, and `backward(residuals, dy)` the cotangent of `x`. There is no forward mode.
+/// `f(x)` and residuals, and `backward(residuals, dy)` the cotangent of `x`. There is no forward mode,
+/// but higher derivatives, such as a Hessian, go through `forward` and `backward`.
 ///
 /// ```
 /// use jax::prelude::*;
@@ -85,7 +92,9 @@ pub fn custom_vjp<X: OwnedTree, Y: OwnedTree, Residuals: OwnedTree>(
     let site = Site::new("custom_vjp");
     move |x| {
         call_with_rule(site, x, &f, |x, y, dx| {
-            let (_, residuals) = forward(x);
+            let (value, residuals) = forward(x);
+            let value = matching(y, &specs_of(y), &value)
+                .map_err(|error| error.context("`forward` must give what the function gives"))?;
             let mut region = Region::open();
             let dy = tree::with_leaves(y, tangent_inputs(&mut region, &specs_of(y)));
             let cotangents = matching(x, &specs_of(x), &backward(&residuals, &dy))?;
@@ -93,17 +102,9 @@ pub fn custom_vjp<X: OwnedTree, Y: OwnedTree, Residuals: OwnedTree>(
             let custom =
                 CustomTranspose { backward: backward.graph, residuals: backward.captures.len() };
             let tangents = inexact(&tree::cloned_leaves(dx));
-            let mut results = bind_many(
-                Op::CustomTranspose(custom),
-                &Vec::from_iter(backward.captures.iter().chain(&tangents)),
-            )
-            .into_iter();
-            Ok(tree::leaves(y)
-                .into_iter()
-                .filter_map(
-                    |y| if y.dtype().is_inexact() { results.next() } else { Some(y.clone()) },
-                )
-                .collect())
+            let operands = Vec::from_iter(backward.captures.iter().chain(&tangents));
+            let tangents = site.run(|| bind_many(Op::CustomTranspose(custom), &operands));
+            Ok([value, tangents.into_vec()].concat())
         })
     }
 }
@@ -120,7 +121,8 @@ fn tangent_inputs(region: &mut Region, specs: &[Spec]) -> Vec<Array> {
         .collect()
 }
 
-/// Calls `f` with a rule that gives the leaves of the result's tangent.
+/// Calls `f` with a rule that gives the leaves of the result, then those of its tangent. Only
+/// the inexact ones count.
 fn call_with_rule<X: OwnedTree, Y: OwnedTree>(
     site: Site,
     x: &X,
@@ -133,10 +135,10 @@ fn call_with_rule<X: OwnedTree, Y: OwnedTree>(
         let point = tree::with_leaves(&(x, &y), region.inputs(specs.iter().chain(&primal.results)));
         let dx = tree::with_leaves(x, tangent_inputs(&mut region, &specs));
         site.unwrap(
-            rule(&point.0, &point.1, &dx).and_then(|tangents| region.close(&inexact(&tangents))),
+            rule(&point.0, &point.1, &dx).and_then(|leaves| region.close(&inexact(&leaves))),
         )
     });
-    tree::with_leaves(&y, bind_with_rule(primal, rule, &tree::leaves(x)))
+    tree::with_leaves(&y, site.run(|| bind_with_rule(primal, rule, &tree::leaves(x))))
 }
 
 fn bind_with_rule(primal: Closed, rule: Option<Closed>, arguments: &[&Array]) -> Vec<Array> {
@@ -155,24 +157,27 @@ fn bind_with_rule(primal: Closed, rule: Option<Closed>, arguments: &[&Array]) ->
 struct Recording;
 
 thread_local! {
-    static RECORDING: RefCell<Vec<Location>> = const { RefCell::new(Vec::new()) };
+    /// Like the stack of traces, it has no destructor and holds no memory when empty.
+    static RECORDING: RefCell<ManuallyDrop<Vec<Location>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 impl Recording {
     fn start(definition: Location) -> Option<Self> {
         RECORDING.with_borrow_mut(|open| {
-            (open.iter().filter(|&&other| other == definition).count() < MAX_SELF_CALLS).then(
-                || {
-                    open.push(definition);
-                    Self
-                },
-            )
+            if open.iter().filter(|&&other| other == definition).count() == MAX_SELF_CALLS {
+                return None;
+            }
+            open.push(definition);
+            Some(Self)
         })
     }
 }
 
 impl Drop for Recording {
     fn drop(&mut self) {
-        RECORDING.with_borrow_mut(Vec::pop);
+        RECORDING.with_borrow_mut(|open| {
+            open.pop();
+            open.shrink_to_fit();
+        });
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::Array;
 use crate::array::Spec;
-use crate::error::{Location, Result, ensure, raise};
+use crate::error::{Location, Result, ensure, on_behalf_of, raise};
 use crate::ir::{Builder, Value};
 use crate::jit::apply;
 use crate::passes::{checked, remove_dead_code};
@@ -31,6 +31,11 @@ impl Site {
         }
     }
 
+    /// Runs library code, attributing its operations and errors to this place.
+    pub fn run<T>(self, body: impl FnOnce() -> T) -> T {
+        on_behalf_of(Some(self.location), body)
+    }
+
     /// Records `f` on a tree like `x` whose leaves have the types `specs`. The result holds
     /// tracers that have ended, and serves only for its structure.
     #[track_caller]
@@ -40,7 +45,7 @@ impl Site {
         specs: &[Spec],
         f: impl FnOnce(X::Owned) -> Y,
     ) -> (Closed, Y) {
-        let mut region = Region::open();
+        let mut region = self.run(Region::open);
         let y = f(tree::with_leaves(x, region.inputs(specs)));
         (self.unwrap(region.close(tree::leaves(&y))), y)
     }
@@ -65,7 +70,7 @@ impl Site {
     ) -> Vec<Array> {
         let types: Vec<_> = operands.iter().map(|operand| operand.ty().clone()).collect();
         let graph = self.unwrap(Builder::new(self.location).subgraph(&types, build));
-        apply(&checked(remove_dead_code(&graph)), operands, specs)
+        self.run(|| apply(&checked(remove_dead_code(&graph)), operands, specs))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::transform::linearize::{self as reverse, pull_back};
 use crate::tree::{self, OwnedTree, Tree};
 
 /// The function that [`linearize`] and [`vjp`] return. It can be called any number of times.
-pub type LinearMap<From, To> = Box<dyn Fn(&From) -> To>;
+pub type LinearMap<From, To> = Box<dyn Fn(&From) -> To + Send + Sync>;
 
 /// Forward mode: the returned function takes a point and a tangent, and gives `f`'s value there
 /// with its derivative along the tangent. An integer or boolean result has a tangent of zeros.
@@ -83,11 +83,9 @@ impl Derivative {
         ));
         let residual_specs: Vec<_> =
             b.types(&point.residuals).into_iter().map(|ty| Spec::new(ty, false)).collect();
-        let mut results = apply(
-            &b.finish([point.outputs, point.residuals].concat()),
-            operands,
-            closed.results.iter().chain(&residual_specs),
-        );
+        let forward = b.finish([point.outputs, point.residuals].concat());
+        let specs = closed.results.iter().chain(&residual_specs);
+        let mut results = site.run(|| apply(&forward, operands, specs));
         let residuals = results.split_off(closed.results.len());
         (results, Self { site, graph: point.linear, residuals })
     }
@@ -102,21 +100,11 @@ impl Derivative {
     }
 
     /// The map between trees like `from` and trees like `to`, which are finished tracers.
-    fn into_map<From: OwnedTree + 'static, To: OwnedTree + 'static>(
-        self,
-        from: From,
-        to: To,
-    ) -> LinearMap<From, To> {
+    fn into_map<From: OwnedTree, To: OwnedTree>(self, from: From, to: To) -> LinearMap<From, To> {
         Box::new(move |argument| {
             let leaves = self.site.unwrap(matching(&from, &specs_of(&from), argument));
-            tree::with_leaves(
-                &to,
-                apply(
-                    &self.graph,
-                    &Vec::from_iter(self.residuals.iter().chain(&leaves)),
-                    &specs_of(&to),
-                ),
-            )
+            let operands = Vec::from_iter(self.residuals.iter().chain(&leaves));
+            tree::with_leaves(&to, self.site.run(|| apply(&self.graph, &operands, &specs_of(&to))))
         })
     }
 }
@@ -149,11 +137,11 @@ fn at_point<X: Tree + ?Sized, Y: OwnedTree>(
 /// assert_eq!(derivative(&array![10.0]).to_string(), "[60.]");
 /// ```
 #[track_caller]
-pub fn linearize<P: ?Sized, X, Y: OwnedTree + 'static>(
+pub fn linearize<P: ?Sized, X, Y: OwnedTree>(
     f: impl Fn(&P) -> Y,
 ) -> impl Fn(&X) -> (Y, LinearMap<X::Owned, Y>)
 where
-    X: Tree<Owned: Borrow<P> + 'static> + ?Sized,
+    X: Tree<Owned: Borrow<P>> + ?Sized,
 {
     let site = Site::new("linearize");
     move |x| {
@@ -172,11 +160,11 @@ where
 /// assert_eq!(pull_back(&array![1.0, 10.0]).to_string(), "[11. 10.]");
 /// ```
 #[track_caller]
-pub fn vjp<P: ?Sized, X, Y: OwnedTree + 'static>(
+pub fn vjp<P: ?Sized, X, Y: OwnedTree>(
     f: impl Fn(&P) -> Y,
 ) -> impl Fn(&X) -> (Y, LinearMap<Y, X::Owned>)
 where
-    X: Tree<Owned: Borrow<P> + 'static> + ?Sized,
+    X: Tree<Owned: Borrow<P>> + ?Sized,
 {
     let site = Site::new("vjp");
     move |x| {

@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::function::{Site, operands};
 use crate::config::DISABLE_JIT;
+use crate::error::{attribution, on_behalf_of};
 use crate::ir::Graph;
 use crate::jit::{Cache, Call, apply};
-use crate::tree::{self, OwnedTree, Tree};
+use crate::tree::{self, Leaves, OwnedTree, Tree};
 use crate::{ArrayType, trace};
 
 /// Compiles a closure, as the `#[jit]` attribute does a function. The closure is not rewritten,
@@ -31,7 +32,7 @@ use crate::{ArrayType, trace};
 pub fn jit<X, Y, F>(f: F) -> impl Fn(&X) -> Y
 where
     X: Tree<Owned: Borrow<X>> + ?Sized,
-    Y: OwnedTree + Send + Sync + 'static,
+    Y: OwnedTree,
     F: Fn(&X) -> Y,
 {
     fn id_of<T: 'static>(_: &T) -> TypeId {
@@ -46,11 +47,15 @@ where
         Some(cache) => {
             let mut call = Call::new(cache, instance);
             call.tree("argument", x, false);
-            call.lookup().run(|leaves| f(x.rebuild(leaves).borrow()))
+            let outside = attribution();
+            let body =
+                |leaves: &mut Leaves<'_>| on_behalf_of(outside, || f(x.rebuild(leaves).borrow()));
+            site.run(|| call.lookup().run(body))
         }
         None => {
             let (closed, y) = site.record(x, |x| f(x.borrow()));
-            tree::with_leaves(&y, apply(&closed.graph, &operands(&closed, x), &closed.results))
+            let results = site.run(|| apply(&closed.graph, &operands(&closed, x), &closed.results));
+            tree::with_leaves(&y, results)
         }
     }
 }

@@ -124,6 +124,11 @@ impl Graph {
         bodies.map(|body| 1 + body.depth()).max().unwrap_or(0)
     }
 
+    /// As [`Self::contains`], looking into custom derivative rules too.
+    pub fn may_run(&self, test: &dyn Fn(&Op) -> bool) -> bool {
+        self.equations.iter().any(|equation| equation.op.may_run(test))
+    }
+
     /// Whether any operation passes `test`, in this graph or in a body at any depth.
     pub fn contains(&self, test: &dyn Fn(&Op) -> bool) -> bool {
         let in_op = |op: &Op| test(op) || op.bodies().iter().any(|body| body.contains(test));

@@ -257,8 +257,9 @@ pub(crate) struct While {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CustomJvp {
     pub primal: Arc<Graph>,
-    /// `captures.., arguments.., results.., argument tangents.. -> result tangents..`, where only
-    /// inexact values have tangents. `None` where a rule that calls its own function was cut off.
+    /// `captures.., arguments.., results.., argument tangents.. -> inexact results.., their
+    /// tangents..`. Only inexact values have tangents, and the results given replace those taken.
+    /// `None` where a rule that calls its own function was cut off.
     pub rule: Option<Arc<Graph>>,
     pub captures: usize,
 }
@@ -282,6 +283,16 @@ impl Op {
             | Self::CustomJvp(CustomJvp { primal: body, .. }) => smallvec::smallvec![body],
             _ => SmallVec::new(),
         }
+    }
+
+    /// Whether `test` passes for the operation, or for one that it or a derivative of it may run.
+    pub fn may_run(&self, test: &dyn Fn(&Op) -> bool) -> bool {
+        let rule = match self {
+            Self::CustomJvp(custom) => custom.rule.as_ref(),
+            Self::CustomTranspose(custom) => Some(&custom.backward),
+            _ => None,
+        };
+        test(self) || self.bodies().into_iter().chain(rule).any(|graph| graph.may_run(test))
     }
 
     /// The operation with each of its [bodies](Self::bodies) replaced by one of the same type.

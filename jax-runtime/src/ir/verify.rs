@@ -1,10 +1,10 @@
 //! Checks that a graph is well formed, in its bodies too:
 //!
 //! - every value is defined once, before any use;
-//! - every equation's recorded result types are those of its type rule;
+//! - every equation's recorded result types are those of its type rule, and of its custom derivative;
 //! - the graph's record of having effects is true to its equations.
 
-use super::{Graph, Value};
+use super::{CustomJvp, Graph, Op, Value};
 use crate::error::{Result, ensure};
 
 impl Graph {
@@ -19,6 +19,11 @@ impl Graph {
             let name = equation.op.name();
             ensure!(inferred[..] == recorded, "{name} gives {inferred:?}, not {recorded:?}");
             equation.op.bodies().iter().try_for_each(|body| body.verify())?;
+            if let Op::CustomJvp(CustomJvp { rule: Some(rule), .. }) = &equation.op {
+                let inexact = recorded.iter().filter(|ty| ty.dtype.is_inexact());
+                let fits = inexact.clone().chain(inexact).eq(&rule.output_types());
+                ensure!(fits, "a custom rule must give the results and their tangents");
+            }
             define(&mut defined, &equation.outputs)?;
         }
         let has_effects = self.equations.iter().any(|equation| equation.op.has_effects());

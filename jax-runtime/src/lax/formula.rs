@@ -17,9 +17,9 @@ pub(super) fn with_slope<const N: usize>(
     let primal = b.subgraph(&types[..N], |b, x| {
         Ok(vec![b.formula(|terms| value(std::array::from_fn(|i| terms.of(x[i]))).value)])
     });
-    // The rule takes the operands, the result, then the operands' tangents.
+    // The rule takes the operands, the result, then the operands' tangents, and gives the result too.
     let rule = b.subgraph(&types, |b, x| {
-        Ok(vec![b.formula(|terms| (terms.of(x[N + 1]) * slope(terms.of(x[0]))).value)])
+        Ok(vec![x[N], b.formula(|terms| (terms.of(x[N + 1]) * slope(terms.of(x[0]))).value)])
     });
     let custom = CustomJvp { primal: primal.or_raise(), rule: Some(rule.or_raise()), captures: 0 };
     bind(Op::CustomJvp(custom), &operands.each_ref())

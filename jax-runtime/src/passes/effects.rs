@@ -1,10 +1,12 @@
 //! Threads extra values through a graph, into and out of its branches and loops, so that the
-//! operations with effects can read and change them.
+//! operations with effects can read and change them. A custom derivative can only read them.
 
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::ir::{Builder, CustomJvp, Equation, Graph, Op, Scan, Value, Values, While};
+use crate::ir::{
+    Builder, CustomJvp, CustomTranspose, Equation, Graph, Op, Scan, Value, Values, While,
+};
 
 /// A rewrite that needs some state.
 pub(crate) trait Threading {
@@ -51,8 +53,7 @@ fn thread<T: Threading>(
     state: &mut [Value],
 ) -> Result<Values> {
     let op = &equation.op;
-    if !rule.concerns(op) && !op.bodies().iter().any(|body| body.contains(&|op| rule.concerns(op)))
-    {
+    if !op.may_run(&|op| rule.concerns(op)) {
         return Ok(b.emit_many(op.clone(), inputs));
     }
     // A body gets the state as its inputs from `position` on, and gives it as its first outputs.
@@ -98,22 +99,32 @@ fn thread<T: Threading>(
             (Op::While(While { condition, body, constants }), constants)
         }
         Op::CustomJvp(custom) => {
-            // The state has no tangents, so the derivative rule only has to skip it, twice.
-            let skipping = |rule: &Arc<Graph>| {
+            // The state has no tangents. The rule takes it twice: as captures, and as results.
+            let reading_state = |graph: &Arc<Graph>| {
                 let results = width + inputs.len();
-                b.subgraph(
-                    &spliced(&spliced(&rule.input_types(), 0, &types), results, &types),
-                    |b, all| {
-                        Ok(b.inline(
-                            rule,
-                            &[&all[width..results], &all[results + width..]].concat(),
-                        ))
-                    },
-                )
+                let types = spliced(&spliced(&graph.input_types(), 0, &types), results, &types);
+                b.subgraph(&types, |b, all| {
+                    let arguments = [&all[width..results], &all[results + width..]].concat();
+                    rule.apply(b, graph, &arguments, &mut all[..width].to_vec())
+                })
             };
-            let rule = custom.rule.as_ref().map(skipping).transpose()?;
+            let derivative = custom.rule.as_ref().map(reading_state).transpose()?;
             let primal = with_state(b, &custom.primal, 0)?;
-            (Op::CustomJvp(CustomJvp { primal, rule, captures: width + custom.captures }), 0)
+            (
+                Op::CustomJvp(CustomJvp {
+                    primal,
+                    rule: derivative,
+                    captures: width + custom.captures,
+                }),
+                0,
+            )
+        }
+        Op::CustomTranspose(CustomTranspose { backward, residuals }) => {
+            let backward = b.subgraph(&spliced(&backward.input_types(), 0, &types), |b, all| {
+                rule.apply(b, backward, &all[width..], &mut all[..width].to_vec())
+            })?;
+            let custom = CustomTranspose { backward, residuals: width + residuals };
+            return Ok(b.emit_many(Op::CustomTranspose(custom), &spliced(inputs, 0, state)));
         }
         _ => return rule.rewrite(b, op, inputs, state),
     };

@@ -139,6 +139,16 @@ fn printing_follows_the_program() {
         return on_each_backend(|| {
             grad(noisy)(&array![2.0, 1.0, 3.0]).block_until_ready().unwrap();
             vmap(noisy)(&array![[0.0, 5.0], [4.0, 0.0]]).block_until_ready().unwrap();
+            let spy = custom_vjp(
+                Array::clone,
+                |x| (x.clone(), ()),
+                |(), dy| {
+                    jax::debug::print!("> back {dy}");
+                    dy.clone()
+                },
+            );
+            let f = |x: &Array| lax::cond(x.gt(0), || spy(x), || -x);
+            grad_at(&array![-1.0, 1.0], |xs| vmap(f)(xs).sum(..)).block_until_ready().unwrap();
         });
     }
     let mut child = Command::new(std::env::current_exe().unwrap());
@@ -147,7 +157,8 @@ fn printing_follows_the_program() {
     let lines: Vec<_> = text.lines().filter_map(|line| Some(line.split_once("> ")?.1)).collect();
     let mut expected = Vec::new();
     on_each_backend(|| {
-        expected.extend(["2.0 after  0.0", "3.0 after  3.0", "4.0 after  0.0", "5.0 after  0.0"])
+        expected.extend(["2.0 after  0.0", "3.0 after  3.0", "4.0 after  0.0", "5.0 after  0.0"]);
+        expected.push("back 1.0");
     });
     assert_eq!(lines, expected);
 }

@@ -144,3 +144,37 @@ fn debug_nans_names_the_line_that_made_the_first_nan() {
         });
     });
 }
+
+#[test]
+fn an_error_in_running_a_transformed_function_names_the_users_file() {
+    let x = array![1.0];
+    let huge = |x: &Array| jnp::broadcast_to(x, [1usize << 44]).cumsum(0).sin().sum(..);
+    let clipped = custom_vjp(Array::clone, |x| (x.clone(), ()), |(), dy| dy.clone());
+    let calls: [&dyn Fn() -> Array; 9] = [
+        &|| grad(huge)(&x),
+        &|| jacfwd(huge)(&x),
+        &|| vmap(huge)(&x),
+        &|| vjp(huge)(&x).0,
+        &|| checkpoint(huge)(&x),
+        &|| custom_jvp(huge, |_, y, _| y.clone())(&x),
+        &|| jit(huge)(&x),
+        &|| jit(|y: &Array| huge(&(y + &x)))(&x),
+        &|| jvp(&clipped)(&x, &x).1,
+    ];
+    for call in calls {
+        let error = jax::with_default_device(&jax_workspace::engine(), || catch(call)).unwrap_err();
+        assert_eq!(error.location().unwrap().file(), file!(), "{error}");
+    }
+}
+
+#[test]
+fn the_derivative_of_a_complex_sign_leaves_a_loop() {
+    on_each_backend(|| {
+        let z = lax::complex(array![0.4f64, 0.0], array![1.2f64, 0.0]);
+        let slopes = grad_at(&z, |z| lax::real(lax::map(z, lax::sign)).sum(..));
+        // `d(x / r) = (y y dx - x y dy) / r^3`, and a gradient is the conjugate.
+        let cube = 1.6f64.powf(1.5);
+        assert_close(&lax::real(&slopes), &[1.44 / cube, 0.0], 1e-12);
+        assert_close(&lax::imag(&slopes), &[0.48 / cube, 0.0], 1e-12);
+    });
+}

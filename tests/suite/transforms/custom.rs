@@ -103,3 +103,29 @@ fn a_checkpoint_recomputes_instead_of_storing() {
     };
     assert_eq!((sines(&deep), sines(&checkpoint(deep))), (3, 5));
 }
+
+#[test]
+fn higher_derivatives_of_a_backward_rule_go_through_its_forward_function() {
+    on_each_backend(|| {
+        let sine = custom_vjp(Array::sin, |x| (x.sin(), x.cos()), |slope, dy| slope * dy);
+        let curvatures = hessian(|x: &Array| vmap(&sine)(x).square().sum(..))(&array![0.5f64, 1.0]);
+        assert_close(&curvatures, &[2.0 * 1f64.cos(), 0.0, 0.0, 2.0 * 2f64.cos()], 1e-12);
+        // The slope is `clip(2 x)`, in which `x` comes from `forward` and so is not clipped again.
+        let square = |x: &Array| clip_gradient(x, &1.0.into()).square();
+        assert_close(&grad(grad(square))(&Array::from(0.25)), &[2.0], 0.0);
+    });
+}
+
+#[test]
+fn a_backward_rule_does_not_hang_or_fail_for_a_lane_that_skips_it() {
+    #[traced]
+    fn steps_down(x: &Array, dy: &Array) -> Array {
+        assert!(x > 0.0);
+        lax::while_loop((x.clone(), dy * 0), |(x, _)| x.ne(0), |(x, sum)| (x - 1, sum + dy)).1
+    }
+    on_each_backend(|| {
+        let counted = custom_vjp(Array::clone, |x| (x.clone(), x.clone()), steps_down);
+        let f = |x: &Array| lax::cond(x.gt(0), || counted(x), || -x);
+        assert_close(&grad_at(&array![3.0, -0.5], |xs| vmap(f)(xs).sum(..)), &[3.0, -1.0], 0.0);
+    });
+}

@@ -87,7 +87,7 @@ impl Batch {
         let rule = custom
             .rule
             .as_ref()
-            .map(|rule| self.body(b, rule, &rule_inputs, &results))
+            .map(|rule| self.body(b, rule, &rule_inputs, &vec![true; rule.outputs().len()]))
             .transpose()?;
         Ok(lanes(
             &b.emit_many(

@@ -50,7 +50,8 @@ impl Batch {
                 .concat())
         })?;
         let (operands, batched) = (values(inputs), batchedness(inputs));
-        let active = self.apply(b, &params.condition, inputs)?[0].value;
+        let active = self.apply(b, &params.condition, inputs)?[0];
+        let active = self.spread(b, active);
         let results = b.while_loop(
             &operands[..params.constants],
             &[&[active], &operands[params.constants..]].concat(),
@@ -80,9 +81,9 @@ impl Batch {
         let is_shared_array = |(x, &is_used): (&Lanes, &bool)| {
             is_used && !x.is_batched && b.dtype(x.value).is_inexact() && b.ty(x.value).size() > 1
         };
-        let may_loop_or_fail = |op: &Op| matches!(op, Op::While(_) | Op::HostCall(_));
-        let is_harmless =
-            !graph.has_effects() && !graph.contains(&may_loop_or_fail) && !DEBUG_NANS.get();
+        let may_hang_or_show =
+            |op: &Op| matches!(op, Op::While(_) | Op::HostCall(_) | Op::Assert(_) | Op::Print(_));
+        let is_harmless = !graph.may_run(&may_hang_or_show) && !DEBUG_NANS.get();
         if is_harmless && !arguments.iter().zip(&used).any(is_shared_array) {
             return self.with_derivatives_masked(b, graph, arguments, active);
         }

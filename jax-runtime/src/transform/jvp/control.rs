@@ -99,8 +99,12 @@ pub(super) fn custom(b: &mut Builder, custom: &CustomJvp, inputs: &[Dual]) -> Re
                 rule_inputs.push(argument.tangent_or_zeros(b));
             }
         }
-        let tangents = b.inline(rule, &rule_inputs);
-        duals = with_tangents(b, &results, tangents);
+        let outputs = b.inline(rule, &rule_inputs);
+        let (values, tangents) = outputs.split_at(outputs.len() / 2);
+        let inexact = duals.iter_mut().filter(|dual| b.dtype(dual.primal).is_inexact());
+        for (dual, (&primal, &tangent)) in inexact.zip(values.iter().zip(tangents)) {
+            *dual = Dual { primal, tangent: Some(tangent) };
+        }
     }
     if has_tangent(captures).contains(&true) {
         let held = arguments.iter().map(|argument| Dual::constant(argument.primal));
