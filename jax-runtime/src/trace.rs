@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -55,8 +56,9 @@ struct Frame {
 }
 
 thread_local! {
-    static STACK: RefCell<Vec<Frame>> = const { RefCell::new(Vec::new()) };
-    /// Whether `STACK` has a frame; this one needs no destructor, so it is quicker to read.
+    /// It has no destructor, so that other thread-locals' may compute. Empty, it holds no memory.
+    static STACK: RefCell<ManuallyDrop<Vec<Frame>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+    /// Whether `STACK` has a frame. This is quicker to read.
     static ACTIVE: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -76,6 +78,7 @@ fn with_stack<T>(change: impl FnOnce(&mut Vec<Frame>) -> T) -> T {
         ACTIVE.set(!stack.is_empty());
         if stack.is_empty() {
             suspect(None);
+            stack.shrink_to_fit();
         }
         result
     })
@@ -173,10 +176,11 @@ impl Region {
     #[track_caller]
     pub fn open() -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        if STACK.with_borrow(Vec::len) == MAX_NESTING {
+        if STACK.with_borrow(|stack| stack.len()) == MAX_NESTING {
             raise(error!(
                 Trace,
-                "branches, loops and transformations are nested more than {MAX_NESTING} deep; does a function call itself under a traced condition? Write a loop instead"
+                "branches, loops and transformations are nested more than {MAX_NESTING} deep; does \
+                 a function call itself under a traced condition? Write a loop instead"
             ));
         }
         let id = TraceId(NEXT_ID.fetch_add(1, Relaxed));

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod behaviour;
+mod calls;
 mod conversion;
 mod digits;
 mod edge_cases;

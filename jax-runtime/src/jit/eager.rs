@@ -187,11 +187,13 @@ fn run_fused(
         return on_behalf_of_caller(|| body(operands));
     };
     operands.iter().for_each(|operand| key.add_operand(operand));
-    let plan = match PLANS.with_borrow_mut(|plans| plans.get(key.words())) {
+    let plan = match PLANS.try_with(|plans| plans.borrow_mut().get(key.words())).ok().flatten() {
         Some(plan) => plan,
         None => {
             let plan = Rc::new(on_behalf_of_caller(|| Plan::new(operands, placement.device, body)));
-            PLANS.with_borrow_mut(|plans| plans.insert(key.words().into(), plan.clone()));
+            // A thread that is ending keeps nothing.
+            let _ =
+                PLANS.try_with(|plans| plans.borrow_mut().insert(key.words().into(), plan.clone()));
             plan
         }
     };
