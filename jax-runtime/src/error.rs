@@ -111,20 +111,22 @@ macro_rules! error {
 
 /// Returns a type error unless the condition holds.
 macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
+    ($condition:expr, $($message:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
             return Err($crate::error::error!(Type, $($message)+));
         }
-    };
+    }};
 }
 
 /// Raises a type error at the caller's line unless the condition holds.
 macro_rules! require {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
+    ($condition:expr, $($message:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
             $crate::error::raise($crate::error::error!(Type, $($message)+));
         }
-    };
+    }};
 }
 
 pub(crate) use {ensure, error, require};
@@ -137,7 +139,8 @@ thread_local! {
 
 /// Names an earlier failure as the likely cause of the next error that is raised.
 pub(crate) fn suspect(failure: Option<Error>) {
-    SUSPECT.set(failure);
+    // A thread that is ending keeps nothing.
+    let _ = SUSPECT.try_with(|suspect| suspect.set(failure));
 }
 
 /// The user's line: that of the outermost [`on_behalf_of_caller`], or else the direct caller's.
@@ -151,7 +154,7 @@ pub(crate) fn caller() -> Location {
 #[track_caller]
 pub(crate) fn raise(error: Error) -> ! {
     let mut error = error.at(caller());
-    if let Some(failure) = SUSPECT.take() {
+    if let Ok(Some(failure)) = SUSPECT.try_with(Cell::take) {
         error.0.message += &format!("\n  after a call that fails and so has no result: {failure}");
     }
     if cfg!(panic = "unwind") && CATCHING.get() {
