@@ -121,7 +121,12 @@ fn a_backward_rule_does_not_hang_or_fail_for_a_lane_that_skips_it() {
     #[traced]
     fn steps_down(x: &Array, dy: &Array) -> Array {
         assert!(x > 0.0);
-        lax::while_loop((x.clone(), dy * 0), |(x, _)| x.ne(0), |(x, sum)| (x - 1, sum + dy)).1
+        lax::while_loop(
+            (x.clone(), jnp::zeros_like(dy)),
+            |(x, _)| x.ne(0),
+            |(x, sum)| (x - 1, sum + dy),
+        )
+        .1
     }
     on_each_backend(|| {
         let counted = custom_vjp(Array::clone, |x| (x.clone(), x.clone()), steps_down);
