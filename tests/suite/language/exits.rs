@@ -261,10 +261,10 @@ programs! {
         square(first) * 10 + second
     }
 
-    fn a_loop_or_a_closure_makes_a_literal_an_array(a, b) {
+    fn a_block_or_a_closure_makes_a_literal_an_array(a, b) {
         let (mut x, mut y) = (1, 2);
-        x = x * 3 + loop { if a > b { break a; } break b; };
-        y = y * 3 + [a, b].map(|z| { let mut k = 0; k += 2; z + k })[1].clone();
+        x = x * 3 + 'pick: { if a > b { break 'pick a; } b };
+        y = y * 3 + [a, b].map(|z| { let mut k = 0; k += 2; z + k }).into_iter().nth(1).unwrap();
         x * 100 + y
     }
 

@@ -69,7 +69,7 @@ programs! {
         for i in 30..34u8 {
             total += ((1u64 << i) % 1000) as i32 + (i << 3) as i32 + (-256 >> (i - 30));
         }
-        total + ((1i64 << (b + 30)) % 1000) as i32 + ((200u8 << (b + 3) % 8) as i32)
+        total + ((1i64 << (b + 30)) % 1000) as i32 + ((200u8 << ((b + 3) % 8)) as i32)
     }
 
     fn lifted_floats_keep_their_width(a, b) {
@@ -104,7 +104,7 @@ programs! {
 
     fn a_range_reads_its_bounds_once(a, b) {
         let mut end = b;
-        for mut i in a..end {
+        for mut i in a..end - 1 {
             end += 1;
             i *= 2;
             end += i;
