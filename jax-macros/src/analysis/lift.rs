@@ -159,9 +159,11 @@ impl<'s, 'a> Search<'s, 'a> {
             (Some(origin), None) if origin.iterated => self.replay(origin.expr, true),
             _ => {}
         }
+        // The conditions around the statement have had their effect, and their names may be gone.
+        let around = self.facts.variables[self.statement.siblings[0]].scope;
+        let outermost = around.max(self.facts.variables[id].scope);
         for (scope, value) in self.assignments(id) {
-            let declared_in = self.facts.variables[id].scope;
-            for scope in self.facts.enclosing(scope).into_iter().filter(|&s| s > declared_in) {
+            for scope in self.facts.enclosing(scope).into_iter().filter(|&s| s > outermost) {
                 self.scope(scope);
             }
             value.into_iter().for_each(|value| self.value(value));

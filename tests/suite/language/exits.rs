@@ -268,6 +268,22 @@ programs! {
         x * 100 + y
     }
 
+    fn a_lift_inside_an_arm_does_not_see_other_guards(a, b) {
+        let mut total = 1;
+        match a {
+            0 => total += 1,
+            x @ 1.. if x != b => total += 2,
+            _ => {
+                let mut n = 0;
+                while n < 2 {
+                    total += b;
+                    n += total * total + 1;
+                }
+            }
+        }
+        total
+    }
+
     fn deferred_initialisation(a, b) {
         let (x, y) = (a, b);
         let larger;
