@@ -37,6 +37,7 @@ mod dtype;
 mod error;
 pub mod fft;
 mod higher_order;
+mod inspection;
 #[cfg(feature = "io")]
 pub mod io;
 mod ir;
@@ -69,6 +70,7 @@ pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result, catch};
 pub use half::{bf16, f16};
 pub use higher_order::*;
+pub use inspection::{Capabilities, DefaultDTypes, NamespaceInfo, array_namespace_info};
 pub use jax_macros::{Tree, jit, traced};
 pub use jnp::Index;
 pub use num_complex::Complex;

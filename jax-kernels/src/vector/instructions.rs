@@ -221,7 +221,7 @@ handler! {
     /// Fills eight registers with 32-bit lanes from unsigned elements of 1 or 2 bytes.
     LoadExtended<; BYTES> |simd, instruction, cursor, accumulator| {
         let source = cursor.locate(&instruction.operands[0]);
-        each_register!(r => if r % 2 == 0 {
+        each_register!(r => if r.is_multiple_of(2) {
             let halves: S::u16s = match (BYTES, r % 4) {
                 (1, 0) => read::<S, 0>(simd, source, r / 4).widen().0,
                 (1, _) => read::<S, 0>(simd, source, r / 4).widen().1,
@@ -244,8 +244,8 @@ handler! {
             };
         }
         each_register!(r => match BYTES {
-            1 if r % 4 == 0 => write::<S>(target, r / 4, halves!(r).narrow(halves!(r + 2))),
-            2 if r % 2 == 0 => write::<S>(target, r / 2, halves!(r).to_bytes()),
+            1 if r.is_multiple_of(4) => write::<S>(target, r / 4, halves!(r).narrow(halves!(r + 2))),
+            2 if r.is_multiple_of(2) => write::<S>(target, r / 2, halves!(r).to_bytes()),
             _ => {}
         });
         true
