@@ -167,7 +167,6 @@ fn second_derivatives_agree_with_finite_differences() {
             }),
             ("lstsq", &|a| vec![linalg::lstsq(narrow(a), a.get(0)).0]),
             ("expm", &|a| vec![linalg::expm(-2 * a)]),
-            #[cfg(feature = "linalg")]
             ("eig", &|a| {
                 let (w, v) = linalg::eig(a);
                 vec![(v * w.sin()).sum(-1)]
@@ -209,7 +208,6 @@ fn a_determinant_survives_large_pivots_and_has_cofactors_at_any_singular_matrix(
     });
 }
 
-#[cfg(feature = "linalg")]
 #[test]
 fn eigenvectors_satisfy_their_equation() {
     let errors = |a: &Array| {
@@ -247,8 +245,6 @@ fn mistakes_name_the_function_and_the_types() {
         (&|| fft::rfft(square.astype(DType::C64)), "rfft: the operand must be real"),
         (&|| fft::fft2(array![1.0]), "fft2: needs an array of at least 2 axes"),
         (&|| fft::irfft(array![1.0]), "irfft: each length must be from 1"),
-        #[cfg(not(feature = "linalg"))]
-        (&|| linalg::eigvals(&square), "eig: enable the `linalg` feature"),
     ];
     for (mistake, expected) in mistakes {
         let error = jax::catch(mistake).expect_err(expected);

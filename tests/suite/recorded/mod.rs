@@ -69,10 +69,8 @@ mod recording;
 mod bins;
 mod creation;
 mod dtypes;
-#[cfg(feature = "linalg")]
 mod eig;
 mod elementwise;
-#[cfg(feature = "fft")]
 mod fft;
 mod indexing;
 mod linalg;
@@ -80,7 +78,6 @@ mod nn;
 mod products;
 mod random;
 mod reductions;
-#[cfg(feature = "linalg")]
 mod roots;
 mod samples;
 mod shapes;
