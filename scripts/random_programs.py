@@ -280,7 +280,7 @@ def source(seeds: range) -> str:
 
 def libraries() -> dict[str, Path]:
     """Builds the libraries for the smallest test, so with the features that `cargo test` uses."""
-    command = ["cargo", "build", "--workspace", "--all-features", "--test", "ui"]
+    command = ["cargo", "build", "--workspace", "--test", "ui"]
     command.append("--message-format=json-render-diagnostics")
     output = subprocess.run(
         command, cwd=ROOT, check=True, stdout=subprocess.PIPE

@@ -50,6 +50,13 @@ fn elementary_functions_are_within_four_ulps() {
 }
 
 #[test]
+fn log1p_is_accurate_for_negative_doubles() {
+    let xs = Vec::from_iter((1..100).map(|i| f64::from(i) / -100.0));
+    let expected = Vec::from_iter(xs.iter().map(|x| x.ln_1p()));
+    on_each_backend(|| assert_close(&Array::from(&xs[..]).ln_1p(), &expected, 1e-15));
+}
+
+#[test]
 fn log2_is_exact_for_every_power_of_two() {
     on_each_backend(|| {
         let powers = Vec::from_iter((-126..128).map(|n| 2f64.powi(n) as f32));

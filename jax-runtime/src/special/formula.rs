@@ -72,11 +72,6 @@ pub(super) fn by_precision<T>(x: &Array, single: T, double: T) -> T {
     if x.dtype() == DType::F64 { double } else { single }
 }
 
-/// `log(1 + x)`. XLA's own is 200 ULP out near -0.41 in `float64`.
-pub(super) fn log_1p(x: &Array) -> Array {
-    by_precision(x, x.ln_1p(), x.ln_1p().unless(x.lt(-0.25), (x + 1).ln()))
-}
-
 /// The polynomial with these coefficients, the constant first.
 pub(super) fn horner(x: &Array, coefficients: impl DoubleEndedIterator<Item: Operand>) -> Array {
     let mut coefficients = coefficients.rev();

@@ -6,7 +6,7 @@
 use std::f64::consts::PI;
 
 use super::coefficients::{LOG_GAMMA, LOG_REMAINDER};
-use super::formula::{by_precision, evaluate, functions, horner, log_1p, slope_of, with_slopes};
+use super::formula::{by_precision, evaluate, functions, horner, slope_of, with_slopes};
 use super::normal::FRAC_1_SQRT_TAU;
 use crate::jnp::where_;
 use crate::{Array, Operand, custom_jvp, lax};
@@ -161,7 +161,7 @@ fn log_beta([a, b]: [&Array; 2]) -> Array {
 /// `log(x / y)` for positive numbers, whose quotient may be near 1 or out of range.
 pub(super) fn log_quotient(x: &Array, y: &Array) -> Array {
     let ratio = x / y;
-    let direct = ratio.ln().unless(ratio.gt(0.5) & ratio.lt(2), log_1p(&((x - y) / y)));
+    let direct = ratio.ln().unless(ratio.gt(0.5) & ratio.lt(2), ((x - y) / y).ln_1p());
     direct.unless(ratio.lt(1e-30) | ratio.gt(1e30), x.ln() - y.ln())
 }
 

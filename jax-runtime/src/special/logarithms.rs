@@ -1,6 +1,6 @@
 //! Logarithms of probabilities, with the limits that statistics needs at zero.
 
-use super::formula::{functions, log_1p, with_slopes};
+use super::formula::{functions, with_slopes};
 use super::gamma::log_quotient;
 use crate::error::require;
 use crate::jnp::{self, reduction, to_inexact, where_};
@@ -10,7 +10,7 @@ functions! {
     /// `log(p / (1 - p))`, the inverse of [`expit`]. Within 4 ULP.
     logit(0.75) ~ "1.0986", |p| {
         let value = |[p]: [&Array; 1]| {
-            where_(p.lt(0.3), (p / (1.0 - p)).ln(), log_1p(&((p * 2 - 1) / (1.0 - p))))
+            where_(p.lt(0.3), (p / (1.0 - p)).ln(), ((p * 2 - 1) / (1.0 - p)).ln_1p())
         };
         with_slopes([p], value, [|[p]| (p * (1.0 - p)).recip()])
     };
@@ -28,7 +28,7 @@ functions! {
     /// `x log(1 + y)`, or 0 where `x` is 0. Within 4 ULP.
     xlog1py(2.0, 1.0) ~ "1.3863", |x, y| with_slopes(
         [x, y],
-        |[x, y]| (x * log_1p(y)).unless(x.eq(0) & !y.is_nan(), 0),
+        |[x, y]| (x * y.ln_1p()).unless(x.eq(0) & !y.is_nan(), 0),
         [|[_, y]| y.ln_1p(), |[x, y]| quotient(x, &(y + 1))],
     );
 

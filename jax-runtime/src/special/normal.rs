@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 
 use super::coefficients::{ERFCX, NORMAL_QUANTILE};
-use super::formula::{by_precision, functions, log_1p, with_slopes};
+use super::formula::{by_precision, functions, with_slopes};
 use crate::jnp::where_;
 use crate::{Array, custom_jvp, lax};
 
@@ -87,7 +87,7 @@ fn distribution([x]: [&Array; 1]) -> Array {
 }
 
 fn log_distribution([x]: [&Array; 1]) -> Array {
-    where_(x.lt(0), scaled_outer_mass(x).ln() - x * 0.5 * x, log_1p(&-outer_mass(x)))
+    where_(x.lt(0), scaled_outer_mass(x).ln() - x * 0.5 * x, (-outer_mass(x)).ln_1p())
 }
 
 fn log_distribution_slope([x]: [&Array; 1]) -> Array {

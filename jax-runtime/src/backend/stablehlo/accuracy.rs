@@ -1,4 +1,4 @@
-//! Brings the `float32` functions that XLA's CPU computes roughly to within 4 ULP.
+//! Brings the functions that XLA's CPU computes roughly to within 4 ULP.
 
 use std::f64::consts::E;
 
@@ -34,6 +34,16 @@ impl Writer<'_> {
                 .fold(x.constant(1.0), |rest, n| rest * x * f64::from(n).recip() + 1.0);
             (x.exp() - 1.0).unless(x.abs().lt(0.5), x * series)
         })
+    }
+
+    /// In `float64`, XLA's is 200 ULP out near -0.41.
+    pub(super) fn accurate_log1p(
+        &mut self,
+        x: &Operand,
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let own = self.emit("stablehlo.log_plus_one", std::slice::from_ref(x), "", results);
+        self.formula([x, &own[0]], |[x, own]| own.unless(x.lt(-0.25), (x + 1.0).log()))
     }
 
     /// XLA raises to a rounded third, whose error one step of Newton's method removes.

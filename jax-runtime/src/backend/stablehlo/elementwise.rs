@@ -18,6 +18,9 @@ impl Writer<'_> {
             UnaryOp::Exp if is_rough => return self.accurate_exp(&x[0], results),
             UnaryOp::Expm1 if is_rough => return self.accurate_expm1(&x[0]),
             UnaryOp::Cbrt if is_rough => return self.accurate_cbrt(&x[0], results),
+            UnaryOp::Log1p if dtype == DType::F64 && self.target.has_rough_functions() => {
+                return self.accurate_log1p(&x[0], results);
+            }
             // StableHLO defines these two for signed numbers only.
             UnaryOp::Abs if dtype.is_unsigned() => return Ok(x.to_vec()),
             UnaryOp::Sign if dtype.is_unsigned() => {
