@@ -1,6 +1,6 @@
 //! The Fourier transform of one row, by `rustfft` and `realfft`.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
@@ -70,16 +70,16 @@ fn with_scratch<T: Pod>(
     body: impl FnOnce(&mut [T], &mut [Complex<T>]),
 ) {
     thread_local! {
-        static WORDS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+        static WORDS: Cell<Vec<u64>> = const { Cell::new(Vec::new()) };
     }
-    WORDS.with_borrow_mut(|words| {
-        let bytes = size_of_val(operand) + length * size_of::<Complex<T>>();
-        words.resize(words.len().max(bytes.div_ceil(8)), 0);
-        let (scratch, copy) = cast_slice_mut::<_, T>(words).split_at_mut(2 * length);
-        copy[..operand.len()].copy_from_slice(operand);
-        body(&mut copy[..operand.len()], cast_slice_mut(scratch));
-        if bytes > KEPT_SCRATCH {
-            *words = Vec::new();
-        }
-    });
+    // In another thread-local's destructor this one may be gone, and then nothing is kept.
+    let mut words = WORDS.try_with(Cell::take).unwrap_or_default();
+    let bytes = size_of_val(operand) + length * size_of::<Complex<T>>();
+    words.resize(words.len().max(bytes.div_ceil(8)), 0);
+    let (scratch, copy) = cast_slice_mut::<_, T>(&mut words).split_at_mut(2 * length);
+    copy[..operand.len()].copy_from_slice(operand);
+    body(&mut copy[..operand.len()], cast_slice_mut(scratch));
+    if bytes <= KEPT_SCRATCH {
+        let _ = WORDS.try_with(|kept| kept.set(words));
+    }
 }

@@ -44,14 +44,15 @@ pub(crate) fn with_holes(text: fmt::Arguments<'_>) -> (Message, Vec<Array>) {
 
 /// Leaves a hole for `array`, if a message is being drafted.
 pub(super) fn leave_hole(array: &Array, format: Format) -> bool {
-    DRAFT.with_borrow_mut(|draft| {
-        let Some((Message(pieces), arrays)) = draft else { return false };
-        pieces.push(Piece::Argument(format));
-        arrays.push(array.clone());
-        true
-    })
+    is_being_drafted()
+        && DRAFT.with_borrow_mut(|draft| {
+            let Some((Message(pieces), arrays)) = draft else { return false };
+            pieces.push(Piece::Argument(format));
+            arrays.push(array.clone());
+            true
+        })
 }
 
 pub(super) fn is_being_drafted() -> bool {
-    DRAFT.with_borrow(Option::is_some)
+    DRAFT.try_with(|draft| draft.borrow().is_some()).unwrap_or(false)
 }
