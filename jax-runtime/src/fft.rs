@@ -129,11 +129,11 @@ impl Transform {
         }
         let is_mirrored = goes_back != self.is_inverse;
         for (axis, length, op) in steps {
-            x = if is_mirrored && goes_back { conjugate(&x) } else { x };
+            x = if is_mirrored && goes_back { jnp::conj(&x) } else { x };
             let points = if let Fft::InverseReal(_) = op { length / 2 + 1 } else { length };
             let rows = jnp::moveaxis(resized(&x, axis, points), axis, -1);
             x = jnp::moveaxis(bind(Op::Fft(op), &[&rows]), -1, axis);
-            x = if is_mirrored && !goes_back { conjugate(&x) } else { x };
+            x = if is_mirrored && !goes_back { jnp::conj(&x) } else { x };
         }
 
         let wanted = match options.norm {
@@ -144,10 +144,6 @@ impl Transform {
         let scale = points.powf(f64::from(goes_back) - wanted);
         if scale == 1.0 { x } else { x * scale }
     }
-}
-
-fn conjugate(x: &Array) -> Array {
-    lax::complex(lax::real(x), -lax::imag(x))
 }
 
 /// Cuts an axis, or pads it with zeros.

@@ -233,7 +233,7 @@ fn gradients_at_kinks_are_those_of_jax() {
         ("where", |x| jnp::where_(x.gt(0), x.ln(), 2 * x), &[0.0, -1.0, 4.0], &[NAN, 2.0, 0.25]),
         (
             "norm",
-            |x| x.reshape([2, 2]).square().sum(1).sqrt().square(),
+            |x| linalg::norm(x.reshape([2, 2]), 1).square(),
             &[0.0, 0.0, 0.0, 4.0],
             &[NAN, NAN, 0.0, 8.0],
         ),

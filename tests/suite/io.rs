@@ -119,6 +119,43 @@ fn a_tree_is_stored_by_path_and_must_fit_to_load() {
     }
 }
 
+#[derive(Tree)]
+struct Checkpoint {
+    layers: Vec<Layer>,
+    step: Array,
+}
+
+#[derive(Tree)]
+struct Layer {
+    w: Array,
+    b: Option<Array>,
+}
+
+#[test]
+fn a_derived_tree_is_stored_by_field_in_either_format() {
+    let checkpoint = |start: i32| {
+        let w = (jnp::arange(6) + start).reshape([2, 3]).t().astype(DType::BF16);
+        let layers = vec![Layer { w: -&w, b: Some(w.gt(2)) }, Layer { w, b: None }];
+        Checkpoint { layers, step: Array::from(start).astype(DType::I64) }
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let [npz, tensors] = ["model.npz", "model.safetensors"].map(|name| folder.path().join(name));
+    let (saved, like) = (checkpoint(1), checkpoint(40));
+    save_npz(&npz, &saved).unwrap();
+    save_safetensors(&tensors, &saved).unwrap();
+    for (named, loaded) in [
+        (load_npz(&npz), load_npz_like(&npz, &like)),
+        (load_safetensors(&tensors), load_safetensors_like(&tensors, &like)),
+    ] {
+        assert!(named.unwrap().keys().eq(["layers.0.b", "layers.0.w", "layers.1.w", "step"]));
+        let shown = |tree: &Checkpoint| {
+            let layers = Vec::from_iter(tree.layers.iter().map(|layer| (&layer.w, &layer.b)));
+            format!("{layers:?} {:?}", tree.step)
+        };
+        assert_eq!(shown(&loaded.unwrap()), shown(&saved));
+    }
+}
+
 #[test]
 fn files_that_hold_no_numbers_are_refused() {
     for (name, cause) in [

@@ -16,7 +16,15 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
 
-/// Reads the array in a `.npy` file. See the [module](super) for an example.
+/// Reads the array in a `.npy` file.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// let path = folder.path().join("labels.npy");
+/// # jax::io::save_npy(&path, &jax::array![3, 1])?;
+/// assert_eq!(jax::io::load_npy(&path)?.to_string(), "[3 1]");
+/// # Ok::<(), jax::Error>(())
+/// ```
 ///
 /// # Errors
 ///
@@ -28,7 +36,15 @@ pub fn load_npy(path: impl AsRef<Path>) -> Result<Array> {
     })
 }
 
-/// Writes an array to a `.npy` file. See the [module](super) for an example.
+/// Writes an array to a `.npy` file.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// let path = folder.path().join("mask.npy");
+/// jax::io::save_npy(&path, &jax::array![true, false])?;
+/// assert_eq!(jax::io::load_npy(&path)?.to_string(), "[ True False]");
+/// # Ok::<(), jax::Error>(())
+/// ```
 ///
 /// # Errors
 ///

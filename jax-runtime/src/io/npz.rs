@@ -76,7 +76,15 @@ pub fn load_npz_like<T: Tree + ?Sized>(path: impl AsRef<Path>, like: &T) -> Resu
 }
 
 /// Writes the arrays of a tree to an uncompressed `.npz` file, each under its path, such as
-/// `layers.0.w`. Those of a map are under their keys. See [`load_npz`] for an example.
+/// `layers.0.w`. Those of a map are under their keys.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// let path = folder.path().join("layers.npz");
+/// jax::io::save_npz(&path, &vec![(jax::array![1.0], jax::array![2.0])])?;
+/// assert!(jax::io::load_npz(&path)?.keys().eq(["0.0", "0.1"]));
+/// # Ok::<(), jax::Error>(())
+/// ```
 ///
 /// # Errors
 ///

@@ -96,7 +96,15 @@ pub fn load_safetensors_like<T: Tree + ?Sized>(
 }
 
 /// Writes the arrays of a tree to a `.safetensors` file, each under its path, such as `layers.0.w`.
-/// Those of a map are under their keys. See [`load_safetensors`] for an example.
+/// Those of a map are under their keys.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// let path = folder.path().join("layers.safetensors");
+/// jax::io::save_safetensors(&path, &vec![(jax::array![1.0], jax::array![2.0])])?;
+/// assert!(jax::io::load_safetensors(&path)?.keys().eq(["0.0", "0.1"]));
+/// # Ok::<(), jax::Error>(())
+/// ```
 ///
 /// # Errors
 ///

@@ -23,7 +23,7 @@ pub fn apply_along_axis(
     x: impl Operand,
 ) -> Array {
     let x = x.to_array();
-    let axis = axis_of(&x, axis);
+    let axis = axis_of("apply_along_axis", &x, axis);
     let others = without(x.shape(), &[axis]);
     let lines = moveaxis(&x, axis, -1).reshape([others.iter().product(), x.shape()[axis]]);
     let results = vmap_at(lines, function);

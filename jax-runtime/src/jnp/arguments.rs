@@ -33,9 +33,10 @@ pub(super) fn listed(name: &str, arrays: impl IntoIterator<Item: Operand>) -> Ve
     arrays
 }
 
+/// `axis` counted from the start. If `x` lacks it, the error names the function.
 #[track_caller]
-pub(super) fn axis_of(x: &Array, axis: impl Integer) -> usize {
-    resolve_axis(axis.widened(), x.ndim(), x.ty()).or_raise()
+pub(super) fn axis_of(name: &str, x: &Array, axis: impl Integer) -> usize {
+    resolve_axis(axis.widened(), x.ndim(), x.ty()).map_err(|error| error.context(name)).or_raise()
 }
 
 /// `x` and its one selected axis, or `x` flattened and axis 0 if all are selected.

@@ -2,9 +2,9 @@
 
 use std::f64::consts::TAU;
 
+use super::arguments::axis_of;
 use super::{concatenate, example, in_full_precision, remainder, to_common_inexact, where_};
-use crate::axes::resolve_axis;
-use crate::error::{OrRaise, require};
+use crate::error::require;
 use crate::jit::fused;
 use crate::shape::replaced;
 use crate::{Array, DType, Integer, Operand, lax};
@@ -16,8 +16,7 @@ struct Along(usize);
 impl Along {
     #[track_caller]
     fn new(name: &str, x: &Array, axis: impl Integer) -> Self {
-        let axis = resolve_axis(axis.widened(), x.ndim(), x.ty());
-        Self(axis.map_err(|error| error.context(name)).or_raise())
+        Self(axis_of(name, x, axis))
     }
 
     fn length(self, x: &Array) -> usize {

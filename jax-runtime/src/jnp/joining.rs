@@ -170,7 +170,7 @@ fn cut(x: Array, axis: usize, ends: Dims) -> Vec<Array> {
 #[track_caller]
 pub fn array_split(x: impl Operand, count: usize, axis: impl Integer) -> Vec<Array> {
     let x = x.to_array();
-    let axis = axis_of(&x, axis);
+    let axis = axis_of("array_split", &x, axis);
     require!(
         (1..=MOST_PARTS).contains(&count),
         "array_split: needs from 1 to {MOST_PARTS} parts, got {count}"
@@ -188,7 +188,7 @@ pub fn array_split(x: impl Operand, count: usize, axis: impl Integer) -> Vec<Arr
 #[track_caller]
 pub fn split_at(x: impl Operand, positions: impl Shape, axis: impl Integer) -> Vec<Array> {
     let x = x.to_array();
-    let axis = axis_of(&x, axis);
+    let axis = axis_of("split_at", &x, axis);
     let length = x.shape()[axis] as i128;
     let end = |at: i128| (if at < 0 { at + length } else { at }).clamp(0, length) as usize;
     cut(x, axis, positions.integers().into_iter().chain([length]).map(end).collect())
@@ -203,7 +203,7 @@ pub fn split_at(x: impl Operand, positions: impl Shape, axis: impl Integer) -> V
 #[track_caller]
 pub fn split<const N: usize>(x: impl Operand, axis: impl Integer) -> [Array; N] {
     let x = x.to_array();
-    let axis = axis_of(&x, axis);
+    let axis = axis_of("split", &x, axis);
     require!(
         N > 0 && x.shape()[axis].is_multiple_of(N),
         "split: {N} must divide axis {axis} of {}",
@@ -255,7 +255,7 @@ pub fn dsplit<const N: usize>(x: impl Operand) -> [Array; N] {
 pub fn unstack(x: impl Operand, axis: impl Integer) -> Vec<Array> {
     let x = x.to_array();
     require_axes("unstack", &x, 1);
-    let axis = axis_of(&x, axis);
+    let axis = axis_of("unstack", &x, axis);
     let (count, shape) = (x.shape()[axis], without(x.shape(), &[axis]));
     require!(count <= MOST_PARTS, "unstack: makes at most {MOST_PARTS} parts, got {}", x.ty());
     let parts = cut(x, axis, (1..=count).collect());

@@ -7,7 +7,7 @@ use super::arguments::{counting, laid_along, part};
 use super::elementwise::to_inexact;
 use super::ranges::ramp;
 use super::taking::taken;
-use super::{Mode, moveaxis, where_};
+use super::{Mode, median, moveaxis, where_};
 use crate::error::require;
 use crate::jit::fused;
 use crate::lax::{self, broadcast_trailing, cast};
@@ -107,19 +107,13 @@ impl PadMode {
             Self::Maximum => |x, axis, _, _| x.max(Keep(axis)),
             Self::Minimum => |x, axis, _, _| x.min(Keep(axis)),
             Self::Mean => |x, axis, _, _| rounded_for(x, x.mean(Keep(axis))),
-            Self::Median => |x, axis, _, _| rounded_for(x, median(x, axis)),
+            Self::Median => |x, axis, _, _| rounded_for(x, median(x, Keep(axis))),
         })
     }
 }
 
 fn last(x: &Array, axis: usize) -> Array {
     part(x, axis, x.shape()[axis] - 1..x.shape()[axis])
-}
-
-fn median(x: &Array, axis: usize) -> Array {
-    let (sorted, length) = (x.sort(axis), x.shape()[axis]);
-    let middle = part(&sorted, axis, (length - 1) / 2..length / 2 + 1).mean(Keep(axis));
-    where_(last(&sorted, axis).is_nan(), f32::NAN, middle)
 }
 
 fn rounded_for(x: &Array, statistic: Array) -> Array {

@@ -1,8 +1,8 @@
 //! Polynomials, as vectors of coefficients with that of the highest power first.
 
 use super::{
-    Overlap, arange, concatenate, convolve, example, finfo, flip, fused_pair, to_common_inexact,
-    to_inexact, where_,
+    Overlap, arange, concatenate, convolve, example, finfo, flip, fused_pair, to_common,
+    to_common_inexact, to_inexact, where_,
 };
 use crate::error::require;
 use crate::jit::fused;
@@ -27,8 +27,7 @@ fn padded(p: &Array, before: usize, after: usize) -> Array {
 #[track_caller]
 pub fn polyval(p: impl Operand, x: impl Operand) -> Array {
     fused((), [p.to_array(), x.unsettled()], |(), operands| {
-        let common = lax::promoted(&operands);
-        let [p, x] = operands.map(|x| lax::cast(&x, common.dtype, common.is_weak()));
+        let [p, x] = to_common(operands);
         require!(p.ndim() > 0, "polyval: the coefficients must have an axis, got {}", p.ty());
         let zero = lax::full_like(p.sum(0) + &x, 0);
         let (length, step) = (p.shape()[0], |total: Array, next: Array| total * &x + next);

@@ -1,18 +1,12 @@
 //! Products of vectors and matrices.
 
 use super::arguments::{axis_of, lengthened, require_axes};
-use super::{methods, moveaxis, stack};
+use super::{conj, methods, moveaxis, stack, to_common};
 use crate::axes::resolve_axes;
 use crate::error::{OrRaise, ensure, error, raise, require};
 use crate::jit::fused;
-use crate::lax::{self, cast};
 use crate::shape::{Dims, broadcast_shapes, concatenated, picked};
-use crate::{Array, ArrayType, Integer, Operand, Shape};
-
-fn with_one_dtype(operands: [Array; 2]) -> [Array; 2] {
-    let common = lax::promoted(&operands);
-    operands.map(|x| cast(&x, common.dtype, common.is_weak()))
-}
+use crate::{Array, ArrayType, Integer, Operand, Shape, lax};
 
 /// The last axis of `x` and the one of `y` that it is summed against.
 fn inner_axes(name: &str, x: &Array, y: &Array) -> (usize, usize) {
@@ -36,10 +30,6 @@ fn require_inner_lengths(name: &str, [x, y]: [&Array; 2], [columns, rows]: [usiz
     );
 }
 
-fn conj(x: Array) -> Array {
-    if x.dtype().is_complex() { lax::conj(x) } else { x }
-}
-
 /// The matrix product. A vector counts as a row on the left and a column on the right, and axes
 /// before the last two broadcast.
 ///
@@ -51,7 +41,7 @@ fn conj(x: Array) -> Array {
 pub fn matmul(x: impl Operand, y: impl Operand) -> Array {
     fused((), [x.to_array(), y.to_array()], |(), operands| {
         let (left, right) = inner_axes("matmul", &operands[0], &operands[1]);
-        let [x, y] = with_one_dtype(operands);
+        let [x, y] = to_common(operands);
         if x.ndim() == 1 || y.ndim() <= 2 {
             return lax::dot_general(x, y, (&[left], &[right]), (&[], &[]));
         }
@@ -61,7 +51,7 @@ pub fn matmul(x: impl Operand, y: impl Operand) -> Array {
 
 /// Sums over one of the last `ranks` axes of each operand. The axes before those broadcast.
 fn batched(name: &str, operands: [Array; 2], ranks: [usize; 2], summed: [usize; 2]) -> Array {
-    let [x, y] = with_one_dtype(operands);
+    let [x, y] = to_common(operands);
     require_axes(name, &x, ranks[0]);
     require_axes(name, &y, ranks[1]);
     let (x_batch, x_core) = x.shape().split_at(x.ndim() - ranks[0]);
@@ -94,7 +84,7 @@ pub fn dot(x: impl Operand, y: impl Operand) -> Array {
             return x * y;
         }
         let (left, right) = inner_axes("dot", &x, &y);
-        let [x, y] = with_one_dtype([x, y]);
+        let [x, y] = to_common([x, y]);
         lax::dot_general(x, y, (&[left], &[right]), (&[], &[]))
     })
 }
@@ -150,9 +140,13 @@ pub fn vdot(x: impl Operand, y: impl Operand) -> Array {
 #[track_caller]
 pub fn vecdot(x: impl Operand, y: impl Operand, axis: impl Integer) -> Array {
     let (x, y) = (x.to_array(), y.to_array());
-    fused([axis_of(&x, axis), axis_of(&y, axis)], [x, y], |[left, right], [x, y]| {
-        batched("vecdot", [conj(moveaxis(x, left, -1)), moveaxis(y, right, -1)], [1, 1], [0, 0])
-    })
+    fused(
+        [axis_of("vecdot", &x, axis), axis_of("vecdot", &y, axis)],
+        [x, y],
+        |[left, right], [x, y]| {
+            batched("vecdot", [conj(moveaxis(x, left, -1)), moveaxis(y, right, -1)], [1, 1], [0, 0])
+        },
+    )
 }
 
 /// Matrices times vectors. The axes before theirs broadcast.
@@ -227,7 +221,7 @@ pub fn tensordot(x: impl Operand, y: impl Operand, axes: impl SummedAxes) -> Arr
             x.ty(),
             y.ty()
         );
-        let [x, y] = with_one_dtype([x, y]);
+        let [x, y] = to_common([x, y]);
         lax::dot_general(x, y, (&left, &right), (&[], &[]))
     })
 }

@@ -75,7 +75,7 @@ fn kept(name: &str, sorted: Array, is_kept: Array, options: &SizeOptions) -> Arr
 /// The distinct elements or slices, followed by the results of [`runs`] but the first.
 #[track_caller]
 fn distinct(name: &str, x: &Array, options: &UniqueOptions, with_order: bool) -> Arrays {
-    let axis = options.axis.map(|axis| axis_of(x, axis));
+    let axis = options.axis.map(|axis| axis_of(name, x, axis));
     let parameters = (axis, options.equal_nan, with_order);
     let mut results =
         fused_many(parameters, std::slice::from_ref(x), |(axis, equal_nan, with_order), x| {
@@ -174,7 +174,7 @@ pub fn unique_all_with(
 ) -> (Array, Array, Array, Array) {
     let (x, options) = (x.to_array(), options.into());
     let found = distinct("unique_all", &x, &options, true);
-    let size = found[0].shape()[options.axis.map_or(0, |axis| axis_of(&x, axis))];
+    let size = found[0].shape()[options.axis.map_or(0, |axis| axis_of("unique_all", &x, axis))];
     let facts = fused_many(size, &found[1..], |size, operands| {
         let (is_first, order) = (&operands[0], &operands[1]);
         let bounds = positions(is_first, size.saturating_add(1));

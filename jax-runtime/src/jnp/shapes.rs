@@ -94,7 +94,7 @@ pub fn matrix_transpose(x: impl Operand) -> Array {
 pub fn swapaxes(x: impl Operand, first: impl Integer, second: impl Integer) -> Array {
     let x = x.to_array();
     let mut permutation: Dims = (0..x.ndim()).collect();
-    permutation.swap(axis_of(&x, first), axis_of(&x, second));
+    permutation.swap(axis_of("swapaxes", &x, first), axis_of("swapaxes", &x, second));
     lax::transpose(x, &permutation)
 }
 
@@ -127,8 +127,9 @@ pub fn moveaxis(x: impl Operand, from: impl Shape, to: impl Shape) -> Array {
 #[track_caller]
 pub fn rollaxis(x: impl Operand, axis: impl Integer, start: impl Integer) -> Array {
     let x = x.to_array();
-    let start = if start.widened() == x.ndim() as i128 { x.ndim() } else { axis_of(&x, start) };
-    let axis = axis_of(&x, axis);
+    let start =
+        if start.widened() == x.ndim() as i128 { x.ndim() } else { axis_of("rollaxis", &x, start) };
+    let axis = axis_of("rollaxis", &x, axis);
     moveaxis(x, axis, start - usize::from(axis < start))
 }
 

@@ -50,7 +50,7 @@ pub fn sort(x: impl Operand, axis: impl Integer) -> Array {
 #[track_caller]
 pub fn sort_with(x: impl Operand, axis: impl Integer, order: Order) -> Array {
     let x = x.to_array();
-    fused((axis_of(&x, axis), order), [x], |(axis, order), x| {
+    fused((axis_of("sort", &x, axis), order), [x], |(axis, order), x| {
         lax::rev(&lax::sort(&x, axis, 1)[0], &order.reversed(axis))
     })
 }
@@ -74,7 +74,9 @@ pub fn argsort(x: impl Operand, axis: impl Integer) -> Array {
 #[track_caller]
 pub fn argsort_with(x: impl Operand, axis: impl Integer, order: Order) -> Array {
     let x = x.to_array();
-    fused((axis_of(&x, axis), order), [x], |(axis, order), x| sorting_indices(&x, axis, order))
+    fused((axis_of("argsort", &x, axis), order), [x], |(axis, order), x| {
+        sorting_indices(&x, axis, order)
+    })
 }
 
 /// The indices that sort by the last of `keys`, and where it ties by the one before, and so on.
@@ -88,7 +90,7 @@ pub fn lexsort(keys: impl IntoIterator<Item: Operand>, axis: impl Integer) -> Ar
     let mut keys: Vec<_> = keys.into_iter().map(|key| key.to_array()).collect();
     require!(!keys.is_empty(), "lexsort: there must be at least one key");
     keys.reverse();
-    fused_list(axis_of(&keys[0], axis), &keys, |axis, keys| {
+    fused_list(axis_of("lexsort", &keys[0], axis), &keys, |axis, keys| {
         sorting_indices(keys, axis, Order::Ascending)
     })
 }
@@ -140,7 +142,7 @@ fn partitioned(
 #[track_caller]
 pub fn partition(x: impl Operand, kth: impl Integer, axis: impl Integer) -> Array {
     let x = x.to_array();
-    let place = (kth.widened(), axis_of(&x, axis));
+    let place = (kth.widened(), axis_of("partition", &x, axis));
     partitioned("partition", x, place, [sort, super::flip])
 }
 
@@ -152,7 +154,7 @@ pub fn partition(x: impl Operand, kth: impl Integer, axis: impl Integer) -> Arra
 #[track_caller]
 pub fn argpartition(x: impl Operand, kth: impl Integer, axis: impl Integer) -> Array {
     let x = x.to_array();
-    let place = (kth.widened(), axis_of(&x, axis));
+    let place = (kth.widened(), axis_of("argpartition", &x, axis));
     partitioned("argpartition", x, place, [argsort, sort])
 }
 

@@ -125,7 +125,7 @@ fn along_axis(name: &str, x: &Array, indices: &Array, axis: usize) -> Vec<Array>
 #[track_caller]
 pub fn take_along_axis(x: impl Operand, indices: impl Operand, axis: impl Integer) -> Array {
     let x = x.to_array();
-    fused(axis_of(&x, axis), [x, indices.to_array()], |axis, [x, indices]| {
+    fused(axis_of("take_along_axis", &x, axis), [x, indices.to_array()], |axis, [x, indices]| {
         x.at(along_axis("take_along_axis", &x, &indices, axis)).mode(Mode::Fill).get()
     })
 }
@@ -148,7 +148,7 @@ pub fn put_along_axis(
 ) -> Array {
     let x = x.to_array();
     fused(
-        axis_of(&x, axis),
+        axis_of("put_along_axis", &x, axis),
         [x, indices.to_array(), values.unsettled()],
         |axis, [x, indices, values]| {
             x.at(along_axis("put_along_axis", &x, &indices, axis)).set(values)

@@ -5,7 +5,7 @@ use crate::error::{OrRaise, require};
 use crate::jit::fused;
 use crate::jnp::{self, to_inexact};
 use crate::shape::picked;
-use crate::{Array, Axes, Operand, lax};
+use crate::{Array, Axes, Operand};
 
 /// A norm of a matrix. Each variant gives NumPy's `ord` for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,11 +26,6 @@ pub enum MatrixNorm {
     Infinity,
     /// `-inf`: the smallest such sum.
     MinusInfinity,
-}
-
-/// The squared magnitudes.
-pub(super) fn squared(x: &Array) -> Array {
-    if x.dtype().is_complex() { lax::real(x).square() + lax::imag(x).square() } else { x.square() }
 }
 
 /// The Euclidean norm over `axes`. Over a matrix's two that is the Frobenius norm.
@@ -63,7 +58,7 @@ pub fn vector_norm(x: impl Operand, order: f64, axes: impl Axes) -> Array {
         let norm = match f64::from_bits(order) {
             0.0 => x.ne(0).astype(x.dtype().real()).sum(axes),
             1.0 => x.abs().sum(axes),
-            2.0 => squared(&x).sum(axes).sqrt(),
+            2.0 => jnp::squared_size(x).sum(axes).sqrt(),
             f64::INFINITY => largest(&x.abs(), axes),
             f64::NEG_INFINITY => x.abs().min(axes),
             order => x.abs().pow(order).sum(axes).pow(order.recip()),

@@ -264,7 +264,7 @@ fn least_squares(operands: &[Array], rtol: Option<&Array>) -> [Array; 4] {
         let p = pinv_with(a, &rtol);
         pinv_tangent(a, &p, da).matmul(b) + p.matmul(db)
     })(&(a.clone(), columns.clone()));
-    let residuals = super::norms::squared(&(columns - a.matmul(&x))).sum(0);
+    let residuals = jnp::squared_size(columns - a.matmul(&x)).sum(0);
     let s = svd_with(&a, Extent::Reduced).1;
     [if b.ndim() == 1 { x.flatten() } else { x }, residuals, are_significant(&s, &rtol).sum(..), s]
 }

@@ -2,10 +2,10 @@
 
 use crate::error::{OrRaise, require};
 use crate::jit::fused;
-use crate::jnp::{self, default_float, reduction, to_inexact};
+use crate::jnp::{self, default_float, reduction, to_full_precision, to_inexact};
 use crate::shape::picked;
 use crate::special::{logsumexp, masked};
-use crate::{Array, Axes, DType, Keep, Operand, lax};
+use crate::{Array, Axes, Keep, Operand, lax};
 
 /// `x` less its maximum, which changes no softmax and keeps `exp` from overflowing.
 fn shifted(x: &Array, axes: &[usize]) -> Array {
@@ -99,9 +99,8 @@ pub fn standardize(x: impl Operand, axes: impl Axes) -> Array {
 #[track_caller]
 pub fn standardize_with(x: impl Operand, axes: impl Axes, epsilon: impl Operand) -> Array {
     fused(axes.selection(), [x.to_array(), epsilon.unsettled()], |axes, [x, epsilon]| {
-        let x = to_inexact(&x);
         // The squares of 16-bit floats overflow early.
-        let wide = lax::cast(&x, x.dtype().promote(DType::F32), x.is_weak());
+        let (x, wide) = (to_inexact(&x), to_full_precision(&x));
         let centred = &wide - wide.mean(Keep(axes.clone()));
         let scale = lax::rsqrt(centred.square().mean(Keep(axes)) + epsilon);
         lax::cast(&(centred * scale), x.dtype(), x.is_weak())

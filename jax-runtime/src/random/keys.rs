@@ -14,6 +14,10 @@ pub struct Key(Array);
 
 impl Key {
     /// The shape of an array of keys; one key has no axes.
+    ///
+    /// ```
+    /// assert_eq!(jax::random::split_many(jax::random::key(0), [2, 3]).shape(), [2, 3]);
+    /// ```
     pub fn shape(&self) -> &[usize] {
         self.0.shape().split_last().map_or(&[], |(_, shape)| shape)
     }

@@ -50,6 +50,8 @@ fn axes_shapes_and_indices_that_do_not_fit() {
     check!(|x, y| x.reshape(y.shape()), "reshape", m, "[4]");
     check!(|x, y| y.broadcast_to(x.shape()), v, "[2,3]");
     check!(|x, y| x.sum(y.size()), "sum", "axis 4", m);
+    check!(|x, y| x.sort(y.size()), "sort", "axis 4", m);
+    check!(|x, y| jnp::take_along_axis(x, y, 2), "take_along_axis", "axis 2", m);
     check!(|x, y| nn::softmax(x, y.size()), "axis 4", m);
     check!(|x, y| x.get((y, 0, 0)), "3 indices", m);
     check!(|x, y| y.get(x), "integer", m);

@@ -42,6 +42,11 @@ pub(crate) fn on_each_part(x: &Array, f: impl Fn(&Array) -> Array) -> Array {
     if x.dtype().is_complex() { lax::complex(f(&real(x)), f(&imag(x))) } else { f(x) }
 }
 
+/// The squared magnitudes, without taking a root.
+pub(crate) fn squared_size(x: Array) -> Array {
+    if x.dtype().is_complex() { x.real().square() + x.imag().square() } else { x.square() }
+}
+
 pub use conj as conjugate;
 
 methods! {

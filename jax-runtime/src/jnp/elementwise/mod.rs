@@ -44,6 +44,12 @@ pub(crate) fn promoted_inexact(operands: &[Array]) -> DType {
     inexact(promoted(operands)).dtype
 }
 
+/// The operands in the dtype that they promote to.
+pub(crate) fn to_common<const N: usize>(operands: [Array; N]) -> [Array; N] {
+    let common = promoted(&operands);
+    operands.map(|x| cast(&x, common.dtype, common.is_weak()))
+}
+
 /// Converts `operands` to the inexact dtype in which they meet, without broadcasting.
 #[track_caller]
 pub(crate) fn to_common_inexact<const N: usize>(operands: [Array; N]) -> [Array; N] {

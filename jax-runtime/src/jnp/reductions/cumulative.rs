@@ -2,10 +2,9 @@
 
 use super::folds::{neutral, without_nan};
 use super::widened;
-use crate::axes::resolve_axis;
-use crate::error::OrRaise;
 use crate::ir::{Op, Reducer};
 use crate::jit::{bind, fused};
+use crate::jnp::arguments::axis_of;
 use crate::jnp::{example, methods};
 use crate::shape::replaced;
 use crate::{Array, DType, Integer, Operand, lax};
@@ -16,8 +15,7 @@ macro_rules! running {
         #[track_caller]
         pub fn $name(x: impl Operand, axis: impl Integer $(, $options: Cumulative)?) -> Array {
             let x = x.to_array();
-            let axis = resolve_axis(axis.widened(), x.ndim(), x.ty());
-            let axis = axis.map_err(|error| error.context(stringify!($name))).or_raise();
+            let axis = axis_of(stringify!($name), &x, axis);
             fused((axis, $($options)?), [x], |($axis, $($options)?), [$x]| $body)
         }
     )*};

@@ -5,7 +5,8 @@ use crate::axes::AxisSelection;
 use crate::error::require;
 use crate::jit::fused;
 use crate::jnp::{
-    example, in_full_precision, methods, on_each_part, to_common_inexact, to_full_precision, where_,
+    example, in_full_precision, methods, on_each_part, squared_size, to_common_inexact,
+    to_full_precision, where_,
 };
 use crate::lax::{self, cast};
 use crate::shape::picked;
@@ -30,10 +31,6 @@ reductions! {
     /// As [`std`](fn@std), without the NaNs.
     #[doc = example!(nanstd(array![1.0, f32::NAN, 5.0], ..) => "2.0")]
     nanstd |x, axes| nanstd_with(x, axes, Variance::default());
-}
-
-fn squared_size(x: Array) -> Array {
-    if x.dtype().is_complex() { x.real().square() + x.imag().square() } else { x.square() }
 }
 
 /// How many elements `mask` keeps for each result.
