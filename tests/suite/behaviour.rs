@@ -87,6 +87,15 @@ fn float64_is_granted_unless_narrowing_is_set() {
     }
 }
 
+/// A warning goes past the test harness, so this runs the test above again and reads the output.
+#[test]
+fn narrowing_is_warned_of() {
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = child.args(["float64_is_granted_unless", "--nocapture"]).output().unwrap();
+    let text = String::from_utf8(output.stderr).unwrap();
+    assert!(text.contains("float64 is narrowed to float32"), "{text}");
+}
+
 #[test]
 fn an_ndarray_is_an_operand() {
     check!(|_x, _m| (jnp::sin(ndarray::array![0.5f32, 2.0]) * 100).round() => "float32[2] [48. 91.]");

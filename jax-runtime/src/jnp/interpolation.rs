@@ -1,8 +1,8 @@
 //! Linear interpolation between samples.
 
 use super::{
-    Side, concatenate, example, remainder, require_real, searchsorted_with, to_common_inexact,
-    where_,
+    Side, concatenate, example, heaviside, remainder, require_real, searchsorted_with,
+    to_common_inexact, where_,
 };
 use crate::error::require;
 use crate::jit::fused;
@@ -92,7 +92,11 @@ fn on_lines(x: &Array, xs: &Array, ys: &Array) -> Array {
     let left = (&right - 1).maximum(0);
     let (start, height) = (xs.get(&left), ys.get(&left));
     let width = xs.get(&right) - &start;
-    let is_flat = width.eq(0);
-    let fraction = where_(&is_flat, 0, (x - start) / where_(&is_flat, 1, width));
-    &height + fraction * (ys.get(right) - &height)
+    let (is_step, run, top) = (width.eq(0), x - start, ys.get(right));
+    let fraction = where_(&is_step, heaviside(&run, 1), &run / where_(&is_step, 1, width));
+    // An infinity or NaN must not spread to the sample beside it, which gives it no weight.
+    let share = |y: &Array, weight: &Array| where_(weight.eq(0), 0, y * weight);
+    let mixed = share(&height, &(1 - &fraction)) + share(&top, &fraction);
+    let rise = top - &height;
+    where_(rise.is_finite(), height + fraction * &rise, mixed)
 }

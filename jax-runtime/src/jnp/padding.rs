@@ -102,7 +102,7 @@ impl PadMode {
                 let edge = to_inexact(&last(x, axis).squeeze(axis));
                 let inwards = ramp(&lax::full_like(&edge, end), &edge, width, false);
                 let outwards = moveaxis(lax::rev(inwards, &[0]), 0, axis);
-                if x.dtype().is_inexact() { outwards } else { outwards.floor() }
+                if x.dtype().is_integer() { outwards.floor() } else { outwards }
             },
             Self::Maximum => |x, axis, _, _| x.max(Keep(axis)),
             Self::Minimum => |x, axis, _, _| x.min(Keep(axis)),
@@ -117,7 +117,7 @@ fn last(x: &Array, axis: usize) -> Array {
 }
 
 fn rounded_for(x: &Array, statistic: Array) -> Array {
-    if x.dtype().is_inexact() { statistic } else { super::round(statistic) }
+    if x.dtype().is_integer() { super::round(statistic) } else { statistic }
 }
 
 /// Goes back and forth over the axis, passing over `skipped` elements at each turn.

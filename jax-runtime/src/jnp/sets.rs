@@ -75,7 +75,7 @@ fn kept(name: &str, sorted: Array, is_kept: Array, options: &SizeOptions) -> Arr
 /// The distinct elements or slices, followed by the results of [`runs`] but the first.
 #[track_caller]
 fn distinct(name: &str, x: &Array, options: &UniqueOptions, with_order: bool) -> Arrays {
-    let axis = options.axis.map(|axis| axis_of(name, x, axis));
+    let axis = if let Some(axis) = options.axis { Some(axis_of(name, x, axis)) } else { None };
     let parameters = (axis, options.equal_nan, with_order);
     let mut results =
         fused_many(parameters, std::slice::from_ref(x), |(axis, equal_nan, with_order), x| {

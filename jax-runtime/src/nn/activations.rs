@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 use crate::axes::resolve_axis;
 use crate::error::{OrRaise, require};
 use crate::jit::fused;
-use crate::jnp::{self, pairwise, to_inexact, where_};
+use crate::jnp::{self, pairwise_inexact, to_inexact, where_};
 use crate::{Array, Integer, Operand, custom_jvp, lax, special};
 
 pub use {hard_silu as hard_swish, silu as swish};
@@ -33,7 +33,7 @@ macro_rules! activations {
         })
     };
     (@call $name:ident |$x:ident, $parameter:ident| $body:expr) => {
-        pairwise(stringify!($name), [$x.unsettled(), $parameter.unsettled()], |x, parameter| {
+        pairwise_inexact(stringify!($name), [$x.unsettled(), $parameter.unsettled()], |x, parameter| {
             let ($x, $parameter) = (&to_inexact(&x), &to_inexact(&parameter));
             $body
         })

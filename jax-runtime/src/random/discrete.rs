@@ -125,7 +125,7 @@ pub fn choice_with(key: Key, x: impl Operand, shape: impl Shape, options: Choice
     let (x, shape) = (x.unsettled(), shape.request().shape);
     // A count is not written out, since it may be far larger than the sample.
     let count = x.host_integer().and_then(|count| usize::try_from(count).ok());
-    let rows = count.is_none().then(|| population("choice", x.settled()));
+    let rows = if count.is_none() { Some(population("choice", x.settled())) } else { None };
     let length = count.unwrap_or_else(|| rows.as_ref().map_or(0, |rows| rows.shape()[0]));
     crate::ArrayType::new(DType::I32, &shape).check_limits().or_raise();
     let draws: usize = shape.iter().product();

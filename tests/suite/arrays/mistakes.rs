@@ -54,5 +54,11 @@ fn axes_shapes_and_indices_that_do_not_fit() {
     check!(|x, y| jnp::take_along_axis(x, y, 2), "take_along_axis", "axis 2", m);
     check!(|x, y| nn::softmax(x, y.size()), "axis 4", m);
     check!(|x, y| x.get((y, 0, 0)), "3 indices", m);
+    check!(|x, _y| random::choice(random::key(0), x.sum(..), 1), "choice", "float32[]");
     check!(|x, y| y.get(x), "integer", m);
+    check!(
+        |x, _y| jnp::unique_with(x, jnp::UniqueOptions { axis: Some(2), ..3.into() }),
+        "axis 2",
+        m
+    );
 }

@@ -136,6 +136,8 @@ family! {
     (i, j) "jnp.logical_and(i, j)" => jnp::logical_and(i, j);
     (i, j) "jnp.logical_or(i, j)" => jnp::logical_or(i, j);
     (i, j) "jnp.logical_xor(i, j)" => jnp::logical_xor(i, j);
+    (mask) "jnp.left_shift(mask, mask), jnp.right_shift(mask, ~mask)" => (jnp::left_shift(mask, mask), jnp::right_shift(mask, !mask));
+    (bytes) "jnp.divide(bytes, 256), jnp.hypot(-300, bytes)" => (jnp::divide(bytes, 256), jnp::hypot(-300, bytes));
     (i, shifts) "jnp.left_shift(i, shifts)" => jnp::left_shift(i, shifts);
     (i, shifts) "jnp.right_shift(i, shifts)" => jnp::right_shift(i, shifts);
     (bytes) "jnp.right_shift(bytes, 2)" => jnp::right_shift(bytes, 2);

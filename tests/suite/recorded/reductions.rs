@@ -71,6 +71,7 @@ family! {
     (holes) "jnp.nanvar(holes, 1, ddof=1)" => jnp::nanvar_with(holes, 1, SAMPLE);
     (holes) "jnp.nanstd(holes, 1, ddof=1)" => jnp::nanstd_with(holes, 1, SAMPLE);
     (a, positive) "jnp.average(a, weights=positive)" => jnp::average(a, positive, ..);
+    (cube, square) "jnp.average(cube[..., :3], (2, 1), abs(square))" => jnp::average(cube.get((.., .., ..3)), square.abs(), [2, 1]);
     (cube, counts) "jnp.average(cube, 1, counts, keepdims=True)" => jnp::average(cube, counts, Keep(1));
     (a, z, w) "[*map(jnp.cov, [a, z, w])]" => [a, z, w].map(jnp::cov);
     (a) "jnp.cov(a, rowvar=False, ddof=0)" => jnp::cov_with(a, Covariance { rowvar: false, ddof: 0, ..Default::default() });

@@ -9,6 +9,8 @@ family! {
     let knots = "farray([-2, -0.5, 1.25])";
     let repeated = "farray([-1, 1, 1, 2])";
     let four = "farray([1.5, -0.5, 2, 0.25])";
+    let halves = "farray(np.arange(13) / 2)";
+    let holes = "farray([1, inf, inf, 2, nan, -inf, 3])";
     let phases = "farray([[0, 3, -3, 9.5, 1], [-7, 7, 6, -0.5, 20]])";
     let many = "farray(np.cos(np.arange(40)))";
 
@@ -27,6 +29,8 @@ family! {
 
     (a, knots, v) "jnp.interp(a, knots, v)" => jnp::interp(a, knots, v);
     (edges, repeated, four) "jnp.interp(edges, repeated, four)" => jnp::interp(edges, repeated, four), no_gradient;
+    (edges, repeated, four) "jnp.interp(edges, repeated[:3], four[:3])" => jnp::interp(edges, repeated.get(..3), four.get(..3)), no_gradient;
+    (halves, holes) "jnp.interp(halves, jnp.arange(7), holes)" => jnp::interp(halves, jnp::arange(7), holes), no_gradient;
     (a, v) "jnp.interp(a, v[:1], v[1:2])" => jnp::interp(a, v.get(..1), v.get(1..2));
     (a, knots, z) "jnp.interp(a, knots, z[0], 9.0, 'extrapolate')" => jnp::interp_with(a, knots, z.get(0), Interpolation { left: Beyond::Value(9.0), right: Beyond::Extrapolate, period: None });
     (a, knots, v) "jnp.interp(a, knots, v, period=3.0)" => jnp::interp_with(a, knots, v, Interpolation { period: Some(3.0), ..Default::default() }), tolerance(1e-5);

@@ -63,6 +63,7 @@ family! {
     (a, i) "[jnp.pad(x, (2, 1), 'linear_ramp', end_values=3) for x in (a, i)]" => [a, i].map(|x| jnp::pad_with(x, (2, 1), PadMode::LinearRamp(3.into())));
     (a) "[jnp.pad(a, 1, m) for m in ('maximum', 'minimum')]" => [PadMode::Maximum, PadMode::Minimum].map(|mode| jnp::pad_with(a, 1, mode));
     (a, i) "[jnp.pad(x, 1, 'mean') for x in (a, i)]" => [a, i].map(|x| jnp::pad_with(x, 1, PadMode::Mean));
+    (mask) "[jnp.pad(mask, 1, mode) for mode in ('mean', 'median', 'linear_ramp')]" => [PadMode::Mean, PadMode::Median, PadMode::LinearRamp(0.into())].map(|mode| jnp::pad_with(mask, 1, mode));
     (a, i) "[jnp.pad(x, 1, 'median') for x in (a, i)]" => [a, i].map(|x| jnp::pad_with(x, 1, PadMode::Median));
 
     (cube) "jnp.apply_along_axis(lambda x: jnp.outer(x, x[:1]), 1, cube)" => jnp::apply_along_axis(|x| jnp::outer(&x, x.get(..1)), 1, cube);

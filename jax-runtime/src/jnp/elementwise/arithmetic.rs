@@ -42,7 +42,7 @@ binary! {
     multiply |x, y| arithmetic(BinaryOp::Mul, x, y);
     /// `x / y` in floating point. The `/` operator truncates integers, as in Rust.
     #[doc = example!(divide(7, 2) => "3.5")]
-    divide |x, y| lax::div(to_inexact(&x), to_inexact(&y));
+    divide(inexact) |x, y| lax::div(to_inexact(&x), to_inexact(&y));
     /// `x / y`, rounded down.
     #[doc = example!(floor_divide(array![7, -7], 2) => "[ 3 -4]")]
     floor_divide |x, y| {
@@ -69,7 +69,7 @@ binary! {
     fmod |x, y| x % nonzero_if_integer(numeric(&y));
     /// `x` to the power `y`, in floating point.
     #[doc = example!(float_power(2, -1) => "0.5")]
-    float_power |x, y| lax::pow(to_inexact(&x), to_inexact(&y));
+    float_power(inexact) |x, y| lax::pow(to_inexact(&x), to_inexact(&y));
     /// The larger operand, or NaN if either is.
     #[doc = example!(maximum(array![1, 5], 3) => "[3 5]")]
     maximum |x, y| arithmetic(BinaryOp::Max, x, y);
@@ -84,7 +84,7 @@ binary! {
     fmin |x, y| where_(x.lt(&y) | y.is_nan(), &x, &y);
     /// 0 where `x` is negative, `y` where it is zero, and 1 where it is positive.
     #[doc = example!(heaviside(array![-3, 0, 2], 0.5) => "[0.  0.5 1. ]")]
-    heaviside |x, y| {
+    heaviside(inexact) |x, y| {
         require_real("heaviside", &x);
         let x = to_inexact(&x);
         where_(x.lt(0), 0, where_(x.gt(0), 1, where_(x.is_nan(), &x, y)))
@@ -98,7 +98,7 @@ binary! {
 }
 
 /// Booleans as integers, for the functions that have no logical meaning.
-fn numeric(x: &Array) -> Array {
+pub(super) fn numeric(x: &Array) -> Array {
     if x.dtype() == DType::Bool { x.astype(default_integer()) } else { x.clone() }
 }
 

@@ -44,16 +44,16 @@ unary! {
 binary! {
     /// `sqrt(x * x + y * y)`, without overflow or underflow.
     #[doc = example!(hypot(3, 4) ~ "5.000")]
-    hypot |x, y| {
+    hypot(inexact) |x, y| {
         require_real("hypot", &x);
         in_full_precision(&x, |x| lax::abs(lax::complex(&x, lax::cast(&y, x.dtype(), y.is_weak()))))
     };
     /// `log(exp(x) + exp(y))`, without overflow.
     #[doc = example!(logaddexp(1000, 1000) ~ "1000.693")]
-    logaddexp |x, y| add_logarithms("logaddexp", &x, &y, 1.0);
+    logaddexp(inexact) |x, y| add_logarithms("logaddexp", &x, &y, 1.0);
     /// `log2(exp2(x) + exp2(y))`, without overflow.
     #[doc = example!(logaddexp2(1000, 1000) ~ "1001.000")]
-    logaddexp2 |x, y| add_logarithms("logaddexp2", &x, &y, LN_2);
+    logaddexp2(inexact) |x, y| add_logarithms("logaddexp2", &x, &y, LN_2);
 }
 
 fn binary_logarithm(x: &Array) -> Array {

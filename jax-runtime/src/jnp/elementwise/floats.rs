@@ -61,13 +61,13 @@ unary! {
 binary! {
     /// The magnitude of `x` with the sign of `y`.
     #[doc = example!(copysign(array![1, -2], -0.0) => "[-1. -2.]")]
-    copysign |x, y| {
+    copysign(inexact) |x, y| {
         let magnitude = real_float("copysign", &x).abs();
         where_(signbit(y), -&magnitude, &magnitude)
     };
     /// The float next to `x` in the direction of `y`.
     #[doc = example!(nextafter(1.0, 2.0) => "1.0000001")]
-    nextafter |x, y| lax::nextafter(real_float("nextafter", &x), to_inexact(&y));
+    nextafter(inexact) |x, y| lax::nextafter(real_float("nextafter", &x), to_inexact(&y));
 }
 
 fn real_float(name: &str, x: &Array) -> Array {

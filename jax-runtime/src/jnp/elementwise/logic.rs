@@ -1,5 +1,6 @@
 //! Comparisons, and operations on truth values and bits.
 
+use super::arithmetic::numeric;
 use super::{arithmetic, binary, to_common_inexact, unary};
 use crate::ir::{BinaryOp, CompareOp, Op};
 use crate::jit::{bind, fused};
@@ -47,10 +48,10 @@ binary! {
     bitwise_xor |x, y| arithmetic(BinaryOp::Xor, x, y);
     /// `x << y`.
     #[doc = example!(left_shift(3, 2) => "12")]
-    left_shift |x, y| arithmetic(BinaryOp::ShiftLeft, x, y);
+    left_shift |x, y| arithmetic(BinaryOp::ShiftLeft, numeric(&x), numeric(&y));
     /// `x >> y`, keeping the sign of a signed integer.
     #[doc = example!(right_shift(-12, 2) => "-3")]
-    right_shift |x, y| arithmetic(BinaryOp::ShiftRightArithmetic, x, y);
+    right_shift |x, y| arithmetic(BinaryOp::ShiftRightArithmetic, numeric(&x), numeric(&y));
     /// Whether both operands are nonzero.
     #[doc = example!(logical_and(array![0, 5], 2) => "[False  True]")]
     logical_and |x, y| truth(x) & truth(y);

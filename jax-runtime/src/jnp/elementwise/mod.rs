@@ -91,6 +91,26 @@ pub(crate) fn pairwise(
     })
 }
 
+/// As [`pairwise`] for a function of floats. A Rust integer need not fit the dtype of the integers
+/// that it meets, as in `divide(samples, 32768)`, since both become floats.
+#[track_caller]
+pub(crate) fn pairwise_inexact(
+    name: &'static str,
+    mut operands: [Array; 2],
+    body: fn(Array, Array) -> Array,
+) -> Array {
+    for (own, other) in [(0, 1), (1, 0)] {
+        let (dtype, number) = (operands[own].dtype(), operands[other].host_integer());
+        if dtype.is_integer()
+            && operands[own].host_integer().is_none()
+            && number.is_some_and(|number| !dtype.integer_range().contains(&number))
+        {
+            operands[own] = to_inexact(&operands[own]);
+        }
+    }
+    pairwise(name, operands, body)
+}
+
 /// Applies a primitive to operands of one type. Booleans add by `or` and multiply by `and`.
 pub(crate) fn arithmetic(op: BinaryOp, x: Array, y: Array) -> Array {
     let op = match (op, x.dtype()) {
@@ -115,11 +135,13 @@ macro_rules! unary {
 }
 
 macro_rules! binary {
-    ($($(#[$doc:meta])* $name:ident |$x:ident, $y:ident| $body:expr;)*) => {$(
+    (@call inexact: $($arguments:expr),*) => { super::pairwise_inexact($($arguments),*) };
+    (@call $($arguments:expr),*) => { super::pairwise($($arguments),*) };
+    ($($(#[$doc:meta])* $name:ident $(($kind:ident))? |$x:ident, $y:ident| $body:expr;)*) => {$(
         $(#[$doc])*
         #[track_caller]
         pub fn $name(x: impl $crate::Operand, y: impl $crate::Operand) -> $crate::Array {
-            super::pairwise(stringify!($name), [x.unsettled(), y.unsettled()], |$x, $y| $body)
+            binary!(@call $($kind:)? stringify!($name), [x.unsettled(), y.unsettled()], |$x, $y| $body)
         }
     )*};
 }

@@ -57,7 +57,7 @@ unary! {
 binary! {
     /// The angle whose tangent is `x / y`, in the quadrant of the point `(y, x)`.
     #[doc = example!(arctan2(1, -1) ~ "2.356")]
-    arctan2 |x, y| lax::atan2(to_inexact(&x), to_inexact(&y));
+    arctan2(inexact) |x, y| lax::atan2(to_inexact(&x), to_inexact(&y));
 }
 
 fn cardinal_sine(x: Array) -> Array {

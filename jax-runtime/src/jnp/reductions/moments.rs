@@ -1,8 +1,8 @@
 //! Means, variances and covariances. They are computed in at least 32 bits.
 
 use super::{count, mask_for, reduction_with, reductions};
-use crate::axes::AxisSelection;
-use crate::error::require;
+use crate::axes::{AxisSelection, resolve_axes};
+use crate::error::{OrRaise, require};
 use crate::jit::fused;
 use crate::jnp::{
     example, in_full_precision, methods, on_each_part, squared_size, to_common_inexact,
@@ -118,21 +118,28 @@ fn spread(
     )
 }
 
-/// The weighted mean. `weights` has the shape of `x`, or that of its reduced axes in their order in `x`.
+/// The weighted mean. `weights` has the shape of `x`, or that of its reduced axes in the order named.
 #[doc = example!(average(array![1, 5], array![3, 1], ..) => "2.0")]
 #[track_caller]
 pub fn average(x: impl Operand, weights: impl Operand, axes: impl Axes) -> Array {
-    let operands = [x.to_array(), weights.to_array()];
-    reduction_with("average", operands, axes.selection(), (), |(), operands, axes| {
+    let (operands, selection) = ([x.to_array(), weights.to_array()], axes.selection());
+    let named = selection.axes.clone();
+    reduction_with("average", operands, selection, named, |named, operands, axes| {
         let [x, mut weights] = to_common_inexact(operands);
         if weights.shape() != x.shape() {
+            let named = match named {
+                Some(named) => resolve_axes(&named, x.ndim(), x.ty()).or_raise(),
+                None => axes.into(),
+            };
             require!(
-                *weights.shape() == *picked(x.shape(), axes),
-                "average: the weights must have the shape of {} or of its axes {axes:?}, got {}",
+                *weights.shape() == *picked(x.shape(), &named),
+                "average: the weights must have the shape of {} or of its axes {named:?}, got {}",
                 x.ty(),
                 weights.ty()
             );
-            weights = lax::broadcast_in_dim(weights, x.shape(), axes);
+            let mut order = Vec::from_iter(0..named.len());
+            order.sort_by_key(|&own| named[own]);
+            weights = lax::broadcast_in_dim(lax::transpose(weights, &order), x.shape(), axes);
         }
         let weights = to_full_precision(&weights);
         in_full_precision(&x, |x| (x * &weights).sum(axes) / weights.sum(axes))
