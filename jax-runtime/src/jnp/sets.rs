@@ -7,7 +7,7 @@ use super::arguments::{axis_of, fused_list, index_dtype_for, listed, part};
 use super::searching::{gathered, positions};
 use super::{SizeOptions, concatenate, moveaxis, ones_with, searchsorted, unstack, zeros_like};
 use crate::array::Arrays;
-use crate::error::OrRaise;
+use crate::error::{OrRaise, on_behalf_of_caller};
 use crate::jit::{fused, fused_many};
 use crate::{Array, DType, Operand, lax};
 
@@ -75,7 +75,7 @@ fn kept(name: &str, sorted: Array, is_kept: Array, options: &SizeOptions) -> Arr
 /// The distinct elements or slices, followed by the results of [`runs`] but the first.
 #[track_caller]
 fn distinct(name: &str, x: &Array, options: &UniqueOptions, with_order: bool) -> Arrays {
-    let axis = if let Some(axis) = options.axis { Some(axis_of(name, x, axis)) } else { None };
+    let axis = on_behalf_of_caller(|| options.axis.map(|axis| axis_of(name, x, axis)));
     let parameters = (axis, options.equal_nan, with_order);
     let mut results =
         fused_many(parameters, std::slice::from_ref(x), |(axis, equal_nan, with_order), x| {

@@ -56,9 +56,8 @@ fn axes_shapes_and_indices_that_do_not_fit() {
     check!(|x, y| x.get((y, 0, 0)), "3 indices", m);
     check!(|x, _y| random::choice(random::key(0), x.sum(..), 1), "choice", "float32[]");
     check!(|x, y| y.get(x), "integer", m);
-    check!(
-        |x, _y| jnp::unique_with(x, jnp::UniqueOptions { axis: Some(2), ..3.into() }),
-        "axis 2",
-        m
-    );
+    fn along(axis: usize) -> jnp::UniqueOptions {
+        jnp::UniqueOptions { axis: Some(axis as isize), ..3.into() }
+    }
+    check!(|x, y| jnp::unique_with(x, along(y.size())), "unique", "axis 4", m);
 }
