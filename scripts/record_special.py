@@ -171,7 +171,7 @@ def edges(name: str, arity: int) -> np.ndarray:
 
 def limit(name: str, exact: Callable[..., Real], point: np.ndarray) -> float:
     if np.isnan(point).any():
-        return np.nan
+        return float("nan")
     value = LIMITS.get((name, *point), getattr(scipy.special, name)(*point))
     is_ordinary = np.isfinite([*point, value]).all() and (point > 0).all()
     is_incomplete = name in {"gammainc", "gammaincc"}

@@ -57,6 +57,14 @@ fn log1p_is_accurate_for_negative_doubles() {
 }
 
 #[test]
+fn an_infinite_weight_reaches_only_the_sums_that_it_is_in() {
+    on_each_backend(|| {
+        let sums = jnp::convolve(array![1.0, -2.0, 3.0], array![f32::INFINITY, 2.0], Overlap::Full);
+        assert_close(&sums, &[f64::INFINITY, f64::NEG_INFINITY, f64::INFINITY, 6.0], 0.0);
+    });
+}
+
+#[test]
 fn log2_is_exact_for_every_power_of_two() {
     on_each_backend(|| {
         let powers = Vec::from_iter((-126..128).map(|n| 2f64.powi(n) as f32));

@@ -61,8 +61,33 @@ fn slide(long: &Array, short: &Array, overlap: Overlap) -> Array {
         Overlap::Same => (reach - reach / 2, reach / 2),
         Overlap::Valid => (0, 0),
     };
-    let [long, short] = [long, short].map(|x| x.expand_dims([0, 1]));
-    lax::conv_general_dilated(long, short, &Conv::new().padding([padding])).flatten()
+    let at_once = || {
+        let [long, short] = [long, short].map(|x| x.expand_dims([0, 1]));
+        lax::conv_general_dilated(long, short, &Conv::new().padding([padding])).flatten()
+    };
+    if padding == (0, 0) {
+        return at_once();
+    }
+    // A weight that is not finite would make NaN of the zeros that pad the signal.
+    lax::cond(short.is_finite().all(..), at_once, || slide_by_weights(long, short, padding))
+}
+
+/// Adds the terms of one weight at a time, leaving out those that meet the padding.
+fn slide_by_weights(long: &Array, short: &Array, (low, high): (isize, isize)) -> Array {
+    let padded = [long, &lax::full_like(long, 1)].map(|x| lax::pad(x, 0, &[(low, high, 0)]));
+    let length = padded[0].size() + 1 - short.size();
+    // With an array as its bound this is a while loop, whose derivative stores no steps.
+    lax::fori_loop(
+        0,
+        Array::from(short.size()),
+        lax::full_like(padded[0].get(..length), 0),
+        |k, total| {
+            let [signal, inside] = padded
+                .each_ref()
+                .map(|x| lax::dynamic_slice(x, std::slice::from_ref(k), &[length]));
+            total + super::where_(inside, signal * short.get(k), 0)
+        },
+    )
 }
 
 /// `length` points from -1 to 1, symmetric to the last bit.
