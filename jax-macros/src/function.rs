@@ -92,8 +92,9 @@ impl Function<'_> {
         if attribute == Attribute::Jit {
             signature::refuse_closures(self.signature)?;
         }
-        let mut parameters = signature::take_parameters(self.signature, &options, !self.in_trait);
         let mut block = self.block.clone();
+        crate::widths::add_suffixes(self.signature, &mut block);
+        let mut parameters = signature::take_parameters(self.signature, &options, !self.in_trait);
         // The body needs a receiver that it can rebind, which `self` is not.
         if let Some(Parameter { pattern: Pat::Ident(receiver), .. }) = parameters.first_mut()
             && receiver.ident == "self"

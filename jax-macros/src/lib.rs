@@ -11,6 +11,7 @@ mod function;
 mod rewrite;
 mod signature;
 mod syntax;
+mod widths;
 
 use proc_macro::TokenStream;
 

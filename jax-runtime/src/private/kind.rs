@@ -39,7 +39,7 @@ impl Mode for Traced {
     fn live() {}
 }
 
-/// A bound to use in place of the type [`Host`], where that would make Rust infer it or name it.
+/// A bound to use in place of the type `Host`, where that would make Rust infer it or name it.
 pub trait IsHost {
     /// `T`. For a traced kind it is no type at all, so nothing that uses it is reported as well.
     type Only<T>;

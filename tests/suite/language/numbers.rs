@@ -104,6 +104,24 @@ programs! {
         sum * 10000 + first * 1000 + second * 100 + x
     }
 
+    fn a_literal_has_the_type_that_its_later_uses_give_it(a, b) {
+        let mut squares = a as i64;
+        for i in 70_000..70_020 {
+            squares += i * i;
+        }
+        let (mut power, mut sum) = (1, 0u64);
+        let mut byte = 200;
+        for _ in 0..25 {
+            power *= 3;
+            sum += power;
+        }
+        if a > b {
+            byte <<= 1;
+        }
+        let small: u8 = 3;
+        (squares % 1_000_003) as i32 + (sum % 1_000_003) as i32 + (byte / 2 + small) as i32
+    }
+
     fn a_range_reads_its_bounds_once(a, b) {
         let mut end = b;
         for mut i in a..end - 1 {
