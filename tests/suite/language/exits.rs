@@ -1,7 +1,5 @@
 //! Branches, loops and exits. Each program is compiled as plain Rust on `i32` and under `#[jit]`.
 
-#![expect(clippy::never_loop, clippy::clone_on_copy, reason = "odd Rust must keep its meaning too")]
-
 use jax::prelude::*;
 
 use super::harness;

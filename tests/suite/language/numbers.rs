@@ -1,7 +1,5 @@
 //! Widths, casts, ranges at their limits and the order of evaluation, compared with plain Rust.
 
-#![expect(clippy::mut_range_bound, reason = "one program checks that this changes nothing")]
-
 use jax::prelude::*;
 
 use super::harness;
