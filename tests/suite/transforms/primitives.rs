@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jax::jnp::{Mode, step};
 use jax::lax::{Conv, Pooling, ScanOptions, Window};
+use jax::linalg::Triangle;
 use jax::prelude::*;
 
 use super::laws::{self, Generator, about};
@@ -65,6 +66,18 @@ fn pool(x: &Array, pooling: Pooling) -> Array {
     lax::reduce_window(x, pooling, &Window::new([2, 3]).strides([1, 2]).padding([(0, 1), (1, 1)]))
 }
 
+/// A matrix that is well conditioned, and whose eigenvalues are well apart.
+fn general(x: &Array) -> Array {
+    let x = x.tanh() / 8;
+    jnp::diag(jnp::arange(5) + 1, 0).astype(x.dtype()) + x
+}
+
+fn definite(x: &Array) -> Array {
+    general(x) + general(x).t().conj()
+}
+
+/// Large enough for a factorisation to be a primitive.
+const S: &[usize] = &[5, 5];
 const M: &[usize] = &[3, 4];
 const T: &[usize] = &[2, 3, 4];
 
@@ -171,6 +184,19 @@ const ROWS: &[Row] = rows! {
     "scatter_min" (x: Signed(M), y: Signed(&[6, 4]), i: Integer(&[6])) => x.at(i).mode(Mode::Clip).min(y);
     "sort" (n: Integer(T), x: Signed(T), y: Signed(T)) => lax::sort(&[n.clone(), x.clone(), y.clone()], 1, 2);
     "top_k" (x: Signed(T)) => lax::top_k(x, 2);
+
+    "cholesky" (x: Signed(S)) => linalg::cholesky(definite(x));
+    "triangular_solve" (x: Signed(S), y: Signed(&[5])) => linalg::solve_triangular(general(x), y.tanh(), Triangle::Lower);
+    "lu" (x: Signed(S)) => linalg::lu(general(x));
+    "linear_solve" (x: Signed(S), y: Signed(&[5])) => linalg::solve(general(x), y.tanh());
+    "qr" (x: Signed(S)) => linalg::qr(general(x));
+    "eigh" (x: Signed(S)) => {
+        let (values, vectors) = linalg::eigh(definite(x));
+        (&vectors * values.ln()).matmul(vectors.t().conj())
+    };
+    "eig" (x: Signed(S)) => linalg::eigvals(general(x)).sqrt().sum(..);
+    "svd" (x: Signed(S)) => linalg::svdvals(general(x));
+    "fft" (x: Signed(M), z: Complex(M)) => (fft::fft(z), fft::ifft(z), fft::rfft(x.tanh()), fft::irfft(z));
 
     "cond" (p: Flag(&[]), x: Signed(M), y: Signed(&[4])) => lax::cond(p, || (x * y * x, y.clone()), || (x - y, y * y));
     "cond" (i: Integer(&[]), x: Signed(&[])) => lax::switch(i, 3, |branch| lax::integer_pow(x, branch as i64 + 1));
