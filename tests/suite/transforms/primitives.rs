@@ -196,7 +196,7 @@ const ROWS: &[Row] = rows! {
     };
     "eig" (x: Signed(S)) => linalg::eigvals(general(x)).sqrt().sum(..);
     "svd" (x: Signed(S)) => linalg::svdvals(general(x));
-    "fft" (x: Signed(M), z: Complex(M)) => (fft::fft(z), fft::ifft(z), fft::rfft(x.tanh()), fft::irfft(z));
+    "fft" (x: Signed(M), z: Complex(M)) => (fft::fft(z), fft::ifft(z), fft::rfft((x * jnp::ones(())).tanh()), fft::irfft(z));
 
     "cond" (p: Flag(&[]), x: Signed(M), y: Signed(&[4])) => lax::cond(p, || (x * y * x, y.clone()), || (x - y, y * y));
     "cond" (i: Integer(&[]), x: Signed(&[])) => lax::switch(i, 3, |branch| lax::integer_pow(x, branch as i64 + 1));
