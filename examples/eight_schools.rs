@@ -88,7 +88,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         assert!((mean - expected).abs() < 0.1, "the chains have not found the posterior");
     }
 
-    let shares = nn::one_hot((tau * 2.0).floor().flatten(), 40).mean(0).to_vec::<f32>()?;
+    let shares =
+        nn::one_hot((tau * 2.0).astype(DType::I32).flatten(), 40).mean(0).to_vec::<f32>()?;
     let sampled =
         (0..).zip(shares).map(|(bin, share)| (f64::from(bin) / 2.0 + 0.25, 2.0 * f64::from(share)));
     let density = grid.take(2000).step_by(10).map(|tau| (tau, exact(tau).0 / total));
