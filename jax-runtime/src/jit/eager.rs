@@ -153,6 +153,19 @@ pub(crate) fn fused_many<P: Hash>(
     run_fused(key, operands, &mut once(|inputs| body(parameters, inputs)))
 }
 
+/// As [`fused_many`], for a function with a fixed number of results.
+#[track_caller]
+pub(crate) fn fused_into<P: Hash, const N: usize>(
+    parameters: P,
+    operands: &[Array],
+    body: fn(P, &[Array]) -> [Array; N],
+) -> [Array; N] {
+    let results = fused_many((parameters, body), operands, |(parameters, body), operands| {
+        body(parameters, operands).into_iter().collect()
+    });
+    std::array::from_fn(|i| results[i].clone())
+}
+
 /// Lets an `FnOnce` be passed to code that is not generic, without a box.
 fn once(body: impl FnOnce(&[Array]) -> Arrays) -> impl FnMut(&[Array]) -> Arrays {
     let mut body = Some(body);

@@ -12,4 +12,4 @@ mod program;
 
 pub use cache::Cache;
 pub use call::{Call, Pending};
-pub(crate) use eager::{apply, bind, bind_many, fused, fused_many};
+pub(crate) use eager::{apply, bind, bind_many, fused, fused_into, fused_many};

@@ -65,7 +65,7 @@ use std::hash::Hash;
 
 use crate::config::X64;
 use crate::dtype::Kind;
-use crate::jit::fused_many;
+use crate::jit::fused_into;
 use crate::{Array, DType};
 
 /// `int32`, or `int64` with the x64 setting.
@@ -98,10 +98,11 @@ fn fused_pair<P: Hash, const N: usize>(
     operands: [Array; N],
     body: TwoResults<P, N>,
 ) -> (Array, Array) {
-    let mut results = fused_many((parameters, body), &operands, |(parameters, body), inputs| {
-        <[Array; 2]>::from(body(parameters, std::array::from_fn(|i| inputs[i].clone()))).into()
-    });
-    (results.remove(0), results.remove(0))
+    let results: [Array; 2] =
+        fused_into((parameters, body), &operands, |(parameters, body), inputs| {
+            body(parameters, std::array::from_fn(|i| inputs[i].clone())).into()
+        });
+    results.into()
 }
 
 /// A documentation example: a call and what it prints, exactly (`=>`) or to three places (`~`).

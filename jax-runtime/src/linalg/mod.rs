@@ -27,7 +27,7 @@ pub use spectral::*;
 use crate::array::Arrays;
 use crate::error::{OrRaise, require};
 use crate::ir::{Linalg, Matrix, Op};
-use crate::jit::{bind_many, fused_many};
+use crate::jit::{bind_many, fused_into};
 pub use crate::jnp::{cross, matmul, matrix_transpose, outer, tensordot, vecdot};
 use crate::lax::{self, cast};
 use crate::{Array, DType, jnp, trace};
@@ -99,17 +99,4 @@ fn identity_like(x: &Array) -> Array {
 /// A stack of rows as one of vectors.
 fn vector(row: &Array) -> Array {
     lax::reshape(row, &crate::shape::without(row.shape(), &[row.ndim() - 2]))
-}
-
-/// As `fused`, for a function with several results.
-#[track_caller]
-fn fused_into<P: std::hash::Hash, const N: usize>(
-    parameters: P,
-    operands: &[Array],
-    body: fn(P, &[Array]) -> [Array; N],
-) -> [Array; N] {
-    let results = fused_many((parameters, body), operands, |(parameters, body), operands| {
-        body(parameters, operands).into_iter().collect()
-    });
-    std::array::from_fn(|i| results[i].clone())
 }
