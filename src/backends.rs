@@ -17,6 +17,12 @@ pub fn xla() -> Device {
     first_device("xla-cpu")
 }
 
+/// The first device of the XLA platform that `JAX_PLATFORMS` names, or else [`xla`].
+pub fn xla_under_test() -> Device {
+    let named = list("JAX_PLATFORMS").into_iter().find(|platform| platform != "cpu");
+    first_device(named.as_deref().unwrap_or("xla-cpu"))
+}
+
 fn first_device(platform: &str) -> Device {
     let is_named = |entry: &String| entry.starts_with("xla-cpu:");
     if platform == "xla-cpu" && !list("PJRT_NAMES_AND_LIBRARY_PATHS").iter().any(is_named) {

@@ -1,10 +1,12 @@
 //! Support for the examples, tests and benchmarks of this repository.
 
 mod backends;
+mod child;
 mod close;
 mod plugin;
 
-pub use backends::{engine, on_each_backend, xla};
+pub use backends::{engine, on_each_backend, xla, xla_under_test};
+pub use child::{in_child, printed_by};
 pub use close::{assert_arrays_close, assert_close};
 pub use plugin::{XLA_IS_PUBLISHED, xla_plugin};
 

@@ -8,8 +8,9 @@
 //! ```
 
 use std::cell::Cell;
-use std::sync::LazyLock;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use crate::error::{Result, error, raise};
 
@@ -31,7 +32,17 @@ pub const LOG_COMPILES: Setting = Setting::switch(3, "JAX_LOG_COMPILES");
 /// had none, and names its line. Programs are slower, and each call waits for its result.
 pub const DEBUG_NANS: Setting = Setting::switch(4, "JAX_DEBUG_NANS");
 
-const ALL: [Setting; 5] = [X64, NARROW_X64, DISABLE_JIT, LOG_COMPILES, DEBUG_NANS];
+/// `JAX_DEFAULT_MATMUL_PRECISION=highest`: a GPU or TPU multiplies `float32` matrices with all their
+/// digits. By `default` it rounds the operands to 10 or 7 bits, as in JAX, except in a program that
+/// factorises a matrix. A CPU never rounds them.
+pub const FULL_PRECISION: Setting = Setting {
+    bit: 1 << 5,
+    variable: "JAX_DEFAULT_MATMUL_PRECISION",
+    on: &["highest", "float32"],
+    off: &["default", "bfloat16", "high", "tensorfloat32"],
+};
+
+const ALL: [Setting; 6] = [X64, NARROW_X64, DISABLE_JIT, LOG_COMPILES, DEBUG_NANS, FULL_PRECISION];
 
 /// A switch, off by default.
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +125,26 @@ impl Setting {
         let values = if on { values | self.bit } else { values & !self.bit };
         crate::scoped::with(&OVERRIDES, (overridden | self.bit, values), body)
     }
+}
+
+static COMPILATION_CACHE_DIR: LazyLock<RwLock<Option<PathBuf>>> =
+    LazyLock::new(|| RwLock::new(std::env::var_os("JAX_COMPILATION_CACHE_DIR").and_then(absolute)));
+
+/// `JAX_COMPILATION_CACHE_DIR`: the folder where programs that XLA has compiled are kept for later
+/// processes. By default there is none.
+pub fn compilation_cache_dir() -> Option<PathBuf> {
+    COMPILATION_CACHE_DIR.read().unwrap_or_else(PoisonError::into_inner).clone()
+}
+
+/// Sets [`compilation_cache_dir`] for the whole process. The folder is made when it is first needed.
+pub fn set_compilation_cache_dir(folder: Option<PathBuf>) {
+    *COMPILATION_CACHE_DIR.write().unwrap_or_else(PoisonError::into_inner) =
+        folder.and_then(absolute);
+}
+
+/// `None` for an empty path.
+fn absolute(path: impl AsRef<std::path::Path>) -> Option<PathBuf> {
+    std::path::absolute(path).ok()
 }
 
 /// Sends a warning to the application's logger, or to standard error if it has none.

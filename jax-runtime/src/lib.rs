@@ -60,7 +60,7 @@ pub mod tree;
 pub use __private::ScalarOf;
 #[doc(hidden)]
 pub use array::from_literal as __array_from_literal;
-pub use array::{Array, Operand, device_put};
+pub use array::{Array, Buckets, Operand, device_put, pad_to_bucket};
 pub use axes::{Axes, Integer, Keep, Shape};
 pub use device::{
     Device, default_backend, default_device, devices, devices_of, register_plugin,

@@ -3,7 +3,7 @@
 use jax::config::{NARROW_X64, X64};
 use jax::jnp::Mode;
 use jax::prelude::*;
-use jax_workspace::on_each_backend;
+use jax_workspace::{in_child, on_each_backend, printed_by};
 
 /// Runs a program of `x` and `m` in both ways on each back end. The result, as its type and then
 /// its elements, must be `expected`. Where brackets are used, the eager form is given separately.
@@ -87,12 +87,9 @@ fn float64_is_granted_unless_narrowing_is_set() {
     }
 }
 
-/// A warning goes past the test harness, so this runs the test above again and reads the output.
 #[test]
 fn narrowing_is_warned_of() {
-    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = child.args(["float64_is_granted_unless", "--nocapture"]).output().unwrap();
-    let text = String::from_utf8(output.stderr).unwrap();
+    let (_, text) = printed_by(&mut in_child(float64_is_granted_unless_narrowing_is_set));
     assert!(text.contains("float64 is narrowed to float32"), "{text}");
 }
 

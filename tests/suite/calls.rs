@@ -68,26 +68,6 @@ fn threads_that_evict_each_others_versions_get_their_own_results() {
     });
 }
 
-/// The warning goes to the process's standard error, so this test runs itself again.
-#[test]
-fn a_function_that_keeps_recompiling_is_reported_once() {
-    #[jit]
-    fn total(values: &Array) -> Array {
-        values.sum(..)
-    }
-    const CHILD: &str = "JAX_TEST_IS_CHILD";
-    if std::env::var_os(CHILD).is_some() {
-        return jax::with_default_device(&engine(), || {
-            (1..40).for_each(|length| drop(total(&Array::from(vec![0; length]))));
-        });
-    }
-    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-    child.args(["keeps_recompiling", "--nocapture"]).env(CHILD, "1");
-    let text = String::from_utf8(child.output().unwrap().stderr).unwrap();
-    assert_eq!(text.matches("`total` has been compiled").count(), 1, "{text}");
-    assert!(text.contains("`values` changed from int32[31] to int32[32]"), "{text}");
-}
-
 #[test]
 fn donation_changes_no_array_that_can_still_be_read() {
     #[jit]
@@ -131,4 +111,25 @@ fn the_destructor_of_a_thread_local_may_compute() {
     // Set first, it is dropped after the library's own thread-locals.
     thread::spawn(|| (REPORT.set(Some(Report(sender))), compute()));
     assert_eq!(receiver.recv().unwrap(), "[2.]");
+}
+
+#[test]
+fn padding_to_buckets_keeps_the_data_and_marks_it() {
+    use jax::Buckets::{Lengths, MultiplesOf, PowersOfTwo};
+    on_each_backend(|| {
+        let x = array![[1, 2, 3], [4, 5, 6]];
+        let (wide, mask) = jax::pad_to_bucket(&x, -1, Lengths(&[8, 2, 5])).unwrap();
+        assert_eq!(wide.to_string(), "[[1 2 3 0 0]\n [4 5 6 0 0]]");
+        assert_eq!(mask.to_vec::<bool>().unwrap(), [true, true, true, false, false]);
+        let (tall, _) = jax::pad_to_bucket(&x, 0, MultiplesOf(3)).unwrap();
+        assert_eq!(tall.to_string(), "[[1 2 3]\n [4 5 6]\n [0 0 0]]");
+        let (one, mask) = jax::pad_to_bucket(&jnp::zeros([0]), 0, PowersOfTwo).unwrap();
+        assert_eq!((one.shape(), mask.to_vec::<bool>().unwrap()), (&[1][..], vec![false]));
+        for buckets in [Lengths(&[2]), Lengths(&[]), MultiplesOf(0), MultiplesOf(usize::MAX)] {
+            assert_eq!(
+                jax::pad_to_bucket(&x, 1, buckets).unwrap_err().kind(),
+                jax::ErrorKind::Type
+            );
+        }
+    });
 }

@@ -18,7 +18,6 @@ mod recorded;
 mod sampling;
 mod special;
 mod structure;
-#[cfg(target_os = "linux")]
 mod transforms;
 mod windows;
 #[cfg(target_os = "linux")]

@@ -1,11 +1,14 @@
-//! Loading plugins, and processes that start and end with one.
+//! Finding and loading plugins, and processes that start and end with one.
 
-use std::process::{self, Command, Output};
-use std::{env, fs, thread};
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::path::Path;
+use std::process::Command;
+use std::{env, thread};
 
 use jax::ErrorKind;
 use jax::prelude::*;
-use jax_workspace::{assert_close, xla};
+use jax_workspace::{assert_close, in_child, printed_by, xla, xla_plugin};
 
 #[test]
 fn a_missing_or_broken_plugin_says_why_and_how_to_install_one() {
@@ -50,18 +53,6 @@ fn a_missing_or_broken_plugin_says_why_and_how_to_install_one() {
     }
 }
 
-/// Runs the calling test again in a new process, which calls `child` here and exits.
-fn in_new_process(cpu_devices: &str, child: impl FnOnce()) -> Output {
-    const MARK: &str = "JAX_TEST_CHILD";
-    if env::var_os(MARK).is_some() {
-        child();
-        process::exit(0);
-    }
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]);
-    command.env(MARK, "1").env("JAX_NUM_CPU_DEVICES", cpu_devices).output().unwrap()
-}
-
 #[test]
 fn the_cpu_plugin_quietly_has_as_many_devices_as_asked() {
     let report = || {
@@ -73,15 +64,13 @@ fn the_cpu_plugin_quietly_has_as_many_devices_as_asked() {
         }
         println!("{} devices", devices.len());
     };
+    let mut child = in_child(report);
     for (setting, count) in [("", 1), ("3", 3), ("6", 6)] {
-        let output = in_new_process(setting, report);
-        assert!(
-            String::from_utf8_lossy(&output.stdout).contains(&format!("{count} devices")),
-            "{output:?}"
-        );
-        assert!(count > 4 || output.stderr.is_empty(), "{output:?}");
+        let (output, log) = printed_by(child.env("JAX_NUM_CPU_DEVICES", setting));
+        assert!(output.contains(&format!("{count} devices")), "{output}");
+        assert!(count > 4 || log.is_empty(), "{log}");
     }
-    let refusal = String::from_utf8(in_new_process("0", report).stderr).unwrap();
+    let refusal = refusal_of(child.env("JAX_NUM_CPU_DEVICES", "0"));
     assert!(refusal.contains("JAX_NUM_CPU_DEVICES must be from 1 to 256"), "{refusal}");
 }
 
@@ -93,15 +82,131 @@ fn a_process_can_exit_with_work_in_flight() {
             (0..20).fold(x.clone(), |y, _| y.matmul(&x).tanh());
         });
     };
-    for _ in 0..5 {
-        let output = in_new_process("", || {
-            thread::spawn(move || {
-                loop {
-                    start_work();
-                }
-            });
-            start_work();
+    let mut child = in_child(|| {
+        thread::spawn(move || {
+            loop {
+                start_work();
+            }
         });
-        assert!(output.status.success(), "{output:?}");
+        start_work();
+    });
+    for _ in 0..5 {
+        printed_by(&mut child);
     }
+}
+
+fn refusal_of(child: &mut Command) -> String {
+    let output = child.output().unwrap();
+    assert!(!output.status.success());
+    String::from_utf8(output.stderr).unwrap()
+}
+
+/// Puts `target` at `path` under `root`, as a wheel would.
+fn install(target: &Path, root: &Path, path: &str) {
+    let path = root.join(path);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    symlink(target, path).unwrap();
+}
+
+/// A child that prints its default device, and has been told nothing about plugins.
+fn unconfigured_child() -> Command {
+    let mut child = in_child(|| println!("on {}", (array![1.0] + 1.0).device().unwrap()));
+    for variable in
+        ["JAX_PLATFORMS", "PJRT_NAMES_AND_LIBRARY_PATHS", "VIRTUAL_ENV", "CONDA_PREFIX", "PATH"]
+    {
+        child.env(variable, "");
+    }
+    child
+}
+
+const CPU_WHEEL: &str = "lib/python3.12/site-packages/xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so";
+
+#[test]
+fn a_wheel_is_found_in_the_active_python_environment_and_never_in_the_working_directory() {
+    let mut bare_name = unconfigured_child();
+    let prefix = tempfile::tempdir().unwrap();
+    install(&xla_plugin(), prefix.path(), CPU_WHEEL);
+    install(&env::current_exe().unwrap(), prefix.path(), "bin/python3");
+    install(&xla_plugin(), prefix.path(), "pjrt-plugins/xla_cpu_pjrt.so");
+    install(&xla_plugin(), prefix.path(), "xla_cpu_pjrt.so");
+    for (variable, folder) in [("VIRTUAL_ENV", "."), ("CONDA_PREFIX", "."), ("PATH", "bin")] {
+        let mut child = unconfigured_child();
+        child.env("JAX_PLATFORMS", "xla-cpu").current_dir(&prefix);
+        let (output, _) = printed_by(child.env(variable, prefix.path().join(folder)));
+        assert!(output.contains("on xla-cpu:0"), "{variable}: {output}");
+        let refusal = refusal_of(child.env(variable, folder));
+        assert!(refusal.contains("`xla-cpu` has no plugin"), "{variable}: {refusal}");
+    }
+    bare_name.env("PJRT_NAMES_AND_LIBRARY_PATHS", "xla-cpu:xla_cpu_pjrt.so").current_dir(&prefix);
+    assert!(refusal_of(&mut bare_name).contains("needs a path with a folder"));
+}
+
+#[test]
+fn a_plugin_is_found_beside_the_executable() {
+    let original = unconfigured_child();
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let application = folder.path().join("application");
+    fs::hard_link(original.get_program(), &application).unwrap();
+    install(&xla_plugin(), folder.path(), "pjrt-plugins/xla_cpu_pjrt.so");
+    let mut child = Command::new(application);
+    child.args(original.get_args());
+    child.envs(original.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    assert!(printed_by(child.env("JAX_PLATFORMS", "xla-cpu")).0.contains("on xla-cpu:0"));
+}
+
+#[test]
+fn an_accelerator_is_preferred_and_one_that_fails_is_an_error_only_if_it_was_asked_for() {
+    let (mut child, prefix) = (unconfigured_child(), tempfile::tempdir().unwrap());
+    let (broken, packages) =
+        (prefix.path().join("broken.so"), prefix.path().join("lib/python3.9/site-packages"));
+    fs::write(&broken, "not a library\n".repeat(10)).unwrap();
+    install(&broken, &packages, "jax_plugins/xla_cuda13/xla_cuda_plugin.so");
+    let (output, log) = printed_by(child.env("VIRTUAL_ENV", prefix.path()));
+    assert!(output.contains("on cpu:0"), "{output}");
+    assert!(log.contains("cannot start the cuda plugin") && log.contains("next platform"), "{log}");
+
+    assert!(refusal_of(child.env("JAX_PLATFORMS", "gpu")).contains("invalid ELF header"));
+    child.env("JAX_PLATFORMS", "");
+
+    // The CPU plugin stands in for a TPU's, which comes before a GPU's.
+    install(&xla_plugin(), &packages, "libtpu/libtpu.so");
+    let (output, log) = printed_by(&mut child);
+    assert!(output.contains("on tpu:0") && log.is_empty(), "{output}{log}");
+
+    child.env("PJRT_NAMES_AND_LIBRARY_PATHS", format!("tpu:{}", broken.display()));
+    assert!(refusal_of(&mut child).contains("invalid ELF header"));
+}
+
+#[test]
+fn the_disk_cache_is_private_and_survives_damage() {
+    let mut child = in_child(|| {
+        let x = jax::device_put(&array![1.0, 2.0], &xla()).unwrap();
+        assert_close(&(x * 3.0), &[3.0, 6.0], 0.0);
+    });
+    let root = tempfile::tempdir().unwrap();
+    let folder = root.path().join("not/made/yet");
+    child.env("JAX_COMPILATION_CACHE_DIR", &folder);
+    assert_eq!(printed_by(&mut child).1, "");
+    let entries = || Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+    let [entry] = &entries()[..] else { panic!("{:?}", entries()) };
+    let inode = || entry.metadata().unwrap().ino();
+    assert_eq!([&folder, entry].map(|path| path.metadata().unwrap().mode() & 0o077), [0, 0]);
+
+    let first = inode();
+    assert_eq!(printed_by(&mut child).1, "");
+    assert_eq!(inode(), first, "a hit writes nothing");
+
+    let mut flipped = fs::read(entry).unwrap();
+    *flipped.last_mut().unwrap() ^= 1;
+    for damaged in [&flipped[..], &flipped[..100], &[]] {
+        fs::write(entry, damaged).unwrap();
+        assert!(printed_by(&mut child).1.contains("it is damaged"));
+    }
+    fs::set_permissions(entry, Permissions::from_mode(0o666)).unwrap();
+    assert!(printed_by(&mut child).1.contains("another user could have written it"));
+    assert_eq!(printed_by(&mut child).1, "");
+
+    printed_by(child.env("XLA_FLAGS", "--xla_cpu_enable_fast_math=false"));
+    assert_eq!(entries().len(), 2, "options are part of the key");
+    assert!(printed_by(child.env("JAX_COMPILATION_CACHE_DIR", entry)).1.contains("cannot store"));
 }

@@ -1,5 +1,6 @@
 //! The array handle: what it holds, and what it can tell without computing.
 
+mod bucket;
 mod convert;
 mod literal;
 pub(crate) mod message;
@@ -10,6 +11,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+pub use bucket::{Buckets, pad_to_bucket};
 pub use literal::from_literal;
 pub use operand::Operand;
 pub(crate) use operand::with_scalar_types;

@@ -87,7 +87,7 @@ impl Cache {
         match change {
             Some(change) if count == WARN_AT => config::warn(format_args!(
                 "`{name}` has been compiled {count} times; this time {change}. Pad arrays to a few \
-                 shapes, and pass a number that changes as an `Array` or with `#[jit(traced(..))]`"
+                 shapes with `jax::pad_to_bucket`, and pass a number that changes as an `Array` or with `#[jit(traced(..))]`"
             )),
             Some(change) if LOG_COMPILES.get() => {
                 config::warn(format_args!("compiled `{name}` again: {change}"))

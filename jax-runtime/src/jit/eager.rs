@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::key::Key;
 use super::program::{Program, buffers_on, into_arrays};
 use crate::array::{Arrays, Placement, Spec};
-use crate::config::DEBUG_NANS;
+use crate::config::{DEBUG_NANS, FULL_PRECISION};
 use crate::error::{OrRaise, Result, caller, on_behalf_of_caller};
 use crate::ir::{Graph, Op};
 use crate::trace::{self, Region};
@@ -51,7 +51,7 @@ impl<K: Hash + Eq, V: Clone> Recent<K, V> {
 }
 
 fn program_for(graph: &Arc<Graph>, device: Device) -> Result<Arc<Program>> {
-    type Programs = Recent<(Arc<Graph>, Device), Arc<Program>>;
+    type Programs = Recent<(Arc<Graph>, Device, bool), Arc<Program>>;
     static PROGRAMS: LazyLock<Mutex<Programs>> = LazyLock::new(|| Mutex::new(Recent::new()));
     let programs = || PROGRAMS.lock().unwrap_or_else(PoisonError::into_inner);
 
@@ -61,7 +61,7 @@ fn program_for(graph: &Arc<Graph>, device: Device) -> Result<Arc<Program>> {
     if DEBUG_NANS.get() {
         return compile();
     }
-    let key = (graph.clone(), device);
+    let key = (graph.clone(), device, FULL_PRECISION.get());
     if let Some(program) = programs().get(&key) {
         return Ok(program);
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use jax::DType::*;
 use jax::prelude::*;
 use jax::{ArrayType, Device, with_default_device};
-use jax_workspace::{assert_arrays_close, engine, xla};
+use jax_workspace::{assert_arrays_close, engine, xla_under_test};
 
 const DTYPES: [DType; 16] =
     [F32, F32, F32, I32, I32, F64, F16, BF16, I8, I16, I64, U8, U16, U32, U64, U32];
@@ -288,7 +288,7 @@ fn compare(programs: u64, lengths: &[usize], sizes: Range<usize>) {
         let assert_same = |actual: Vec<Array>, expected: &[Array]| {
             actual.iter().zip(expected).for_each(|(a, b)| assert_arrays_close(a, b, 0.0));
         };
-        let (expected, kept) = (run(&xla(), on(&xla())), on(&engine()));
+        let (expected, kept) = (run(&xla_under_test(), on(&xla_under_test())), on(&engine()));
         assert_same(run(&engine(), on(&engine())), &expected);
         assert_same(run(&engine(), kept.clone()), &expected);
         assert_same(kept, &on(&engine()));

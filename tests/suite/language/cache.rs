@@ -1,12 +1,11 @@
 //! What a `#[jit]` function is compiled for, how much it keeps, and when it warns.
 
 use std::cell::Cell;
-use std::process::Command;
 use std::sync::Barrier;
 
 use jax::config::X64;
 use jax::prelude::*;
-use jax_workspace::{assert_close, on_each_backend};
+use jax_workspace::{assert_close, in_child, on_each_backend, printed_by};
 
 thread_local!(static TRACES: Cell<usize> = const { Cell::new(0) });
 
@@ -121,22 +120,16 @@ fn threads_share_what_they_compile() {
     assert_eq!(traces(call_all), 0);
 }
 
-/// A warning goes past the test harness, so this test runs itself again and reads the output.
 #[test]
 fn recompiling_is_logged_on_request_and_warned_of_once() {
     #[jit]
     fn ragged(scale: &Array, batch: &Array) -> Array {
         scale * batch.size()
     }
-    const CHILD: &str = "JAX_TEST_IS_CHILD";
-    if std::env::var_os(CHILD).is_some() {
-        return (1..=40).for_each(|n| drop(ragged(&array![1.0], &Array::from(vec![0f32; n]))));
-    }
-    let log = |logs_compiles| {
-        let mut child = Command::new(std::env::current_exe().unwrap());
-        child.args(["recompiling_is_logged", "--nocapture"]).env(CHILD, "1");
-        let output = child.env("JAX_LOG_COMPILES", logs_compiles).output().unwrap();
-        let text = String::from_utf8(output.stderr).unwrap();
+    let mut child =
+        in_child(|| (1..=40).for_each(|n| drop(ragged(&array![1.0], &Array::from(vec![0f32; n])))));
+    let mut log = |logs_compiles| {
+        let (_, text) = printed_by(child.env("JAX_LOG_COMPILES", logs_compiles));
         text.lines().filter(|line| line.contains("`ragged`")).map(String::from).collect::<Vec<_>>()
     };
     let (warnings, all) = (log("0"), log("1"));

@@ -1,9 +1,7 @@
 //! Assertions, panics and printing, which happen when the program runs.
 
-use std::process::Command;
-
 use jax::prelude::*;
-use jax_workspace::{assert_close, on_each_backend};
+use jax_workspace::{assert_close, in_child, on_each_backend, printed_by};
 
 use super::error_of;
 
@@ -134,9 +132,8 @@ fn printing_follows_the_program() {
         }
         total
     }
-    const CHILD: &str = "JAX_TEST_IS_CHILD";
-    if std::env::var_os(CHILD).is_some() {
-        return on_each_backend(|| {
+    let (text, _) = printed_by(&mut in_child(|| {
+        on_each_backend(|| {
             grad(noisy)(&array![2.0, 1.0, 3.0]).block_until_ready().unwrap();
             vmap(noisy)(&array![[0.0, 5.0], [4.0, 0.0]]).block_until_ready().unwrap();
             let spy = custom_vjp(
@@ -150,10 +147,7 @@ fn printing_follows_the_program() {
             let f = |x: &Array| lax::cond(x.gt(0), || spy(x), || -x);
             grad_at(&array![-1.0, 1.0], |xs| vmap(f)(xs).sum(..)).block_until_ready().unwrap();
         });
-    }
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    let output = child.arg("printing_follows_the_program").env(CHILD, "1").output().unwrap();
-    let text = String::from_utf8(output.stdout).unwrap();
+    }));
     let lines: Vec<_> = text.lines().filter_map(|line| Some(line.split_once("> ")?.1)).collect();
     let mut expected = Vec::new();
     on_each_backend(|| {

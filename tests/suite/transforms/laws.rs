@@ -3,7 +3,7 @@
 
 use jax::prelude::*;
 use jax::{Modes, check_grads, vmap_over, with_default_device};
-use jax_workspace::{assert_arrays_close, engine, xla};
+use jax_workspace::{assert_arrays_close, engine, xla_under_test};
 
 pub type Function<'a> = dyn Fn(&[Array]) -> Vec<Array> + 'a;
 
@@ -49,7 +49,7 @@ pub fn assert_all_close(actual: &[Array], expected: &[Array]) {
 #[track_caller]
 pub fn back_ends_agree(f: &Function<'_>, inputs: &[Array]) {
     let on = |device| with_default_device(&device, || jit(f)(inputs));
-    assert_all_close(&on(engine()), &on(xla()));
+    assert_all_close(&on(engine()), &on(xla_under_test()));
 }
 
 pub fn compiled_equals_eager(f: &Function<'_>, inputs: &[Array]) {

@@ -32,6 +32,11 @@ pub(crate) trait Target {
     /// Whether it is slow to find a maximum or minimum of floats in a way that keeps NaN.
     fn prefers_integer_extrema(&self) -> bool;
 
+    /// Whether it would round the operands of a product, and must not.
+    fn needs_full_precision(&self) -> bool {
+        false
+    }
+
     /// Whether its `exp`, `expm1` and `cbrt` can be more than 4 ULP out in `float32`.
     fn has_rough_functions(&self) -> bool {
         false
@@ -51,6 +56,7 @@ impl Writer<'_> {
         if results.iter().all(|ty| ty.size() == 0) && !op.has_effects() {
             return Ok(results.iter().map(|ty| self.constant("", ty)).collect());
         }
+        let precision = self.precision();
         let mut plain = |name, attributes: String| Ok(self.emit(name, x, &attributes, results));
         match op {
             Op::Scalar(scalar) => Ok(vec![self.scalar(*scalar)]),
@@ -98,7 +104,7 @@ impl Writer<'_> {
             Op::Cumulative { reducer, axis, reverse } => {
                 self.cumulative(*reducer, *axis, *reverse, &x[0])
             }
-            Op::Dot(dot) => plain("stablehlo.dot_general", dot_attributes(dot)),
+            Op::Dot(dot) => plain("stablehlo.dot_general", dot_attributes(dot) + precision),
             Op::Convolution(axes) => self.convolution(axes, x, &results[0]),
             Op::ReduceWindow { reducer, slides } => {
                 self.reduce_window(*reducer, slides, &x[0], results)
@@ -128,6 +134,16 @@ impl Writer<'_> {
             | Op::CustomTranspose(_)
             | Op::Assert(_)
             | Op::Print(_) => Err(error!(Compile, "{} reached a back end unlowered", op.name())),
+        }
+    }
+
+    /// What follows the other attributes of a product.
+    fn precision(&self) -> &'static str {
+        match self.target.needs_full_precision() {
+            true => {
+                ", precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]"
+            }
+            false => "",
         }
     }
 

@@ -33,7 +33,7 @@ impl Writer<'_> {
             let input = (1..).zip(kept).fold(x[0], |x, (axis, span)| b.slice_axis(x, axis, span));
             [input, x[1]].map(|operand| b.reshape(operand, &merged(&b.shape(operand)))).into()
         })?;
-        let attributes = convolution_attributes(&axes, result.shape[groups]);
+        let attributes = convolution_attributes(&axes, result.shape[groups]) + self.precision();
         let merged = [result.with_shape(&merged(&result.shape))];
         let merged = self.emit("stablehlo.convolution", &operands, &attributes, &merged);
         self.compose(&merged, |b, x| vec![b.reshape(x[0], &result.shape)])

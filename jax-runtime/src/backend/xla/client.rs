@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::driver::Driver;
 use super::options::ClientOptions;
 use super::plugin::{Object, Plugin, items, text};
 use super::sys::{self, Handle};
@@ -16,6 +17,10 @@ pub(super) struct Client {
     /// Whether the devices are this process's own processor and memory.
     pub is_cpu: bool,
     pub runs_host_calls: bool,
+    /// What host calls reach the devices' memory with, if it is not the host's.
+    pub driver: Option<&'static Driver>,
+    /// Tells this build of the plugin from any other.
+    pub build: String,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +36,7 @@ pub(super) fn devices(
     options: &ClientOptions,
 ) -> Result<Vec<XlaDevice>> {
     let _work = in_flight::InFlight::begin()?;
-    let client = Client::create(platform, Plugin::load(library)?, options)?;
+    let client = Client::create(platform, library, options)?;
     let client: &Client = Box::leak(Box::new(client));
     in_flight::wait_at_exit();
     let arguments = sys::ClientAddressableDevices { client: client.handle.0, ..Default::default() };
@@ -49,27 +54,35 @@ pub(super) fn devices(
 }
 
 impl Client {
-    fn create(platform: &str, plugin: Plugin, options: &ClientOptions) -> Result<Self> {
+    fn create(platform: &str, library: &Path, options: &ClientOptions) -> Result<Self> {
+        let plugin = Plugin::load(library)?;
         let arguments = sys::ClientCreate {
             create_options: options.values.as_ptr(),
             num_options: options.values.len(),
             ..Default::default()
         };
-        // SAFETY: the options outlive the call, and the new client owns its name.
-        let (client, name) = unsafe {
+        // SAFETY: the options outlive the call, and the new client owns its name and version.
+        let (client, name, version) = unsafe {
             let client = plugin.call(arguments)?.client;
             let name = plugin.call(sys::ClientPlatformName { client, ..Default::default() })?;
-            (client, text(name.platform_name, name.platform_name_size))
+            let version =
+                plugin.call(sys::ClientPlatformVersion { client, ..Default::default() })?;
+            (
+                client,
+                text(name.platform_name, name.platform_name_size),
+                text(version.platform_version, version.platform_version_size),
+            )
         };
-        let is_cpu = name == "cpu";
-        let runs_host_calls = is_cpu && host_call::register_handler(plugin)?;
-        Ok(Self {
-            plugin,
-            handle: Object(client),
-            platform: platform.into(),
-            is_cpu,
-            runs_host_calls,
-        })
+        let (is_cpu, driver) = (name == "cpu", (name == "cuda").then(Driver::cuda).flatten());
+        let runs_host_calls = match driver {
+            Some(_) => host_call::register_handler(plugin, "CUDA")?,
+            None => is_cpu && host_call::register_handler(plugin, "Host")?,
+        };
+        // The CPU plugin's version is only the word "cpu".
+        let file = library.metadata().map_err(|cause| error!(Device, "{cause}"))?;
+        let build = format!("{name} {version} {} {:?}", file.len(), file.modified().ok());
+        let (handle, platform) = (Object(client), platform.into());
+        Ok(Self { plugin, handle, platform, is_cpu, runs_host_calls, driver, build })
     }
 
     /// # Safety

@@ -1,14 +1,15 @@
 //! Compiles graphs, and starts the programs.
 
 use std::any::Any;
+use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{panic, ptr, thread};
 
 use smallvec::{SmallVec, smallvec};
 
 use super::buffer::XlaBuffer;
 use super::client::{Client, XlaDevice};
+use super::compiler::{self, on_large_stack};
 use super::host_call::HostCalls;
 use super::in_flight::InFlight;
 use super::options::compile_options;
@@ -16,11 +17,8 @@ use super::plugin::{Event, Object};
 use super::sys::{self, Handle};
 use crate::backend::{Buffer, Buffers, Executable, stablehlo};
 use crate::error::{Result, error};
-use crate::ir::{Graph, HostCall};
-use crate::{ArrayType, ErrorKind};
-
-/// XLA's compiler recurses along chains of operations. Only the pages that it touches are used.
-const COMPILER_STACK_BYTES: usize = 256 << 20;
+use crate::ir::{Graph, HostCall, Op};
+use crate::{ArrayType, config};
 
 pub(super) struct XlaExecutable {
     device: XlaDevice,
@@ -34,6 +32,16 @@ pub(super) struct XlaExecutable {
 struct Target<'a> {
     client: &'a Client,
     host_calls: &'a mut HostCalls,
+    needs_full_precision: bool,
+}
+
+impl<'a> Target<'a> {
+    fn new(client: &'a Client, graph: &Graph, host_calls: &'a mut HostCalls) -> Self {
+        // Factorisations, and their derivatives, amplify the rounding of the products around them.
+        let is_sensitive = graph.contains(&|op| matches!(op, Op::Linalg(_)));
+        let needs_full_precision = !client.is_cpu && (config::FULL_PRECISION.get() || is_sensitive);
+        Self { client, host_calls, needs_full_precision }
+    }
 }
 
 impl stablehlo::Target for Target<'_> {
@@ -42,10 +50,14 @@ impl stablehlo::Target for Target<'_> {
             let (name, platform) = (call.kernel.name(), &self.client.platform);
             return Err(error!(
                 Unsupported,
-                "{name} calls back into Rust, which a program can do on cpu and xla-cpu, not on {platform}"
+                "{name} calls back into Rust, which a program can do on cpu, xla-cpu and cuda, not on {platform}"
             ));
         }
-        Ok(self.host_calls.register(call, operands))
+        Ok(self.host_calls.register(call, operands, self.client.driver))
+    }
+
+    fn needs_full_precision(&self) -> bool {
+        self.needs_full_precision
     }
 
     fn has_rough_functions(&self) -> bool {
@@ -61,11 +73,10 @@ impl XlaExecutable {
     pub fn compile(device: XlaDevice, graph: &Graph, donatable: &[bool]) -> Result<Self> {
         let _work = InFlight::begin()?;
         let (client, mut host_calls) = (device.client, HostCalls::default());
-        let mut target = Target { client, host_calls: &mut host_calls };
+        let mut target = Target::new(client, graph, &mut host_calls);
         let handle = on_large_stack(|| {
             let text = stablehlo::write(graph, donatable, &mut target)?;
-            log::trace!("compiling for {}:\n{text}", client.platform);
-            compile_text(client, &text)
+            compiler::compile(&device, &text, &compile_options(client.is_cpu))
         })?;
         let outputs = graph.outputs().len();
         Ok(Self {
@@ -153,38 +164,4 @@ impl Drop for XlaExecutable {
         // SAFETY: this is the handle's last use. The plugin keeps the code for runs in flight.
         unsafe { self.device.client.plugin.call(arguments) }.ok();
     }
-}
-
-fn compile_text(client: &Client, text: &str) -> Result<Object> {
-    let (format, options) = ("mlir", compile_options(client.is_cpu));
-    let program = sys::Program {
-        code: text.as_ptr(),
-        code_size: text.len(),
-        format: format.as_ptr(),
-        format_size: format.len(),
-        ..Default::default()
-    };
-    let arguments = sys::ClientCompile {
-        client: client.handle.0,
-        program: &raw const program,
-        compile_options: options.as_ptr(),
-        compile_options_size: options.len(),
-        ..Default::default()
-    };
-    // SAFETY: the program and the options outlive the call.
-    match unsafe { client.plugin.call(arguments) } {
-        Ok(compiled) => Ok(Object(compiled.executable)),
-        Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(error),
-        Err(error) => Err(error!(Compile, "XLA refused the program: {}", error.message())),
-    }
-}
-
-fn on_large_stack<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    thread::scope(|scope| {
-        let thread = thread::Builder::new().name("xla-compile".into());
-        let thread = thread.stack_size(COMPILER_STACK_BYTES).spawn_scoped(scope, job);
-        let thread =
-            thread.map_err(|cause| error!(OutOfMemory, "cannot start XLA's compiler: {cause}"))?;
-        thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
-    })
 }

@@ -83,6 +83,18 @@ struct Api {
     version: sys::Version,
     internal_api: Handle,
     error_create: unsafe extern "C" fn(*mut ErrorCreate) -> Handle,
+    error_get_message: Handle,
+    error_destroy: Handle,
+    handler_register: Handle,
+    stream_get: unsafe extern "C" fn(*mut StreamGet) -> Handle,
+}
+
+#[repr(C)]
+struct StreamGet {
+    struct_size: usize,
+    extension_start: Handle,
+    context: Handle,
+    stream: Handle,
 }
 
 #[repr(C)]
@@ -123,6 +135,19 @@ impl CallFrame {
             (*metadata).traits = 0;
         }
         true
+    }
+
+    /// The stream that a GPU runs the program on, or an error for the handler to return.
+    pub fn stream(&self) -> Result<Handle, Handle> {
+        let mut arguments = StreamGet {
+            struct_size: size_of::<StreamGet>(),
+            extension_start: ptr::null_mut(),
+            context: self.context,
+            stream: ptr::null_mut(),
+        };
+        // SAFETY: the context is this call's.
+        let error = unsafe { ((*self.api).stream_get)(&raw mut arguments) };
+        if error.is_null() { Ok(arguments.stream) } else { Err(error) }
     }
 
     /// An error for the handler to return.

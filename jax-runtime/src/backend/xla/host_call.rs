@@ -12,9 +12,11 @@ use std::{ptr, slice};
 
 use smallvec::SmallVec;
 
+use super::driver::Driver;
 use super::ffi;
 use super::plugin::{Plugin, items};
 use super::sys::{self, Handle};
+use crate::backend::HostBuffer;
 use crate::backend::stablehlo::HOST_CALL_TARGET;
 use crate::display::HostView;
 use crate::error::{Result, error};
@@ -36,6 +38,7 @@ thread_local! {
 struct Site {
     call: HostCall,
     operands: Vec<ArrayType>,
+    driver: Option<&'static Driver>,
     failures: Arc<Mutex<Failures>>,
 }
 
@@ -54,9 +57,14 @@ pub(super) struct HostCalls {
 }
 
 impl HostCalls {
-    pub fn register(&mut self, call: &HostCall, operands: Vec<ArrayType>) -> u64 {
+    pub fn register(
+        &mut self,
+        call: &HostCall,
+        operands: Vec<ArrayType>,
+        driver: Option<&'static Driver>,
+    ) -> u64 {
         let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
-        let site = Site { call: call.clone(), operands, failures: self.failures.clone() };
+        let site = Site { call: call.clone(), operands, driver, failures: self.failures.clone() };
         lock(&SITES).insert(number, Arc::new(site));
         self.sites.push(number);
         number
@@ -112,10 +120,9 @@ pub(super) fn ensure_outside_kernel() -> Result<()> {
     }
 }
 
-/// Makes the handler known to a CPU plugin. Returns whether the plugin can call it.
-pub(super) fn register_handler(plugin: Plugin) -> Result<bool> {
+/// Makes the handler known to a plugin under XLA's name for its platform. Returns whether the plugin can call it.
+pub(super) fn register_handler(plugin: Plugin, platform: &str) -> Result<bool> {
     let Some(extension) = plugin.extension(sys::EXTENSION_FFI) else { return Ok(false) };
-    let platform = "Host";
     let mut arguments = ffi::RegisterHandler {
         struct_size: size_of::<ffi::RegisterHandler>(),
         target_name: HOST_CALL_TARGET.as_ptr(),
@@ -150,7 +157,14 @@ unsafe extern "C" fn handler(frame: *const ffi::CallFrame) -> Handle {
         let number = *(**frame.attributes.values).value.cast::<u64>();
         let site = lock(&SITES).get(&number).cloned();
         let Some(site) = site else { return frame.error(c"the program has been dropped") };
-        let Err(error) = site.run(frame) else { return ptr::null_mut() };
+        let outcome = match site.driver {
+            None => site.run_in_place(frame),
+            Some(driver) => match frame.stream() {
+                Ok(stream) => site.run_on_copies(frame, driver, stream),
+                Err(error) => return error,
+            },
+        };
+        let Err(error) = outcome else { return ptr::null_mut() };
         let ticket = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
         lock(&site.failures).errors.insert(ticket, error);
         frame.error(&CString::new(format!("{TICKET_PREFIX}{ticket}")).unwrap_or_default())
@@ -161,7 +175,7 @@ impl Site {
     /// # Safety
     ///
     /// The frame's buffers must begin with distinct, row-major ones of this site's types.
-    unsafe fn run(&self, frame: &ffi::CallFrame) -> Result<()> {
+    unsafe fn run_in_place(&self, frame: &ffi::CallFrame) -> Result<()> {
         // SAFETY: the caller's promise. The results are zeroed before any reference to them exists.
         let (operands, mut results) = unsafe {
             let operands: SmallVec<[_; 4]> = (self.operands.iter().zip(frame.operands.data()))
@@ -178,8 +192,42 @@ impl Site {
                 .collect();
             (operands, results)
         };
+        self.run(&operands, &mut results)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::run_in_place`], with the buffers on the device that `stream` belongs to.
+    unsafe fn run_on_copies(
+        &self,
+        frame: &ffi::CallFrame,
+        driver: &Driver,
+        stream: Handle,
+    ) -> Result<()> {
+        let zeroed = |types: &[ArrayType]| -> Result<Vec<_>> {
+            types.iter().map(|ty| HostBuffer::zeroed(ty.bytes())).collect()
+        };
+        let (mut operands, mut results) = (zeroed(&self.operands)?, zeroed(&self.call.results)?);
+        for (host, device) in operands.iter_mut().zip(frame.operands.data()) {
+            // SAFETY: the caller's promise.
+            unsafe { driver.read(stream, device, host.bytes_mut()) }?;
+        }
+        let views =
+            self.operands.iter().zip(&operands).map(|(ty, data)| HostView::new(ty, data.bytes()));
+        self.run(
+            &Vec::from_iter(views),
+            &mut Vec::from_iter(results.iter_mut().map(HostBuffer::bytes_mut)),
+        )?;
+        for (host, device) in results.iter().zip(frame.results.data()) {
+            // SAFETY: the caller's promise.
+            unsafe { driver.write(stream, device, host.bytes()) }?;
+        }
+        Ok(())
+    }
+
+    fn run(&self, operands: &[HostView<'_>], results: &mut [&mut [u8]]) -> Result<()> {
         IN_KERNEL.set(true);
-        let outcome = super::subnormals::kept_during(|| self.call.run(&operands, &mut results));
+        let outcome = super::subnormals::kept_during(|| self.call.run(operands, results));
         IN_KERNEL.set(false);
         outcome
     }

@@ -7,6 +7,9 @@
 
 mod buffer;
 mod client;
+mod compiler;
+mod disk_cache;
+mod driver;
 mod executable;
 mod ffi;
 mod host_call;
@@ -31,7 +34,7 @@ use crate::ir::Graph;
 
 /// Advice for an error about a plugin that is missing or broken.
 pub(crate) const HOW_TO_INSTALL: &str = "Install a PJRT plugin with `pip install xla-cpu-pjrt` \
-    for the CPU or `pip install \"jax[cuda13]\"` for an NVIDIA GPU, and name its library as in \
+    for the CPU or `pip install \"jax[cuda13]\"` for an NVIDIA GPU, or name its library as in \
     PJRT_NAMES_AND_LIBRARY_PATHS=xla-cpu:/path/to/plugin.so";
 
 /// Loads the plugin at `library` and returns each of its devices that this process can address.

@@ -119,6 +119,9 @@ structs! {
     ClientPlatformName "PJRT_Client_PlatformName" at 12 {
         client: Handle, platform_name: *const u8, platform_name_size: usize,
     }
+    ClientPlatformVersion "PJRT_Client_PlatformVersion" at 14 {
+        client: Handle, platform_version: *const u8, platform_version_size: usize,
+    }
     ClientAddressableDevices "PJRT_Client_AddressableDevices" at 16 {
         client: Handle, addressable_devices: *const Handle, num_addressable_devices: usize,
     }
@@ -141,7 +144,23 @@ structs! {
         device: Handle, device_description: Handle,
     }
 
+    ExecutableDestroy "PJRT_Executable_Destroy" at 40 { executable: Handle }
+    ExecutableSerialize "PJRT_Executable_Serialize" at 49 {
+        executable: Handle, serialized_bytes: *const u8, serialized_bytes_size: usize,
+        serialized_executable: Handle,
+        serialized_executable_deleter: Option<unsafe extern "C" fn(Handle)>,
+    }
+    ExecutableDeserializeAndLoad "PJRT_Executable_DeserializeAndLoad" at 56 {
+        client: Handle, serialized_executable: *const u8, serialized_executable_size: usize,
+        loaded_executable: Handle,
+        overridden_serialized_compile_options: *const u8,
+        overridden_serialized_compile_options_size: usize,
+    }
+
     LoadedExecutableDestroy "PJRT_LoadedExecutable_Destroy" at 50 { executable: Handle }
+    LoadedExecutableGetExecutable "PJRT_LoadedExecutable_GetExecutable" at 51 {
+        loaded_executable: Handle, executable: Handle,
+    }
     LoadedExecutableExecute "PJRT_LoadedExecutable_Execute" at 55 {
         executable: Handle, options: *mut ExecuteOptions,
         argument_lists: *const *const Handle, num_devices: usize, num_args: usize,

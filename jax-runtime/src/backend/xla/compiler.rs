@@ -1,0 +1,96 @@
+//! Turns StableHLO text into a loaded executable, by compiling it or from the disk cache.
+
+use std::{panic, thread};
+
+use super::client::{Client, XlaDevice};
+use super::disk_cache::Entry;
+use super::plugin::{Object, items};
+use super::sys;
+use crate::error::{Result, error};
+use crate::{ErrorKind, config};
+
+/// XLA's compiler recurses along chains of operations. Only the pages that it touches are used.
+const COMPILER_STACK_BYTES: usize = 256 << 20;
+
+/// A new `PJRT_LoadedExecutable` for devices like `device`. `options` is a `CompileOptionsProto`.
+pub(super) fn compile(device: &XlaDevice, text: &str, options: &[u8]) -> Result<Object> {
+    let client = device.client;
+    let Some(entry) = Entry::of(device, text, options) else {
+        return compile_text(client, text, options);
+    };
+    match entry.read().and_then(|bytes| bytes.map(|bytes| deserialize(client, &bytes)).transpose())
+    {
+        Ok(Some(executable)) => return Ok(executable),
+        Ok(None) => {}
+        Err(error) => config::warn(format_args!("compiling {entry} again: {}", error.message())),
+    }
+    let executable = compile_text(client, text, options)?;
+    if let Err(error) = serialize(client, executable).and_then(|bytes| entry.write(&bytes)) {
+        config::warn(format_args!("cannot store {entry}: {}", error.message()));
+    }
+    Ok(executable)
+}
+
+fn compile_text(client: &Client, text: &str, options: &[u8]) -> Result<Object> {
+    log::trace!("compiling for {}:\n{text}", client.platform);
+    let format = "mlir";
+    let program = sys::Program {
+        code: text.as_ptr(),
+        code_size: text.len(),
+        format: format.as_ptr(),
+        format_size: format.len(),
+        ..Default::default()
+    };
+    let arguments = sys::ClientCompile {
+        client: client.handle.0,
+        program: &raw const program,
+        compile_options: options.as_ptr(),
+        compile_options_size: options.len(),
+        ..Default::default()
+    };
+    // SAFETY: the program and the options outlive the call.
+    match unsafe { client.plugin.call(arguments) } {
+        Ok(compiled) => Ok(Object(compiled.executable)),
+        Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(error),
+        Err(error) => Err(error!(Compile, "XLA refused the program: {}", error.message())),
+    }
+}
+
+fn serialize(client: &Client, loaded: Object) -> Result<Vec<u8>> {
+    let plugin = client.plugin;
+    let arguments =
+        sys::LoadedExecutableGetExecutable { loaded_executable: loaded.0, ..Default::default() };
+    // SAFETY: `loaded` is live. The view of it and the bytes are new, and each is freed once.
+    unsafe {
+        let executable = plugin.call(arguments)?.executable;
+        let made = plugin.call(sys::ExecutableSerialize { executable, ..Default::default() });
+        plugin.call(sys::ExecutableDestroy { executable, ..Default::default() }).ok();
+        let made = made?;
+        let bytes = items(made.serialized_bytes, made.serialized_bytes_size).to_vec();
+        if let Some(free) = made.serialized_executable_deleter {
+            free(made.serialized_executable);
+        }
+        Ok(bytes)
+    }
+}
+
+fn deserialize(client: &Client, bytes: &[u8]) -> Result<Object> {
+    let arguments = sys::ExecutableDeserializeAndLoad {
+        client: client.handle.0,
+        serialized_executable: bytes.as_ptr(),
+        serialized_executable_size: bytes.len(),
+        ..Default::default()
+    };
+    // SAFETY: the cache has checked that this plugin wrote these bytes, for this processor.
+    Ok(Object(unsafe { client.plugin.call(arguments) }?.loaded_executable))
+}
+
+pub(super) fn on_large_stack<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().name("xla-compile".into());
+        let thread = thread.stack_size(COMPILER_STACK_BYTES).spawn_scoped(scope, job);
+        let thread =
+            thread.map_err(|cause| error!(OutOfMemory, "cannot start XLA's compiler: {cause}"))?;
+        thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}
