@@ -164,6 +164,13 @@ fn rule(op: &Op, operands: &[&ArrayType]) -> Result<Types> {
         Op::While(params) => return while_loop(operands, params),
         Op::Barrier => return Ok(cloned(operands)),
         Op::HostCall(call) => return Ok(call.results.clone().into()),
+        Op::Constrain(layout) => {
+            let [x] = exactly(operands)?;
+            layout.block_type(x)?;
+            x.clone()
+        }
+        Op::ShardMap(map) => return Ok(map.infer(operands)?.into()),
+        Op::Collective(collective) => collective.infer(operands)?,
         Op::StopGradient => alike(operands, 1, Domain::Any)?.clone(),
         Op::Checkpoint { body, .. } => return call(body, operands),
         Op::CustomJvp(custom) => return call(&custom.primal, operands),

@@ -1,10 +1,12 @@
 //! The primitive graph: its operations, their type rules, a builder, a verifier and a printer.
 //!
 //! A graph is closed (it reads only its inputs), in single-assignment form and in topological
-//! order. It has no implicit broadcasting or promotion, and knows nothing of devices.
+//! order. It has no implicit broadcasting or promotion, and knows devices only by their
+//! positions in a mesh.
 
 mod associative;
 mod builder;
+mod collective;
 mod effect;
 mod elementwise;
 mod formula;
@@ -13,6 +15,7 @@ mod infer;
 mod linalg;
 pub(crate) mod mask;
 mod matrix;
+mod mesh;
 mod names;
 mod op;
 mod print;
@@ -22,12 +25,14 @@ mod windows;
 
 pub(crate) use associative::Sequences;
 pub(crate) use builder::{Builder, ValueMap};
+pub(crate) use collective::{Collective, Exchange, ShardMap};
 pub(crate) use effect::{Assertion, Format, HostCall, HostKernel, Message, Piece, Rules};
 pub(crate) use elementwise::{BinaryOp, CompareOp, Reducer, UnaryOp};
 pub(crate) use formula::Term;
 pub(crate) use graph::{Equation, Graph, Value, Values};
 pub(crate) use linalg::{Fft, Linalg};
 pub(crate) use matrix::{Axis, Matrix};
+pub(crate) use mesh::{AxisSet, Layout, Mesh, axis_set};
 pub(crate) use op::{
     Constant, CustomJvp, CustomTranspose, Dot, Extremum, Op, OutOfBounds, Padding, Scan, Scatter,
     Span, While, Window,

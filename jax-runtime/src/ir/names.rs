@@ -12,11 +12,12 @@ macro_rules! names {
                     Op::Binary(op) => op.name(),
                     Op::Compare(op) => op.name(),
                     Op::HostCall(call) => call.kernel.name(),
+                    Op::Collective(collective) => collective.exchange.name(),
                     $($pattern $(if $guard)? => $name,)*
                 }
             }
 
-            /// Every name but those of host kernels.
+            /// Every name but those of host kernels and collectives.
             pub fn names() -> impl Iterator<Item = &'static str> {
                 [UnaryOp::NAMES, BinaryOp::NAMES, CompareOp::NAMES, &[$($name),*]].concat().into_iter()
             }
@@ -79,6 +80,8 @@ names! {
     Op::Scan(_) => "scan",
     Op::While(_) => "while",
     Op::Barrier => "optimization_barrier",
+    Op::Constrain(_) => "sharding_constraint",
+    Op::ShardMap(_) => "shard_map",
     Op::StopGradient => "stop_gradient",
     Op::Checkpoint { .. } => "checkpoint",
     Op::CustomJvp(_) => "custom_jvp",

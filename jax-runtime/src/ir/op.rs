@@ -5,8 +5,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Assertion, BinaryOp, CompareOp, ConvolutionAxis, Fft, Graph, HostCall, Linalg, Message,
-    Reducer, Slide, UnaryOp,
+    Assertion, BinaryOp, Collective, CompareOp, ConvolutionAxis, Fft, Graph, HostCall, Layout,
+    Linalg, Message, Reducer, ShardMap, Slide, UnaryOp,
 };
 use crate::dtype::Scalar;
 use crate::error::Result;
@@ -114,6 +114,12 @@ pub(crate) enum Op {
     /// Returns its operands. No rewrite may merge work after it with work before it.
     Barrier,
     HostCall(HostCall),
+
+    // On a mesh of one device `passes::lower` removes these.
+    /// The identity, whose result is laid out in the given way.
+    Constrain(Layout),
+    ShardMap(Box<ShardMap>),
+    Collective(Box<Collective>),
 
     // `passes::lower` removes the rest, so no back end sees them.
     /// The identity, with a zero derivative.
@@ -281,6 +287,7 @@ impl Op {
             Self::Scan(Scan { body, .. })
             | Self::Checkpoint { body, .. }
             | Self::CustomJvp(CustomJvp { primal: body, .. }) => smallvec::smallvec![body],
+            Self::ShardMap(map) => smallvec::smallvec![&map.body],
             _ => SmallVec::new(),
         }
     }
@@ -316,6 +323,7 @@ impl Op {
             Self::CustomJvp(custom) => {
                 Self::CustomJvp(CustomJvp { primal: replace(&custom.primal)?, ..custom.clone() })
             }
+            Self::ShardMap(map) => ShardMap { body: replace(&map.body)?, ..*map.clone() }.into(),
             other => other.clone(),
         })
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Graph, Linalg, Message, Op, Piece, Value, ValueMap, Window};
+use super::{Exchange, Graph, Linalg, Message, Op, Piece, Value, ValueMap, Window};
 use crate::display::HostView;
 use crate::shape::joined;
 
@@ -109,6 +109,17 @@ fn parameters(op: &Op) -> String {
             scan.length, scan.constants, scan.carries, scan.reverse
         ),
         Op::While(params) => format!("constants={}", params.constants),
+        Op::Constrain(layout) => layout.to_string(),
+        Op::ShardMap(map) => {
+            format!("in={} out={}", joined(&map.inputs, ","), joined(&map.outputs, ","))
+        }
+        Op::Collective(collective) => {
+            let axes = collective.mesh.describe(&collective.axes);
+            match &collective.exchange {
+                Exchange::Permute(pairs) => format!("{axes} pairs={pairs:?}"),
+                _ => axes,
+            }
+        }
         Op::Assert(assertion) => template(&assertion.message),
         Op::Print(message) => template(message),
         _ => String::new(),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::ir::mask::{count, include, kept};
-use crate::ir::{Graph, Op, Scan, ValueMap, While};
+use crate::ir::{Graph, Op, Scan, ShardMap, ValueMap, While};
 
 pub(crate) fn remove_dead_code(graph: &Graph) -> Arc<Graph> {
     prune(graph, &vec![true; graph.inputs().len()], &vec![true; graph.outputs().len()])
@@ -103,6 +103,7 @@ fn use_of(op: &Op, operand_count: usize, results: Vec<bool>, analysed: &mut Anal
             usage.add_loop(body, *constants..operand_count, analysed);
         }
         Op::Checkpoint { body, .. } => usage.add_body(analysed.body(body, &usage.results)),
+        Op::ShardMap(map) => usage.add_body(analysed.body(&map.body, &usage.results)),
         Op::Barrier => usage.operands.clone_from(&usage.results),
         Op::Sort { keys, .. } => {
             usage.results[..*keys].fill(true);
@@ -184,6 +185,10 @@ fn pruned_op(op: &Op, Use { operands, results, bodies }: &Use) -> Op {
         }),
         Op::Checkpoint { body, recomputing } => {
             Op::Checkpoint { body: pruned(body, 0), recomputing: *recomputing }
+        }
+        Op::ShardMap(map) => {
+            let (inputs, outputs) = (kept(&map.inputs, operands), kept(&map.outputs, results));
+            ShardMap { mesh: map.mesh, body: pruned(&map.body, 0), inputs, outputs }.into()
         }
         other => other.clone(),
     }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::ir::{
-    Builder, CustomJvp, CustomTranspose, Equation, Graph, Op, Scan, Value, Values, While,
+    Builder, CustomJvp, CustomTranspose, Equation, Graph, Layout, Op, Scan, ShardMap, Value,
+    Values, While,
 };
 
 /// A rewrite that needs some state.
@@ -75,6 +76,14 @@ fn thread<T: Threading>(
         ),
         Op::Checkpoint { body, recomputing } => {
             (Op::Checkpoint { body: with_state(b, body, 0)?, recomputing: *recomputing }, 0)
+        }
+        // `variance` sees to it that an assertion changes the state alike on every device.
+        Op::ShardMap(map) => {
+            let whole =
+                Vec::from_iter(types.iter().map(|ty| Layout::replicated(map.mesh, ty.ndim())));
+            let [inputs, outputs] = [&map.inputs, &map.outputs].map(|own| spliced(own, 0, &whole));
+            let body = with_state(b, &map.body, 0)?;
+            (ShardMap { mesh: map.mesh, body, inputs, outputs }.into(), 0)
         }
         Op::Scan(scan) => {
             let body = with_state(b, &scan.body, scan.constants)?;

@@ -6,10 +6,12 @@ mod dead_code;
 mod effects;
 mod expand;
 pub(crate) mod linalg;
+mod meshes;
 mod nan_checks;
 mod simplify;
 mod simplify_control;
 mod unroll;
+pub(crate) mod variance;
 
 use std::sync::Arc;
 
@@ -29,7 +31,7 @@ use crate::ir::Graph;
 pub(crate) fn lower(graph: &Arc<Graph>) -> Result<(Arc<Graph>, Assertions)> {
     let graph = checked(expand::expand(&checked(remove_dead_code(graph)))?);
     let graph = if DEBUG_NANS.get() { nan_checks::with_nan_checks(&graph)? } else { graph };
-    let (graph, assertions) = assertions::into_results(&graph)?;
+    let (graph, assertions) = assertions::into_results(&meshes::lower_meshes(&graph)?)?;
     Ok((checked(remove_dead_code(&checked(simplify(&checked(graph))))), assertions))
 }
 

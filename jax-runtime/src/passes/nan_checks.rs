@@ -9,8 +9,8 @@ pub(super) fn with_nan_checks(graph: &Arc<Graph>) -> Result<Arc<Graph>> {
     graph.rewrite(|b, equation, inputs| {
         let op = &equation.op;
         let results = b.emit_many(op.map_bodies(with_nan_checks)?, inputs);
-        // A constant NaN is meant, and a body has its own checks.
-        if inputs.is_empty() || !op.bodies().is_empty() {
+        // A constant NaN is meant, a body has its own checks, and so has another device.
+        if inputs.is_empty() || !op.bodies().is_empty() || op.mesh().is_some() {
             return Ok(results);
         }
         let Some(mut made) = any_nan(b, &results, op.is_elementwise()) else { return Ok(results) };

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use crate::dtype::Scalar;
-use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, UnaryOp, Value, Values};
+use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, ShardMap, UnaryOp, Value, Values};
 use crate::shape::{Dims, picked};
 
 pub(crate) fn simplify(graph: &Graph) -> Arc<Graph> {
@@ -42,6 +42,10 @@ impl Simplifier {
             Op::Cond(branches) => self.cond(b, branches, inputs),
             Op::Scan(scan) => self.scan(b, scan, inputs),
             Op::While(params) => self.while_loop(b, params, inputs),
+            Op::ShardMap(map) => {
+                let map = ShardMap { body: simplify(&map.body), ..*map.clone() };
+                self.emit_once(b, map.into(), inputs)
+            }
             _ => match self.rewrite(b, &op, inputs) {
                 Some(value) => smallvec![value],
                 None => self.emit_once(b, op, inputs),

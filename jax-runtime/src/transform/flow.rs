@@ -87,6 +87,7 @@ impl Search {
                 operands[*constants..].to_vec()
             }
             Op::Checkpoint { body, .. } => self.through(body, operands),
+            Op::ShardMap(map) => self.through(&map.body, operands),
             Op::Barrier => operands.to_vec(),
             _ => vec![true; result_count],
         }

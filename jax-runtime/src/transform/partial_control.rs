@@ -8,8 +8,9 @@ use super::flow::Flow;
 use super::partial::{Part, Parts, Splitter, partially_evaluate};
 use crate::ArrayType;
 use crate::error::Result;
-use crate::ir::mask::{count, kept, negated, spread};
-use crate::ir::{Builder, Equation, Graph, Op, Scan, Value, Values, While};
+use crate::ir::mask::{count, kept, negated, present, spread};
+use crate::ir::{Builder, Equation, Graph, Layout, Op, Scan, ShardMap, Value, Values, While};
+use crate::passes::variance::varying_outputs;
 use crate::passes::{prune, without_effects};
 
 /// A body in two parts.
@@ -119,6 +120,7 @@ impl Splitter {
                     )?,
                 )
             }
+            Op::ShardMap(map) => self.shard_map(b, map, &operands)?,
             Op::Barrier => {
                 let unknown = self.all_in_rest(b, kept(inputs, &operands.unknown));
                 (
@@ -137,6 +139,56 @@ impl Splitter {
         let results =
             self.rest.emit_many(op.map_bodies(|body| Ok(without_effects(body)))?, &inputs);
         Ok(kept(&results, &operands.unknown_results).into())
+    }
+
+    /// The known map gives each device's residuals as one row of an array. One that is simply an
+    /// operand is read from there.
+    fn shard_map(
+        &mut self,
+        b: &mut Builder,
+        map: &ShardMap,
+        operands: &Operands<'_>,
+    ) -> Result<(Values, Values)> {
+        let halves = Halves::of(&map.body, &operands.unknown, &operands.unknown_results)?;
+        let (mesh, count, forwarded) = (map.mesh, halves.known_outputs, halves.forwarded());
+        let is_stored = negated(&present(&forwarded));
+        let storing = halves.storing(&is_stored);
+        let body = b.subgraph(&storing.input_types(), |b, inputs| {
+            let mut outputs = b.inline(&storing, inputs);
+            outputs[count..].iter_mut().for_each(|residual| *residual = b.repeat(*residual, 0, 1));
+            Ok(outputs)
+        })?;
+        let inputs = kept(&map.inputs, &negated(&operands.unknown));
+        let mut outputs = kept(&map.outputs, &negated(&operands.unknown_results));
+        let stored = storing.output_types().into_iter().zip(varying_outputs(&storing, &inputs));
+        outputs.extend(stored.skip(count).map(|(ty, varying)| {
+            Layout::replicated(mesh, ty.ndim()).stacked(&mesh.axes_in(varying))
+        }));
+        let known_map = ShardMap { mesh, body, inputs, outputs };
+        let mut known = b.emit_many(known_map.clone().into(), &operands.known_values);
+
+        let rows = spread(known.drain(count..).zip(&known_map.outputs[count..]), &is_stored);
+        let operand = |input: usize| (operands.known_values[input], &known_map.inputs[input]);
+        let residuals =
+            rows.into_iter().zip(forwarded).filter_map(|(row, x)| row.or(x.map(operand)));
+        let (mut parts, mut inputs): (Vec<_>, Vec<_>) =
+            residuals.map(|(value, layout)| (Part::Known(value), layout.clone())).unzip();
+        parts.extend(kept(operands.all, &operands.unknown));
+        inputs.extend(kept(&map.inputs, &operands.unknown));
+        let mut types = halves.rest.input_types();
+        types
+            .iter_mut()
+            .zip(&is_stored)
+            .filter(|pair| *pair.1)
+            .for_each(|(ty, _)| *ty = ty.stacked(1));
+        let body = b.subgraph(&types, |b, blocks| {
+            let blocks = blocks.iter().zip(halves.rest.input_types());
+            let arguments = Vec::from_iter(blocks.map(|(&x, ty)| b.reshape(x, &ty.shape)));
+            Ok(b.inline(&halves.rest, &arguments))
+        })?;
+        let outputs = kept(&map.outputs, &operands.unknown_results);
+        let values = self.all_in_rest(b, parts);
+        Ok((known, self.rest.emit_many(ShardMap { mesh, body, inputs, outputs }.into(), &values)))
     }
 
     /// The known `cond` gives the residuals of whichever branch ran, in slots that the branches share.

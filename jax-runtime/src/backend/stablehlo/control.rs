@@ -62,6 +62,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn host_call(&mut self, call: &HostCall, operands: &[Operand]) -> Result<Operands> {
+        if let Some(mesh) = self.automatic_mesh().filter(|_| call.results.is_empty()) {
+            return self.call_from_first_device(mesh, call, operands);
+        }
         let number = self.target.host_call(call, array_types(operands))?;
         let ordered = call.kernel.has_effects();
         let (inputs, types) =
@@ -80,12 +83,12 @@ impl Writer<'_> {
         Ok(self.take_token(results, ordered))
     }
 
-    fn with_token(&self, mut values: Operands, ordered: bool) -> Operands {
+    pub(super) fn with_token(&self, mut values: Operands, ordered: bool) -> Operands {
         values.extend(self.token.clone().filter(|_| ordered));
         values
     }
 
-    fn take_token(&mut self, mut values: Operands, ordered: bool) -> Operands {
+    pub(super) fn take_token(&mut self, mut values: Operands, ordered: bool) -> Operands {
         if ordered {
             self.token = values.pop();
         }
@@ -93,7 +96,7 @@ impl Writer<'_> {
     }
 }
 
-fn signature(types: &[ArrayType], ordered: bool) -> Vec<Type> {
+pub(super) fn signature(types: &[ArrayType], ordered: bool) -> Vec<Type> {
     tensors(types).into_iter().chain(ordered.then_some(Type::Token)).collect()
 }
 

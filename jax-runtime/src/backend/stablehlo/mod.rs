@@ -11,10 +11,12 @@ mod elementwise;
 mod indexing;
 mod linalg;
 mod reduction;
+mod sharding;
 mod syntax;
 mod windows;
 mod writer;
 
+pub(crate) use self::sharding::Partitioning;
 use self::syntax::{array, list};
 use self::writer::{Operand, Operands, Writer};
 use crate::error::{Result, catch, error};
@@ -35,6 +37,11 @@ pub(crate) trait Target {
     /// Whether it would round the operands of a product, and must not.
     fn needs_full_precision(&self) -> bool {
         false
+    }
+
+    /// `None` for a program that runs on one device.
+    fn partitioning(&self) -> Option<&Partitioning> {
+        None
     }
 
     /// Whether its `exp`, `expm1` and `cbrt` can be more than 4 ULP out in `float32`.
@@ -127,6 +134,10 @@ impl Writer<'_> {
             Op::While(params) => self.while_loop(params, x),
             Op::Barrier => plain("stablehlo.optimization_barrier", String::new()),
             Op::HostCall(call) => self.host_call(call, x),
+
+            Op::Constrain(layout) => Ok(self.constrain(layout, x)),
+            Op::ShardMap(map) => self.shard_map(map, x, results),
+            Op::Collective(op) => self.collective(op, x, results),
 
             Op::StopGradient
             | Op::Checkpoint { .. }

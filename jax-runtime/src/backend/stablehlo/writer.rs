@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Write};
 use std::iter;
 
 use super::Target;
+use super::sharding::Meshes;
 use super::syntax::{self, Type, list};
 use crate::ArrayType;
 use crate::dtype::Scalar;
@@ -52,10 +53,18 @@ pub(super) fn tensors(types: &[ArrayType]) -> Vec<Type> {
     types.iter().cloned().map(Type::Tensor).collect()
 }
 
+fn with_attributes(declaration: String, attributes: impl IntoIterator<Item = String>) -> String {
+    match list(attributes) {
+        attributes if attributes.is_empty() => declaration,
+        attributes => format!("{declaration} {{{attributes}}}"),
+    }
+}
+
 pub(super) struct Writer<'a> {
     pub target: &'a mut dyn Target,
     /// What the latest effect returned, in a graph that has effects.
     pub token: Option<Operand>,
+    pub meshes: Meshes,
     text: String,
     names: usize,
     total_bytes: u64,
@@ -69,6 +78,7 @@ impl<'a> Writer<'a> {
         let mut w = Self {
             target,
             token: None,
+            meshes: Meshes::default(),
             text,
             names: 0,
             total_bytes: 0,
@@ -76,11 +86,17 @@ impl<'a> Writer<'a> {
             location: caller(),
         };
         let inputs = w.declare(&tensors(&graph.input_types()));
-        let parameters = inputs.iter().enumerate().map(|(index, input)| {
-            let is_donor = donatable.get(index) == Some(&true);
-            input.declaration() + if is_donor { " {jax.buffer_donor = true}" } else { "" }
-        });
-        let (parameters, results) = (list(parameters), list(tensors(&graph.output_types())));
+        let (partitioning, meshes) = (w.target.partitioning(), &mut w.meshes);
+        let parameters = list(inputs.iter().enumerate().map(|(index, input)| {
+            let donor =
+                (donatable.get(index) == Some(&true)).then(|| "jax.buffer_donor = true".into());
+            let layout = partitioning.map(|all| meshes.attribute(&all.inputs[index]));
+            with_attributes(input.declaration(), donor.into_iter().chain(layout))
+        }));
+        let results = list(tensors(&graph.output_types()).iter().enumerate().map(|(index, ty)| {
+            let layout = partitioning.and_then(|all| all.outputs[index].as_ref());
+            with_attributes(ty.to_string(), layout.map(|layout| meshes.attribute(layout)))
+        }));
         w.line(format_args!("func.func public @main({parameters}) -> ({results}) {{\n"));
         w.depth += 1;
         if graph.has_effects() {
@@ -90,7 +106,7 @@ impl<'a> Writer<'a> {
         }
         let outputs = w.graph(graph, &inputs)?;
         w.emit("func.return", &outputs, "", &[]);
-        Ok(w.text + "  }\n}\n")
+        Ok(w.text + "  }\n" + &w.meshes.declarations() + "}\n")
     }
 
     /// Writes the equations of `graph` applied to `arguments`, and returns its outputs.
@@ -184,6 +200,16 @@ impl<'a> Writer<'a> {
         parameters: &[Type],
         body: impl FnOnce(&mut Self, Operands) -> Result<Operands>,
     ) -> Result<()> {
+        self.region_ending("stablehlo.return", parameters, body)
+    }
+
+    /// As [`Self::region`], for an operation of another dialect.
+    pub fn region_ending(
+        &mut self,
+        terminator: &str,
+        parameters: &[Type],
+        body: impl FnOnce(&mut Self, Operands) -> Result<Operands>,
+    ) -> Result<()> {
         if self.depth > MAX_NESTING + 2 {
             return Err(error!(Compile, "loops and branches nest at most {MAX_NESTING} deep"));
         }
@@ -197,7 +223,7 @@ impl<'a> Writer<'a> {
         }
         self.depth += 1;
         let results = body(self, arguments)?;
-        self.emit("stablehlo.return", &results, "", &[]);
+        self.emit(terminator, &results, "", &[]);
         self.depth -= 1;
         self.line(format_args!("}}"));
         Ok(())

@@ -194,6 +194,9 @@ fn single_result(b: &mut Builder, op: &Op, operands: &[Expanded]) -> Result<Expa
         }
         Op::Linalg(_)
         | Op::Fft(_)
+        | Op::Constrain(_)
+        | Op::ShardMap(_)
+        | Op::Collective(_)
         | Op::StopGradient
         | Op::Checkpoint { .. }
         | Op::CustomJvp(_)

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::collectives::with_lanes;
 use super::{Batch, Lanes, Results, batchedness, lanes};
 use crate::error::Result;
 use crate::ir::mask::kept;
 use crate::ir::{
-    Builder, CustomJvp, CustomTranspose, Equation, Graph, HostCall, Op, Scan, Value, While,
+    Builder, CustomJvp, CustomTranspose, Equation, Graph, HostCall, Op, Scan, ShardMap, Value,
+    While,
 };
 use crate::transform::flow::Flow;
 
@@ -66,6 +68,12 @@ impl Batch {
                 swap_lanes_and_steps(b, &mut results, &batched_results, scan.carries);
                 return Ok(lanes(&results, &batched_results));
             }
+            Op::ShardMap(map) => Op::from(ShardMap {
+                mesh: map.mesh,
+                body: self.body(b, &map.body, &batched, &batched_results)?,
+                inputs: with_lanes(&map.inputs, &batched),
+                outputs: with_lanes(&map.outputs, &batched_results),
+            }),
             op => op.map_bodies(|body| self.body(b, body, &batched, &batched_results))?,
         };
         Ok(lanes(&b.emit_many(op, &operands), &batched_results))

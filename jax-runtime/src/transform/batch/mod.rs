@@ -3,6 +3,7 @@
 //! A batched value has its lanes along a new first axis. A value that is the same in every lane
 //! stays as it is, and so does all that is computed from such values alone.
 
+mod collectives;
 mod control;
 mod divergence;
 mod linalg;

@@ -62,6 +62,9 @@ impl Batch {
             }
             &Op::Sort { axis, keys } => Op::Sort { axis: axis + 1, keys },
 
+            Op::Constrain(layout) => Op::Constrain(layout.stacked(&[])),
+
+            Op::Collective(op) => return one(self.collective(b, op, inputs)),
             Op::Linalg(op) if let Some(solutions) = self.shared_solve(b, *op, inputs) => {
                 return one(solutions);
             }
@@ -81,7 +84,7 @@ impl Batch {
                 ));
             }
 
-            Op::Cond(_) | Op::Scan(_) | Op::While(_) | Op::Checkpoint { .. } => {
+            Op::Cond(_) | Op::Scan(_) | Op::While(_) | Op::Checkpoint { .. } | Op::ShardMap(_) => {
                 return self.with_bodies(b, equation, inputs);
             }
             Op::CustomJvp(custom) => return self.custom_jvp(b, custom, inputs),

@@ -6,7 +6,7 @@
 use super::{Dual, Duals, jvp, primals, sum};
 use crate::error::{Result, error};
 use crate::ir::mask::{count, spread};
-use crate::ir::{Builder, CustomJvp, Equation, Graph, HostCall, Op, Scan, Value, While};
+use crate::ir::{Builder, CustomJvp, Equation, Graph, HostCall, Op, Scan, ShardMap, Value, While};
 use crate::passes::without_effects;
 use crate::transform::flow::Flow;
 
@@ -28,6 +28,12 @@ fn unpack(values: &[Value], active: &[bool]) -> Duals {
         .collect()
 }
 
+/// The items, with those that are `active` twice.
+fn doubled<T: Clone>(items: &[T], active: &[bool]) -> Vec<T> {
+    let copies = |(item, &is_active)| std::iter::repeat_n(item, 1 + usize::from(is_active));
+    items.iter().zip(active).flat_map(copies).cloned().collect()
+}
+
 fn has_tangent(duals: &[Dual]) -> Vec<bool> {
     duals.iter().map(|dual| dual.tangent.is_some()).collect()
 }
@@ -36,11 +42,7 @@ pub(super) fn with_bodies(b: &mut Builder, equation: &Equation, inputs: &[Dual])
     let mut active = has_tangent(inputs);
     let active_results = Flow::Tangents.across(&equation.op, &mut active, equation.outputs.len());
     let derive = |body: &Graph, active: &[bool], active_results: &[bool]| {
-        let types = body.input_types().into_iter().zip(active);
-        let types: Vec<_> = types
-            .flat_map(|(ty, &is_active)| std::iter::repeat_n(ty, 1 + usize::from(is_active)))
-            .collect();
-        b.subgraph(&types, |b, inputs| {
+        b.subgraph(&doubled(&body.input_types(), active), |b, inputs| {
             let outputs = jvp(b, body, &unpack(inputs, active))?;
             Ok(pack(b, &outputs, active_results))
         })
@@ -70,6 +72,12 @@ pub(super) fn with_bodies(b: &mut Builder, equation: &Equation, inputs: &[Dual])
             })?;
             Op::While(While { condition, body, constants: packed_length(params.constants) })
         }
+        Op::ShardMap(map) => Op::from(ShardMap {
+            mesh: map.mesh,
+            body: derive(&map.body, &active, &active_results)?,
+            inputs: doubled(&map.inputs, &active),
+            outputs: doubled(&map.outputs, &active_results),
+        }),
         op => op.map_bodies(|body| derive(body, &active, &active_results))?,
     };
     let operands = pack(b, inputs, &active);

@@ -4,6 +4,7 @@
 //! and cannot make a NaN; integers and booleans have no other. Every rule is linear in the tangents,
 //! so that it can be transposed.
 
+mod collectives;
 mod control;
 mod elementwise;
 mod indexing;
@@ -106,6 +107,7 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         | Op::Pad(_)
         | Op::Reverse(_)
         | Op::Fft(_)
+        | Op::Constrain(_)
         | Op::Concatenate { .. } => with_result(&mut |b, _| linear_in(b, 0..inputs.len())),
         Op::Select => with_result(&mut |b, _| linear_in(b, 1..3)),
         Op::Gather(_) => with_result(&mut |b, _| linear_in(b, 0..1)),
@@ -143,8 +145,11 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         Op::Linalg(op) => linalg::rule(b, *op, inputs),
         Op::Sort { axis, keys } => Ok(indexing::sort(b, *axis, *keys, inputs)),
 
-        Op::Cond(_) | Op::Scan(_) | Op::While(_) | Op::Checkpoint { .. } => {
+        Op::Cond(_) | Op::Scan(_) | Op::While(_) | Op::Checkpoint { .. } | Op::ShardMap(_) => {
             control::with_bodies(b, equation, inputs)
+        }
+        Op::Collective(op) => {
+            with_result(&mut |b, result| Ok(collectives::tangent(b, op, inputs, result)))
         }
         Op::Barrier => Ok(control::barrier(b, inputs)),
         Op::CustomJvp(custom) => control::custom(b, custom, inputs),

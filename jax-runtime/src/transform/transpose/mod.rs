@@ -4,6 +4,7 @@
 //! cotangents instead of returning new ones, so reading one row in each step of a loop costs one
 //! row on the way back too, not one whole array.
 
+mod collectives;
 mod control;
 mod linalg;
 mod rules;

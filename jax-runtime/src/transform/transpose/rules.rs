@@ -3,7 +3,7 @@
 //! A known operand of a sum is a tangent that was found to be zero, and is ignored. Complex
 //! cotangents are not conjugated, as in JAX.
 
-use super::{Argument, control, linalg, while_loop, windows};
+use super::{Argument, collectives, control, linalg, while_loop, windows};
 use crate::ArrayType;
 use crate::error::{Error, Result, error};
 use crate::ir::{BinaryOp, Builder, Dot, Op, Padding, Reducer, Scatter, Span, UnaryOp, Value};
@@ -43,7 +43,7 @@ pub(super) fn rule(
         }),
         Op::Reshape(_) => x.accumulate(b, |b| b.reshape(ct, &ty.shape)),
         Op::Transpose(permutation) => x.accumulate(b, |b| b.transpose(ct, &inverse(permutation))),
-        Op::Reverse(_) => x.accumulate(b, |b| b.emit(op.clone(), &[ct])),
+        Op::Reverse(_) | Op::Constrain(_) => x.accumulate(b, |b| b.emit(op.clone(), &[ct])),
         Op::Slice(spans) => x.accumulate(b, |b| {
             let padding = spans.iter().zip(&ty.shape).map(|(span, &length)| Padding {
                 low: span.start as isize,
@@ -111,6 +111,8 @@ pub(super) fn rule(
         Op::Scan(scan) => control::scan(b, scan, operands, types, cotangents)?,
         Op::While(params) => while_loop::transpose_while(b, params, operands, types, cotangents)?,
         Op::Checkpoint { body, .. } => control::checkpoint(b, body, operands, types, cotangents)?,
+        Op::ShardMap(map) => collectives::shard_map(b, map, operands, cotangents)?,
+        Op::Collective(op) => collectives::collective(b, op, operands, ct)?,
         // A linear function is its own derivative, so its custom one does not matter.
         Op::CustomJvp(custom) => {
             let totals = super::transpose(b, &custom.primal, operands, cotangents)?;

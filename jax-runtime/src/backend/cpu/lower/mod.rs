@@ -161,6 +161,9 @@ impl Lowering<'_> {
             }
             Op::Linalg(_)
             | Op::Fft(_)
+            | Op::Constrain(_)
+            | Op::ShardMap(_)
+            | Op::Collective(_)
             | Op::StopGradient
             | Op::Checkpoint { .. }
             | Op::CustomJvp(_)
