@@ -33,3 +33,7 @@ struct Linalg;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/from-jax.md")]
 struct FromJax;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/shipping.md")]
+struct Shipping;

@@ -22,7 +22,7 @@ const AWAKE: Duration = Duration::from_micros(500);
 
 /// The number of threads, or 0 until it is first needed.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
-/// Locked by the call that is using the workers. Nobody ever waits for it.
+/// Locked by the call that is using the workers. No job ever waits for it.
 static CREW: Mutex<Option<Crew>> = Mutex::new(None);
 
 thread_local! {
@@ -45,9 +45,13 @@ pub fn threads() -> usize {
 }
 
 /// Sets the number of threads, the caller included, to between 1 and [`MAX_THREADS`]. With 1, no
-/// thread is started.
+/// thread is started. Workers that are there end, after the job that they are on, so a task must
+/// not call this.
 pub fn set_threads(threads: usize) {
-    THREADS.store(threads.clamp(1, MAX_THREADS), Relaxed);
+    let threads = threads.clamp(1, MAX_THREADS);
+    let mut crew = CREW.lock().unwrap_or_else(PoisonError::into_inner);
+    THREADS.store(threads, Relaxed);
+    crew.take_if(|crew| crew.seats.len() != threads);
 }
 
 #[cold]
@@ -64,8 +68,8 @@ pub fn serially<R>(body: impl FnOnce() -> R) -> R {
     with_flag(&SERIAL, body)
 }
 
-/// Calls `body`, whose plans are for one thread: they are to run inside the tasks of a job.
-pub(crate) fn planning_for_one<R>(body: impl FnOnce() -> R) -> R {
+/// Calls `body`, whose plans are for one thread: they are to run inside a task, or [`serially`].
+pub fn planning_for_one<R>(body: impl FnOnce() -> R) -> R {
     with_flag(&PLANS_FOR_ONE, body)
 }
 
@@ -107,14 +111,11 @@ fn try_share(limit: usize, tasks: usize, task: &(dyn Fn(usize, usize) + Sync)) -
     if SERIAL.get() || u32::try_from(tasks).is_err() {
         return false;
     }
-    let threads = threads();
-    if threads == 1 {
-        return false;
-    }
-    let Ok(mut guard) = CREW.try_lock() else {
+    let Some(mut guard) = (threads() > 1).then(|| CREW.try_lock().ok()).flatten() else {
         return false;
     };
-    guard.take_if(|crew| crew.seats.len() != threads);
+    // The number cannot change while the lock is held.
+    let threads = threads();
     let crew = guard.get_or_insert_with(|| Crew::start(threads));
     let job = Job {
         task,

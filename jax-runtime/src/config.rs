@@ -147,6 +147,26 @@ fn absolute(path: impl AsRef<std::path::Path>) -> Option<PathBuf> {
     std::path::absolute(path).ok()
 }
 
+/// The number of threads that share the embedded engine's work, the caller's included.
+///
+/// Until [`set_threads`] is called it is `JAX_NUM_THREADS`, or else the number of processors.
+pub fn threads() -> usize {
+    jax_kernels::pool::threads()
+}
+
+/// Sets the number of the embedded engine's threads, the caller's included, to between 1 and 1,024.
+/// With 1 it starts no thread, and ends those that it has. An XLA plugin has threads of its own.
+///
+/// Call this at start-up: a program never uses more threads than there were when it was compiled.
+///
+/// ```
+/// jax::config::set_threads(1);
+/// assert_eq!(jax::config::threads(), 1);
+/// ```
+pub fn set_threads(threads: usize) {
+    jax_kernels::pool::set_threads(threads);
+}
+
 /// Sends a warning to the application's logger, or to standard error if it has none.
 pub(crate) fn warn(message: std::fmt::Arguments<'_>) {
     if log::max_level() == log::LevelFilter::Off {

@@ -29,6 +29,7 @@ pub mod __private;
 mod array;
 mod axes;
 mod backend;
+mod compiled;
 pub mod config;
 pub mod debug;
 mod device;
@@ -62,6 +63,8 @@ pub use __private::ScalarOf;
 pub use array::from_literal as __array_from_literal;
 pub use array::{Array, Buckets, Operand, device_put, pad_to_bucket};
 pub use axes::{Axes, Integer, Keep, Shape};
+pub use backend::MemoryUse;
+pub use compiled::{Compiled, RealTime, RealTimeCall, compile, compile_at, placeholder};
 pub use device::{
     Device, default_backend, default_device, devices, devices_of, register_plugin,
     with_default_device,

@@ -80,6 +80,12 @@ pub trait Primitive: PartialEq + Send + Sync + 'static {
         Err(error!(Unsupported, "it implements neither `Primitive::expand` nor `Primitive::run`"))
     }
 
+    /// Promises that [`Self::run`] never allocates, locks or waits, so that a
+    /// [real-time call](crate::RealTime) may use it.
+    fn is_real_time(&self) -> bool {
+        false
+    }
+
     /// The derivative: a tangent for each floating-point or complex result, linear in the
     /// operands' `tangents`. A tangent that is `None` is zero, and at least one is not.
     fn jvp(
@@ -206,6 +212,11 @@ impl<P: Primitive> HostKernel for Bound<P> {
 
     fn has_effects(&self) -> bool {
         self.expansion.as_ref().is_some_and(|expansion| expansion.has_effects())
+    }
+
+    fn obstacle_to_real_time(&self) -> Option<&'static str> {
+        let obstacle = "may allocate; if it does not, say so with `Primitive::is_real_time`";
+        (!self.primitive.is_real_time()).then_some(obstacle)
     }
 
     fn equals(&self, other: &dyn HostKernel) -> bool {

@@ -25,6 +25,9 @@ const MAX_NESTING: usize = 128;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TraceId(u64);
 
+/// The region of the values that have a type and never had data.
+const PLACEHOLDERS: TraceId = TraceId(u64::MAX);
+
 /// What makes two arrays the same capture.
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) enum Identity {
@@ -84,8 +87,26 @@ fn with_stack<T>(change: impl FnOnce(&mut Vec<Frame>) -> T) -> T {
     })
 }
 
+/// A traced value of a region that is never open.
+#[track_caller]
+pub(crate) fn placeholder(ty: ArrayType) -> Array {
+    let value = Builder::new(caller()).input(ty.clone());
+    Array { spec: Spec::new(ty, false), storage: Storage::Tracer { trace: PLACEHOLDERS, value } }
+}
+
+pub(crate) fn is_placeholder(array: &Array) -> bool {
+    matches!(array.storage, Storage::Tracer { trace: PLACEHOLDERS, .. })
+}
+
 /// The error for a traced value that is used where its region is not open.
 pub(crate) fn escaped(array: &Array) -> Error {
+    if is_placeholder(array) {
+        return error!(
+            Trace,
+            "a placeholder for {} has no data; it can only describe an argument",
+            array.ty()
+        );
+    }
     error!(
         Trace,
         "a traced {} has escaped from the function, branch or loop that made it; a value may leave \

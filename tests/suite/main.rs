@@ -1,8 +1,10 @@
 //! The integration tests. They are modules of one binary, which keeps linking quick.
 
+mod allocations;
 mod arrays;
 mod behaviour;
 mod calls;
+mod compiled;
 mod conversion;
 mod digits;
 mod edge_cases;
@@ -14,6 +16,7 @@ mod linalg;
 mod numeric;
 #[cfg(target_os = "linux")]
 mod plugins;
+mod real_time;
 mod recorded;
 mod sampling;
 mod special;

@@ -86,14 +86,20 @@ impl Routine {
         }
     }
 
-    /// The kernel for a whole stack.
+    /// Whether the kernel allocates as it runs.
+    pub fn allocates(self) -> bool {
+        matches!(self, Self::Eigh | Self::Eig | Self::Svd)
+    }
+
+    /// The kernel for a whole stack, and the 64-bit words of scratch memory that it needs. If there
+    /// are any, they are one more result.
     ///
     /// # Panics
     /// If a [feature is missing](Self::missing_feature).
-    pub fn plan(self, stack: Stack) -> Kernel {
+    pub fn plan(self, stack: Stack) -> (Kernel, usize) {
         let Stack { count, rows, columns, .. } = stack;
         let cubic = (rows * columns).saturating_mul(rows.min(columns));
-        let (cycles, kernel) = match self {
+        let (cycles, (kernel, words)) = match self {
             #[cfg(feature = "fft")]
             Self::Fft { length, is_real, is_inverse } => (
                 length * (1 + length.ilog2() as usize / 2),
@@ -101,37 +107,45 @@ impl Routine {
             ),
             #[cfg(feature = "linalg")]
             Self::Eigh | Self::Eig | Self::Svd => {
-                (cubic.saturating_mul(16), spectral::plan(self, stack))
+                (cubic.saturating_mul(16), (spectral::plan(self, stack), 0))
             }
-            _ => (cubic / 4 + 2 * rows * columns, direct::plan(self, stack)),
+            _ => (cubic / 4 + 2 * rows * columns, (direct::plan(self, stack), 0)),
         };
         let split = Split::new(count, cycles.saturating_mul(count));
-        Box::new(move |operands, results| {
-            for_each_matrix(&split, count, operands, results, &kernel)
-        })
+        let for_stack: Kernel = Box::new(move |operands, results| {
+            for_each_matrix(&split, count, operands, results, words > 0, &kernel)
+        });
+        (for_stack, words * split.threads)
     }
 }
 
+/// Scratch memory has a part for each thread, and every other result one for each matrix.
 fn for_each_matrix(
     split: &Split,
     count: usize,
     operands: &[&[u8]],
     results: &mut [&mut [u8]],
+    has_scratch: bool,
     kernel: &Kernel,
 ) {
-    let results: SmallVec<[_; 4]> =
-        results.iter_mut().map(|all| (all.as_mut_ptr(), all.len() / count)).collect();
+    let (results, scratch) = results.split_at_mut(results.len() - usize::from(has_scratch));
+    let cut = |all: &mut &mut [u8], parts: usize| (all.as_mut_ptr(), all.len() / parts);
+    let results: SmallVec<[_; 4]> = results.iter_mut().map(|all| cut(all, count)).collect();
+    let scratch = Shared::new(scratch.first_mut().map(|all| cut(all, split.threads)));
     let operands: SmallVec<[_; 2]> = operands.iter().map(|all| (all, all.len() / count)).collect();
     let results = Shared::new(&results[..]);
-    split.run(|indices, _| {
+    split.run(|indices, thread| {
         for index in indices {
             let operands: SmallVec<[_; 2]> =
                 operands.iter().map(|&(all, size)| &all[index * size..][..size]).collect();
-            // SAFETY: the index is below `count`, and no other task has it.
-            let own = |&(start, size): &(*mut u8, usize)| unsafe {
-                std::slice::from_raw_parts_mut(start.add(index * size), size)
+            // SAFETY: the part exists, and no other task has this matrix or this thread's number.
+            let own = |(start, size): (*mut u8, usize), part: usize| unsafe {
+                std::slice::from_raw_parts_mut(start.add(part * size), size)
             };
-            kernel(&operands, &mut results.get().iter().map(own).collect::<SmallVec<[_; 4]>>());
+            let mut results: SmallVec<[_; 4]> =
+                results.get().iter().map(|&all| own(all, index)).collect();
+            results.extend(scratch.get().map(|all| own(all, thread)));
+            kernel(&operands, &mut results);
         }
     });
 }

@@ -53,6 +53,7 @@ impl Array {
         match &self.storage {
             Storage::Scalar { scalar, .. } => HostBuffer::copy_of(scalar.bytes()).map(Arc::new),
             Storage::Buffer { buffer, .. } => buffer.to_host(self.ty()),
+            Storage::Tracer { .. } if trace::is_placeholder(self) => Err(trace::escaped(self)),
             Storage::Tracer { .. } => Err(error!(
                 Trace,
                 "a traced {} has no value to read while its function is being traced; \

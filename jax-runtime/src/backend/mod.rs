@@ -5,7 +5,7 @@
 
 pub(crate) mod cpu;
 mod host_buffer;
-mod stablehlo;
+pub(crate) mod stablehlo;
 pub(crate) mod xla;
 
 use std::any::Any;
@@ -37,6 +37,31 @@ pub(crate) trait Executable: Send + Sync {
     ///
     /// A donatable argument is overwritten only if `arguments` holds the last handle to it.
     fn run(&self, arguments: Buffers) -> Result<Buffers>;
+
+    fn memory(&self) -> Result<MemoryUse>;
+}
+
+/// The bytes that one call of a [`Compiled`](crate::Compiled) function needs on its device, beside
+/// those of its code and of the constants in that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUse {
+    /// The arguments, and the large arrays that the function captured.
+    pub arguments: usize,
+    /// The results.
+    pub results: usize,
+    /// The part of the results that lies in the arguments' memory, if all of those are donated.
+    pub reused: usize,
+    /// Intermediate values and scratch memory.
+    pub workspace: usize,
+}
+
+impl MemoryUse {
+    /// All that is in use at once, if the arguments are donated.
+    pub fn total(&self) -> usize {
+        let new_results = self.results.saturating_sub(self.reused);
+        self.arguments.saturating_add(new_results).saturating_add(self.workspace)
+    }
 }
 
 /// A shared handle to the elements of an array.

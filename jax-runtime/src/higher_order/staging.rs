@@ -70,7 +70,7 @@ fn cache_for(instance: TypeId) -> &'static Cache {
 
 /// The graph of primitives that a function records. Print it to read it.
 #[derive(Clone)]
-pub struct Jaxpr(Arc<Graph>);
+pub struct Jaxpr(pub(crate) Arc<Graph>);
 
 impl Jaxpr {
     /// The names of the primitives in order, each followed by those in its branches or its body.

@@ -99,6 +99,11 @@ pub(crate) trait HostKernel: Any + Send + Sync {
     /// Whether a call matters even if its results do not.
     fn has_effects(&self) -> bool;
 
+    /// Why a call may allocate, lock or wait, as a phrase that follows the name. `None` if it cannot.
+    fn obstacle_to_real_time(&self) -> Option<&'static str> {
+        Some("runs Rust code that may allocate")
+    }
+
     /// Whether the two kernels do the same, so that one compiled program serves both.
     fn equals(&self, other: &dyn HostKernel) -> bool;
 

@@ -199,7 +199,7 @@ impl Miss {
 }
 
 /// A graph that takes the arguments, then the returned buffers: the captures too large to embed.
-fn freeze_captures(closed: &Closed, device: Device) -> Result<(Arc<Graph>, Buffers)> {
+pub(crate) fn freeze_captures(closed: &Closed, device: Device) -> Result<(Arc<Graph>, Buffers)> {
     let mut constants = Buffers::new();
     if closed.captures.is_empty() {
         return Ok((closed.graph.clone(), constants));

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::{panic, thread};
 
 use crate::array::{Placement, Spec, Storage};
-use crate::backend::{Buffers, Executable};
+use crate::backend::{Buffers, Executable, MemoryUse};
 use crate::error::{Result, error};
 use crate::ir::Graph;
 use crate::passes::{self, Assertions};
 use crate::{Array, Device};
 
-pub(super) struct Program {
+pub(crate) struct Program {
     executable: Box<dyn Executable>,
     assertions: Assertions,
 }
@@ -21,6 +21,10 @@ impl Program {
         let executable =
             with_stack_for(graph.depth(), || device.backend().compile(&graph, donatable))?;
         Ok(Self { executable, assertions })
+    }
+
+    pub fn memory(&self) -> Result<MemoryUse> {
+        self.executable.memory()
     }
 
     /// Starts the program. One that has assertions is waited for.
@@ -39,7 +43,10 @@ impl Program {
 }
 
 /// Back ends recurse into bodies with large frames, so a deep graph gets a thread with room for them.
-fn with_stack_for<T: Send>(depth: usize, compile: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub(crate) fn with_stack_for<T: Send>(
+    depth: usize,
+    compile: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
     const SHALLOW: usize = 16;
     const BYTES_PER_LEVEL: usize = 256 << 10;
     if depth <= SHALLOW {
@@ -55,7 +62,7 @@ fn with_stack_for<T: Send>(depth: usize, compile: impl FnOnce() -> Result<T> + S
 }
 
 #[inline]
-pub(super) fn buffers_on<'a>(
+pub(crate) fn buffers_on<'a>(
     device: Device,
     operands: impl IntoIterator<Item = &'a Array>,
 ) -> Result<Buffers> {
@@ -67,7 +74,7 @@ pub(super) fn buffers_on<'a>(
 }
 
 #[inline]
-pub(super) fn into_arrays(
+pub(crate) fn into_arrays(
     buffers: Buffers,
     specs: &[Spec],
     placement: Placement,

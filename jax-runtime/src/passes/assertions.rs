@@ -184,6 +184,10 @@ impl HostKernel for Printer {
         true
     }
 
+    fn obstacle_to_real_time(&self) -> Option<&'static str> {
+        Some("allocates its text and locks standard output")
+    }
+
     fn equals(&self, other: &dyn HostKernel) -> bool {
         (other as &dyn Any).downcast_ref::<Self>().is_some_and(|other| other.0 == self.0)
     }

@@ -20,6 +20,7 @@ mod lower;
 mod memory;
 #[cfg(feature = "cranelift")]
 mod native;
+pub(crate) mod real_time;
 mod routine;
 mod schedule;
 mod tile;
@@ -33,10 +34,11 @@ use std::sync::Arc;
 use jax_kernels::Level;
 
 use super::host_buffer::Block;
-use super::{Backend, Buffer, Buffers, Executable, HostBuffer};
+use super::{Backend, Buffer, Buffers, Executable, HostBuffer, MemoryUse};
 use crate::ArrayType;
 use crate::error::{Result, error};
 use crate::ir::Graph;
+use crate::passes::linalg::{Means, without_linalg};
 use routine::{Pointer, Routine, table_bytes};
 use schedule::{Origin, Reuse};
 
@@ -61,7 +63,7 @@ impl Backend for Cpu {
     }
 
     fn compile(&self, graph: &Graph, donatable: &[bool]) -> Result<Box<dyn Executable>> {
-        let expanded = crate::passes::linalg::without_linalg(graph)?;
+        let expanded = without_linalg(graph, Means::Kernels)?;
         let graph = expanded.as_deref().unwrap_or(graph);
         let real = crate::passes::without_complex(graph)?;
         let graph = real.as_deref().unwrap_or(graph);
@@ -99,6 +101,17 @@ impl Executable for Compiled {
             let _ = KEPT.try_with(|kept| kept.set(Some(workspace)));
         }
         results
+    }
+
+    fn memory(&self) -> Result<MemoryUse> {
+        let outputs = self.routine.outputs().iter();
+        let reusing = outputs.clone().filter(|output| output.origin != Origin::Fresh);
+        Ok(MemoryUse {
+            arguments: self.input_bytes.iter().copied().fold(0, usize::saturating_add),
+            results: outputs.map(|output| output.bytes).fold(0, usize::saturating_add),
+            reused: reusing.map(|output| output.bytes).fold(0, usize::saturating_add),
+            workspace: self.routine.workspace_bytes(),
+        })
     }
 }
 

@@ -15,7 +15,7 @@ use super::in_flight::InFlight;
 use super::options::compile_options;
 use super::plugin::{Event, Object};
 use super::sys::{self, Handle};
-use crate::backend::{Buffer, Buffers, Executable, stablehlo};
+use crate::backend::{Buffer, Buffers, Executable, MemoryUse, stablehlo};
 use crate::error::{Result, error};
 use crate::ir::{Graph, HostCall, Op};
 use crate::{ArrayType, config};
@@ -154,6 +154,10 @@ impl Executable for XlaExecutable {
             let (results, end) = self.launch(&arguments)?;
             end.wait().map(|()| results)
         })
+    }
+
+    fn memory(&self) -> Result<MemoryUse> {
+        super::memory::of_program(self.device.client.plugin, &self.handle)
     }
 }
 

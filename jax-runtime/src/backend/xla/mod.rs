@@ -14,6 +14,7 @@ mod executable;
 mod ffi;
 mod host_call;
 mod in_flight;
+mod memory;
 mod options;
 mod plugin;
 mod subnormals;

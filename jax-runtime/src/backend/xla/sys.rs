@@ -157,6 +157,15 @@ structs! {
         overridden_serialized_compile_options_size: usize,
     }
 
+    ExecutableGetCompiledMemoryStats "PJRT_Executable_GetCompiledMemoryStats" at 96 {
+        executable: Handle,
+        generated_code_size_in_bytes: i64, argument_size_in_bytes: i64, output_size_in_bytes: i64,
+        alias_size_in_bytes: i64, temp_size_in_bytes: i64,
+        host_generated_code_size_in_bytes: i64, host_argument_size_in_bytes: i64,
+        host_output_size_in_bytes: i64, host_alias_size_in_bytes: i64, host_temp_size_in_bytes: i64,
+        peak_memory_in_bytes: i64,
+    }
+
     LoadedExecutableDestroy "PJRT_LoadedExecutable_Destroy" at 50 { executable: Handle }
     LoadedExecutableGetExecutable "PJRT_LoadedExecutable_GetExecutable" at 51 {
         loaded_executable: Handle, executable: Handle,

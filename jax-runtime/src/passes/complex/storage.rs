@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Expanded, Parts};
 use crate::ArrayType;
 use crate::display::HostView;
@@ -97,6 +99,6 @@ impl HostKernel for Retyped {
 
     fn run(&self, operands: &[HostView<'_>], results: &mut [&mut [u8]]) -> Result<()> {
         let retyped = self.operands.iter().zip(operands).map(|(ty, x)| HostView::new(ty, x.bytes));
-        self.kernel.run(&retyped.collect::<Vec<_>>(), results)
+        self.kernel.run(&retyped.collect::<SmallVec<[_; 4]>>(), results)
     }
 }

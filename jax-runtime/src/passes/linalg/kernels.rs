@@ -77,7 +77,7 @@ fn call(op: Linalg, routine: Routine, operands: &[Matrix], results: Vec<ArrayTyp
     let ([rows, columns], ty) = (operands[0].size(), operands[0].ty());
     let stack =
         Stack { field: field(ty.dtype), count: ty.size() / (rows * columns), rows, columns };
-    Call::op(Op::Linalg(op), routine.plan(stack), results)
+    Call::op(Op::Linalg(op), routine, stack, results)
 }
 
 pub(super) fn fft(b: &mut Builder, op: Fft, x: Value) -> Result<Value> {
@@ -93,7 +93,7 @@ pub(super) fn fft(b: &mut Builder, op: Fft, x: Value) -> Result<Value> {
     };
     check_compiled(Op::Fft(op), routine)?;
     let stack = Stack { field: field(ty.dtype), count: ty.size() / columns, rows: 1, columns };
-    Ok(b.emit(Call::op(Op::Fft(op), routine.plan(stack), vec![result]), &[x]))
+    Ok(b.emit_many(Call::op(Op::Fft(op), routine, stack, vec![result]), &[x])[0])
 }
 
 fn field(dtype: DType) -> Field {
@@ -108,12 +108,15 @@ fn field(dtype: DType) -> Field {
 /// The kernel for one operation, which with the types of a call determines what it does.
 struct Call {
     op: Op,
+    routine: Routine,
     kernel: Kernel,
 }
 
 impl Call {
-    fn op(op: Op, kernel: Kernel, results: Vec<ArrayType>) -> Op {
-        Op::HostCall(HostCall { kernel: Arc::new(Self { op, kernel }), results })
+    fn op(op: Op, routine: Routine, stack: Stack, mut results: Vec<ArrayType>) -> Op {
+        let (kernel, scratch_words) = routine.plan(stack);
+        results.extend((scratch_words > 0).then(|| ArrayType::new(DType::U64, &[scratch_words])));
+        Op::HostCall(HostCall { kernel: Arc::new(Self { op, routine, kernel }), results })
     }
 }
 
@@ -124,6 +127,10 @@ impl HostKernel for Call {
 
     fn has_effects(&self) -> bool {
         false
+    }
+
+    fn obstacle_to_real_time(&self) -> Option<&'static str> {
+        self.routine.allocates().then_some("allocates as it runs")
     }
 
     fn equals(&self, other: &dyn HostKernel) -> bool {

@@ -25,23 +25,26 @@ use crate::ir::{Builder, Equation, Graph, Linalg, Matrix, Op, Value, Values};
 pub(crate) enum Means {
     /// Calls to `jax-kernels`.
     Kernels,
+    /// Those of the calls that allocate nothing. Only `eig` has no other way.
+    RealTimeKernels,
     /// Operations that any XLA device has. Only `eig` needs a host kernel.
     Portable,
 }
 
 /// A graph for the engine with neither kind of operation, unless `graph` is one already.
-pub(crate) fn without_linalg(graph: &Graph) -> Result<Option<Arc<Graph>>> {
+pub(crate) fn without_linalg(graph: &Graph, means: Means) -> Result<Option<Arc<Graph>>> {
     if !graph.contains(&|op| matches!(op, Op::Linalg(_) | Op::Fft(_))) {
         return Ok(None);
     }
-    Ok(Some(checked(remove_dead_code(&simplify(&checked(graph.rewrite(rule)?))))))
+    let expanded = graph.rewrite(|b, equation, inputs| rule(b, equation, inputs, means))?;
+    Ok(Some(checked(remove_dead_code(&simplify(&checked(expanded))))))
 }
 
-fn rule(b: &mut Builder, equation: &Equation, inputs: &[Value]) -> Result<Values> {
+fn rule(b: &mut Builder, equation: &Equation, inputs: &[Value], means: Means) -> Result<Values> {
+    let rule = |b: &mut Builder, equation: &Equation, x: &[Value]| rule(b, equation, x, means);
     match equation.op {
         Op::Linalg(op) => {
-            let expansion =
-                b.subgraph(&b.types(inputs), |b, x| expand(b, op, x, Means::Kernels))?;
+            let expansion = b.subgraph(&b.types(inputs), |b, x| expand(b, op, x, means))?;
             Ok(b.interpret(&expansion, inputs, rule)?.into())
         }
         Op::Fft(op) => Ok(smallvec::smallvec![kernels::fft(b, op, inputs[0])?]),

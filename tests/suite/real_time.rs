@@ -1,0 +1,228 @@
+//! Real-time calls: on the caller's slices, and without allocating from the first call on.
+
+use jax::prelude::*;
+use jax::primitive::{HostView, HostViewMut, Primitive, bind};
+use jax::{ArrayType, Complex, Element, RealTime, Result, compile, compile_at, placeholder};
+use jax_workspace::{assert_arrays_close, engine};
+
+use crate::allocations;
+
+type Function = fn(&Array) -> Array;
+
+/// Makes the first call of `f` on a new thread, between slices that are only element-aligned and
+/// have guards on both sides. Compares the result with that of an ordinary call.
+fn check<T: Element, U: Element + Default + PartialEq>(name: &str, x: &Array, f: Function) {
+    let compiled = compile(f, x).unwrap();
+    let (expected, mut real_time) = (compiled.call(x).unwrap(), compiled.real_time().unwrap());
+    let mut input = x.to_vec::<T>().unwrap();
+    input.splice(..0, input.first().copied());
+    let (size, mut output) = (expected.size(), vec![U::default(); expected.size() + 65]);
+    let run = || {
+        let call = real_time.call().argument(&input[input.len() - x.size()..]);
+        allocations::count(|| call.result(&mut output[1..=size]).run())
+    };
+    let (count, outcome) = std::thread::scope(|scope| scope.spawn(run).join().unwrap());
+    outcome.unwrap();
+    assert_eq!(count, 0, "{name} allocates");
+    let mut guards = output[..1].iter().chain(&output[size + 1..]);
+    assert!(guards.all(|guard| *guard == U::default()), "{name} writes outside its result");
+    println!("{name}");
+    let found = Array::from_slice(&output[1..=size], expected.shape()).unwrap();
+    assert_arrays_close(&found, &expected, 1e-3);
+}
+
+fn positive(x: &Array) -> Array {
+    x.matmul(x.t()) / x.shape()[0] + jnp::eye(x.shape()[0])
+}
+
+fn places(x: &Array) -> Array {
+    (x.abs() * 20).astype(DType::I32)
+}
+
+#[traced]
+fn halvings(x: &Array) -> Array {
+    let mut x = x.abs() * 100.0;
+    while x > 1.0 {
+        x = if x > 50.0 { x.sqrt() } else { x / 2.0 };
+    }
+    x
+}
+
+#[traced]
+fn smoothed(xs: &Array) -> Array {
+    let mut level = 0.0;
+    for x in xs {
+        assert!(x.abs().max(..) < 1e3, "{x} is too large");
+        level = 0.9 * level + x.sin();
+        level
+    }
+}
+
+const KINDS: &[(&str, Function)] = &[
+    ("identity", |x| x.clone()),
+    ("constant", |_| jnp::arange(5.0)),
+    ("empty", |x| x.get(..0)),
+    ("elementwise", |x| x.tanh() * x.t() + x.abs().powf(x)),
+    ("reductions", |x| nn::softmax(x, -1) + x.sum(0) + x.argmax(1)),
+    ("layout", |x| jnp::concatenate([jnp::pad(x.t(), 1), jnp::pad(x, 1)], 1)),
+    ("matmul", |x| x.matmul(x).matmul(x.t())),
+    ("matmul of vectors", |x| x.dot(x.get(0)) + x.get(1).dot(x) + x.flatten().dot(x.flatten())),
+    ("matmul of integers", |x| places(x).matmul(places(x)).astype(DType::F32)),
+    ("sort", |x| jnp::sort(x, 0) + jnp::argsort(x.flatten(), 0).reshape(x.shape())),
+    ("top_k", |x| lax::top_k(x, 2).0),
+    ("cumulative", |x| x.cumsum(0) + x.cumsum(1)),
+    ("gather", |x| x.get(places(x).get(0)) + x.get((places(x), places(x).t()))),
+    ("scatter", |x| x.at((places(x), places(x).t())).add(x).at(places(x).get(0)).max(x)),
+    ("convolution", |x| {
+        let image = x.get((NewAxis, NewAxis));
+        let kernel = jnp::tile(image.get((.., .., ..2, ..2)), [8, 1, 1, 1]);
+        lax::conv_general_dilated(image, kernel, &lax::Conv::new())
+    }),
+    ("pooling", |x| lax::reduce_window(x, lax::Pooling::Max, &lax::Window::new([2, 2]))),
+    ("random", |x| random::normal(random::key(places(x).get((0, 0))), x.shape())),
+    ("cholesky", |x| linalg::cho_solve(linalg::cholesky(positive(x)), x)),
+    ("lu", |x| linalg::solve(positive(x), x)),
+    ("qr", |x| linalg::qr(positive(x)).1),
+    ("eigh", |x| linalg::eigvalsh(positive(x))),
+    ("svd", |x| linalg::svdvals(x)),
+    ("fft", |x| fft::ifft(fft::fft(x) * x).abs()),
+    ("real fft", |x| fft::irfft(fft::rfft(x) * 2)),
+    ("small loop", |x| halvings(&x.get((0, 0)))),
+    ("batched loop", |x| vmap(halvings)(&x.flatten())),
+    ("scan with an assertion", |x| smoothed(x)),
+    ("small scan with an assertion", |x| smoothed(&x.flatten())),
+    ("gradient of a loop", |x| grad(halvings)(&x.get((0, 0)))),
+];
+
+#[test]
+fn no_kind_of_operation_allocates() {
+    jax::with_default_device(&engine(), || {
+        // The larger is past the sizes at which kernels pack, block and share their work.
+        for side in [3, 149] {
+            let x = random::normal(random::key(0), [side, side]);
+            KINDS.iter().for_each(|&(name, f)| check::<f32, f32>(name, &x, f));
+        }
+    });
+}
+
+#[test]
+fn every_kind_of_element_crosses() {
+    jax::with_default_device(&engine(), || {
+        let x = random::normal(random::key(1), [7, 37]);
+        let z = lax::complex(&x, x.sin());
+        let (wide, mask) = (z.astype(DType::C128), x.gt(0));
+        check::<Complex<f32>, Complex<f32>>("complex64", &z, |z| fft::fft(z).t());
+        check::<Complex<f32>, Complex<f32>>("a transform alone", &z, |z| fft::fft(z));
+        check::<Complex<f64>, Complex<f64>>("complex128", &wide, |z| {
+            z.get(array![2, 0]) * z.get(1)
+        });
+        check::<bool, bool>("bool", &mask, |mask| !mask.t() ^ mask.any(1));
+        check::<f32, bool>("comparison", &x, |x| x.cumsum(1).gt(0));
+        check::<u8, jax::f16>("narrow", &places(&x).astype(DType::U8), |x| {
+            x.astype(DType::F16).t()
+        });
+    });
+}
+
+#[test]
+fn state_is_updated_in_place_also_when_its_parts_swap() -> Result<()> {
+    let (vector, step) = (placeholder(DType::I64, [100]), jnp::ones([1000]).astype(DType::I64));
+    let like = ((&vector, &vector), placeholder(DType::I64, ()));
+    let fibonacci =
+        compile_at(&like, |((a, b), k)| ((b.clone(), &a + b), a.sum(..) * step.get(k)))?;
+    let mut next = fibonacci.real_time_with_state()?;
+    let (mut a, mut b, mut total) = ([0i64; 100], [1i64; 100], [0i64]);
+    for k in 0..10i64 {
+        next.call().state(&mut a).state(&mut b).argument(&[k]).result(&mut total).run()?;
+    }
+    assert_eq!((a, b, total), ([55; 100], [89; 100], [3400]));
+
+    let growing = compile_at(&(&vector, ()), |(a, ())| (jnp::tile(a, 2), ()))?;
+    let error = growing.real_time_with_state().unwrap_err();
+    assert_eq!(error.message(), "state `0` must stay int64[100], and becomes int64[200]");
+    Ok(())
+}
+
+#[test]
+fn wrong_slices_and_failed_assertions_are_errors_that_leave_the_handle_usable() -> Result<()> {
+    let mut f = compile(smoothed, &placeholder(DType::F32, [2]))?.real_time()?;
+    let (x, mut y) = ([0.0f32; 2], [7.0f32; 2]);
+    let message = |outcome: Result<()>| outcome.unwrap_err().message().to_owned();
+    assert_eq!(
+        message(f.call().argument(&[0, 0]).result(&mut y).run()),
+        "the argument was compiled as float32[2], got a slice of int32[2]"
+    );
+    assert_eq!(
+        message(f.call().argument(&x).result(&mut y[..1]).run()),
+        "the result was compiled as float32[2], got a slice of float32[1]"
+    );
+    assert!(message(f.call().argument(&x).run()).ends_with("result slices, got [0, 1, 0]"));
+    assert!(message(f.call().state(&mut y).run()).contains("more state slices"));
+    // The program has a hidden result of this type.
+    assert!(
+        message(f.call().argument(&x).result(&mut y).result(&mut [0u32]).run())
+            .ends_with("got [0, 1, 2]")
+    );
+    assert_eq!(y, [7.0; 2]);
+    assert_eq!(
+        message(f.call().argument(&[0.0f32, 2e3]).result(&mut y).run()),
+        "2000.0 is too large"
+    );
+    f.call().argument(&x).result(&mut y).run()?;
+    assert_eq!(y, [0.0; 2]);
+    Ok(())
+}
+
+#[derive(PartialEq)]
+struct Reversed {
+    is_real_time: bool,
+}
+
+impl Primitive for Reversed {
+    fn name(&self) -> &str {
+        "reversed"
+    }
+
+    fn result_types(&self, operands: &[ArrayType]) -> Result<Vec<ArrayType>> {
+        Ok(operands[..1].to_vec())
+    }
+
+    fn run(&self, operands: &[HostView], results: &mut [HostViewMut]) -> Result<()> {
+        let result = results[0].as_mut_slice::<f32>()?;
+        result.copy_from_slice(operands[0].as_slice()?);
+        result.reverse();
+        Ok(())
+    }
+
+    fn is_real_time(&self) -> bool {
+        self.is_real_time
+    }
+}
+
+#[test]
+fn what_may_allocate_is_refused_with_the_reason() {
+    #[traced]
+    fn printing(x: &Array) -> Array {
+        if x.sum(..) > 0.0 {
+            jax::debug::print!("{x}");
+        }
+        x.clone()
+    }
+    let refusals: [(Function, _); 4] = [
+        (|x| printing(x), "`print` allocates its text"),
+        (|x| linalg::eigvals(x), "`eig` allocates"),
+        (|x| bind(Reversed { is_real_time: false }, &[x]).remove(0), "`Primitive::is_real_time`"),
+        (|x| bind(Reversed { is_real_time: true }, &[x; 5]).remove(0), "more than four operands"),
+    ];
+    jax::with_default_device(&engine(), || {
+        let x = jnp::arange(25.0).reshape([5, 5]);
+        for (f, reason) in refusals {
+            let handle: Result<RealTime> = compile(f, &x).unwrap().real_time();
+            let error = handle.unwrap_err();
+            assert!(error.message().contains(reason), "{error}");
+        }
+        check::<f32, f32>("primitive", &x, |x| {
+            bind(Reversed { is_real_time: true }, &[x]).remove(0)
+        });
+    });
+}
