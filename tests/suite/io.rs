@@ -289,6 +289,16 @@ fn safetensors_load_as_python_wrote_them_and_survive_a_round_trip() {
 }
 
 #[test]
+fn unwanted_safetensors_are_passed_over() -> jax::Result<()> {
+    let is_wanted = |name: &str| name.ends_with("16");
+    let arrays = jax::io::load_safetensors_where(safetensors_file("dtypes"), is_wanted)?;
+    assert!(arrays.keys().eq(["bfloat16", "float16", "int16", "uint16"]));
+    arrays.values().for_each(|array| assert_close(array, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0], 0.0));
+    assert!(jax::io::load_safetensors_where(safetensors_file("float8"), is_wanted)?.is_empty());
+    Ok(())
+}
+
+#[test]
 fn safetensors_hold_a_tree_and_outlast_a_failed_save() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.safetensors");

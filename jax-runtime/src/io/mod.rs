@@ -21,6 +21,8 @@ mod npy;
 mod npz;
 mod safetensors;
 
-pub use self::safetensors::{load_safetensors, load_safetensors_like, save_safetensors};
+pub use self::safetensors::{
+    load_safetensors, load_safetensors_like, load_safetensors_where, save_safetensors,
+};
 pub use npy::{load_npy, save_npy};
 pub use npz::{load_npz, load_npz_like, save_npz};

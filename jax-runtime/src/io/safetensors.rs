@@ -53,17 +53,43 @@ const DTYPES: [(DType, Dtype); 14] = [
 ///
 /// If the file cannot be read, is cut short or damaged, or holds floats of 8 bits or fewer.
 pub fn load_safetensors(path: impl AsRef<Path>) -> Result<BTreeMap<String, Array>> {
+    load_safetensors_where(path, |_| true)
+}
+
+/// Reads the arrays whose names are wanted. The others take no memory, and may have any dtype.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// let path = folder.path().join("layers.safetensors");
+/// jax::io::save_safetensors(&path, &vec![jax::array![1.0, 2.0], jax::array![3.0]])?;
+/// assert!(jax::io::load_safetensors_where(&path, |name| name != "0")?.keys().eq(["1"]));
+/// # Ok::<(), jax::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`load_safetensors`].
+pub fn load_safetensors_where(
+    path: impl AsRef<Path>,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<BTreeMap<String, Array>> {
     file::load(path.as_ref(), |mut input| {
         let metadata = input.get_ref().metadata().map_err(io_error)?;
         let header = read_header(&mut input, metadata.is_file().then_some(metadata.len()))?;
         let mut entries = Vec::new();
-        for name in header.offset_keys() {
+        for name in header.offset_keys().into_iter().filter(|name| is_wanted(name)) {
             let info = header.info(&name).expect("the header lists this name");
             let ty =
                 array_type(info).map_err(|error| error.context(format_args!("array `{name}`")))?;
-            entries.push((name, ty));
+            entries.push((name, ty, info.data_offsets));
         }
-        let read = |(name, ty)| {
+        let mut position = 0;
+        let read = |(name, ty, (start, end))| {
+            // A pipe cannot seek, and has no need to if every array is wanted.
+            if start != position {
+                input.seek_relative((start - position) as i64).map_err(io_error)?;
+            }
+            position = end;
             let data = file::read_elements(&mut input, &ty, IS_NATIVE)?;
             Ok((name, Array::from_host(ty, data)?))
         };
