@@ -7,6 +7,7 @@
 mod download;
 mod model;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -22,6 +23,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 const WEIGHTS: &str = "model.safetensors";
 const TOKENIZER: &str = "tokenizer.json";
 const END_OF_TEXT: u32 = 50256;
+/// The most tokens that are read at once, which bounds the memory that attention takes.
+const CHUNK: usize = 64;
 
 /// Continues a text with GPT-2.
 #[derive(argh::FromArgs)]
@@ -67,7 +70,7 @@ fn step(model: &Gpt2, options: &Options, state: &State, tokens: &Array) -> (Stat
         let (likeliest, ids) = lax::top_k(&logits, options.top_k.min(logits.size()));
         ids.get(random::categorical(key, (&likeliest - likeliest.get(0)) / options.temperature, ()))
     };
-    (State { caches, position }, token.astype(DType::U32).reshape([1]))
+    (State { caches, position }, token.astype(DType::U32))
 }
 
 fn generate(options: &Options) -> Result<()> {
@@ -91,25 +94,30 @@ fn generate(options: &Options) -> Result<()> {
         .into());
     }
 
-    // One program reads the prompt and another each later token. Neither can compile again.
+    // Everything is compiled here: one program for each number of tokens that is read at once.
     let position = jnp::zeros_with((), DType::I32);
     let mut state = State { caches: model.empty_caches(length), position };
-    let compile = |count: usize| {
+    let mut programs = BTreeMap::new();
+    for count in BTreeSet::from_iter(prompt.chunks(CHUNK).map(<[u32]>::len).chain([1])) {
         let like = (&state, jax::placeholder(DType::U32, [count]));
-        jax::compile_at(&like, |(state, tokens)| step(&model, options, &state, &tokens))
-    };
-    let (read_prompt, read_token) = (compile(prompt.len())?, compile(1)?);
+        let program = jax::compile_at(&like, |(state, new)| step(&model, options, &state, &new))?;
+        programs.insert(count, program);
+    }
 
     let mut output = std::io::stdout();
     let mut text = tokenizer.decode_stream(prompt.into(), DecodeOptions::default());
     if !options.ids {
         write!(output, "{}", options.prompt)?;
     }
-    let (mut tokens, mut times) = (Array::from(prompt), Vec::new());
-    for count in 0..options.tokens {
-        let program = if count == 0 { &read_prompt } else { &read_token };
-        (state, tokens) = program.call((state, tokens))?;
-        let token = tokens.item::<u32>()?;
+    let (mut unread, mut times) = (prompt.to_vec(), Vec::new());
+    for _ in 0..options.tokens {
+        let mut token = END_OF_TEXT;
+        for chunk in unread.chunks(CHUNK) {
+            let chosen;
+            (state, chosen) = programs[&chunk.len()].call((state, Array::from(chunk)))?;
+            token = chosen.item()?;
+        }
+        unread = vec![token];
         times.push(Instant::now());
         if options.ids {
             write!(output, "{token} ")?;
@@ -124,7 +132,7 @@ fn generate(options: &Options) -> Result<()> {
     writeln!(output)?;
     if let [first, .., last] = times[..] {
         let rate = (times.len() - 1) as f64 / (last - first).as_secs_f64();
-        eprintln!("{rate:.1} tokens a second on {}", read_token.device());
+        eprintln!("{rate:.1} tokens a second on {}", programs[&1].device());
     }
     Ok(())
 }
