@@ -68,7 +68,12 @@ const KINDS: &[(&str, Function)] = &[
     ("matmul", |x| x.matmul(x).matmul(x.t())),
     ("matmul of vectors", |x| x.dot(x.get(0)) + x.get(1).dot(x) + x.flatten().dot(x.flatten())),
     ("matmul of integers", |x| places(x).matmul(places(x)).astype(DType::F32)),
+    ("batched matmul", |x| {
+        let stack = jnp::stack([x, &x.t()], 1).astype(DType::F64);
+        jnp::einsum("ibj,jbk->kbi", [&stack, &stack]).astype(DType::F32)
+    }),
     ("sort", |x| jnp::sort(x, 0) + jnp::argsort(x.flatten(), 0).reshape(x.shape())),
+    ("sort by two keys", |x| lax::sort(&[places(x), x.clone()], 1, 2).remove(1)),
     ("top_k", |x| lax::top_k(x, 2).0),
     ("cumulative", |x| x.cumsum(0) + x.cumsum(1)),
     ("gather", |x| x.get(places(x).get(0)) + x.get((places(x), places(x).t()))),
@@ -79,6 +84,7 @@ const KINDS: &[(&str, Function)] = &[
         lax::conv_general_dilated(image, kernel, &lax::Conv::new())
     }),
     ("pooling", |x| lax::reduce_window(x, lax::Pooling::Max, &lax::Window::new([2, 2]))),
+    ("special functions", |x| special::gammainc(x.abs() + 1, x.square()) + special::erf(x)),
     ("random", |x| random::normal(random::key(places(x).get((0, 0))), x.shape())),
     ("cholesky", |x| linalg::cho_solve(linalg::cholesky(positive(x)), x)),
     ("lu", |x| linalg::solve(positive(x), x)),
@@ -225,4 +231,30 @@ fn what_may_allocate_is_refused_with_the_reason() {
             bind(Reversed { is_real_time: true }, &[x]).remove(0)
         });
     });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_application_decides_how_many_threads_there_are() {
+    let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
+    let mut child = jax_workspace::in_child(|| {
+        let (own, x) = (threads(), jnp::ones([256, 256]));
+        let square = |x: &Array| x.matmul(x);
+        jax::config::set_threads(3);
+        square(&x);
+        assert_eq!(threads(), own + 2);
+        jax::config::set_threads(1);
+        for _ in (0..10_000).take_while(|_| threads() > own) {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        square(&x);
+        assert_eq!(threads(), own);
+
+        jax::config::set_threads(3);
+        let mut real_time = compile(square, &x).unwrap().real_time().unwrap();
+        let (ones, mut product) = (vec![1.0f32; x.size()], vec![0.0f32; x.size()]);
+        real_time.call().argument(&ones).result(&mut product).run().unwrap();
+        assert_eq!((threads(), product[0]), (own, 256.0));
+    });
+    jax_workspace::printed_by(child.env("JAX_PLATFORMS", "cpu").env("JAX_NUM_THREADS", "1"));
 }
