@@ -47,6 +47,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// An assertion in a compiled function failed.
     Assertion,
+    /// StableHLO text is malformed.
+    Syntax,
     /// A file could not be read or written.
     Io,
 }

@@ -52,6 +52,7 @@ macro_rules! operations {
         }
 
         impl $family {
+            pub const ALL: &[Self] = &[$(Self::$row),*];
             pub const NAMES: &[&str] = &[$($name),*];
 
             pub fn name(self) -> &'static str {

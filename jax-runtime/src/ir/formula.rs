@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::f64::consts::{FRAC_PI_2, PI};
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Shl, Shr, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
 use super::{BinaryOp, Builder, CompareOp, Op, UnaryOp, Value};
 use crate::DType;
@@ -174,7 +174,7 @@ macro_rules! operators {
 }
 
 operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, BitAnd bitand And, BitOr bitor Or);
-operators!(Shl shl ShiftLeft, Shr shr ShiftRightLogical);
+operators!(BitXor bitxor Xor, Shl shl ShiftLeft, Shr shr ShiftRightLogical);
 
 impl Neg for Term<'_> {
     type Output = Self;

@@ -30,33 +30,7 @@ impl Writer<'_> {
             UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Exp | UnaryOp::Abs if dtype.is_complex() => {
                 return self.compose(x, |b, x| vec![crate::passes::unary_by_parts(b, op, x[0])]);
             }
-            UnaryOp::Neg => "stablehlo.negate",
-            UnaryOp::Abs => "stablehlo.abs",
-            UnaryOp::Sign => "stablehlo.sign",
-            UnaryOp::Floor => "stablehlo.floor",
-            UnaryOp::Ceil => "stablehlo.ceil",
-            UnaryOp::Round => "stablehlo.round_nearest_afz",
-            UnaryOp::RoundEven => "stablehlo.round_nearest_even",
-            UnaryOp::Sqrt => "stablehlo.sqrt",
-            UnaryOp::Rsqrt => "stablehlo.rsqrt",
-            UnaryOp::Cbrt => "stablehlo.cbrt",
-            UnaryOp::Exp => "stablehlo.exponential",
-            UnaryOp::Expm1 => "stablehlo.exponential_minus_one",
-            UnaryOp::Log => "stablehlo.log",
-            UnaryOp::Log1p => "stablehlo.log_plus_one",
-            UnaryOp::Logistic => "stablehlo.logistic",
-            UnaryOp::Sin => "stablehlo.sine",
-            UnaryOp::Cos => "stablehlo.cosine",
-            UnaryOp::Tan => "stablehlo.tan",
-            UnaryOp::Tanh => "stablehlo.tanh",
-            UnaryOp::Erf => "chlo.erf",
-            UnaryOp::ErfInv => "chlo.erf_inv",
-            UnaryOp::Not => "stablehlo.not",
-            UnaryOp::IsFinite => "stablehlo.is_finite",
-            UnaryOp::PopCount => "stablehlo.popcnt",
-            UnaryOp::Clz => "stablehlo.count_leading_zeros",
-            UnaryOp::Real => "stablehlo.real",
-            UnaryOp::Imag => "stablehlo.imag",
+            _ => unary_name(op),
         };
         Ok(self.emit(name, x, "", results))
     }
@@ -76,7 +50,39 @@ impl Writer<'_> {
     }
 }
 
-pub(super) fn binary_name(op: BinaryOp) -> &'static str {
+pub(crate) fn unary_name(op: UnaryOp) -> &'static str {
+    match op {
+        UnaryOp::Neg => "stablehlo.negate",
+        UnaryOp::Abs => "stablehlo.abs",
+        UnaryOp::Sign => "stablehlo.sign",
+        UnaryOp::Floor => "stablehlo.floor",
+        UnaryOp::Ceil => "stablehlo.ceil",
+        UnaryOp::Round => "stablehlo.round_nearest_afz",
+        UnaryOp::RoundEven => "stablehlo.round_nearest_even",
+        UnaryOp::Sqrt => "stablehlo.sqrt",
+        UnaryOp::Rsqrt => "stablehlo.rsqrt",
+        UnaryOp::Cbrt => "stablehlo.cbrt",
+        UnaryOp::Exp => "stablehlo.exponential",
+        UnaryOp::Expm1 => "stablehlo.exponential_minus_one",
+        UnaryOp::Log => "stablehlo.log",
+        UnaryOp::Log1p => "stablehlo.log_plus_one",
+        UnaryOp::Logistic => "stablehlo.logistic",
+        UnaryOp::Sin => "stablehlo.sine",
+        UnaryOp::Cos => "stablehlo.cosine",
+        UnaryOp::Tan => "stablehlo.tan",
+        UnaryOp::Tanh => "stablehlo.tanh",
+        UnaryOp::Erf => "chlo.erf",
+        UnaryOp::ErfInv => "chlo.erf_inv",
+        UnaryOp::Not => "stablehlo.not",
+        UnaryOp::IsFinite => "stablehlo.is_finite",
+        UnaryOp::PopCount => "stablehlo.popcnt",
+        UnaryOp::Clz => "stablehlo.count_leading_zeros",
+        UnaryOp::Real => "stablehlo.real",
+        UnaryOp::Imag => "stablehlo.imag",
+    }
+}
+
+pub(crate) fn binary_name(op: BinaryOp) -> &'static str {
     match op {
         BinaryOp::Add => "stablehlo.add",
         BinaryOp::Sub => "stablehlo.subtract",
@@ -105,11 +111,11 @@ pub(super) fn comparison(op: CompareOp, dtype: DType) -> String {
     format!("comparison_direction = #stablehlo<comparison_direction {direction}>{sign}")
 }
 
+pub(crate) const ROTATIONS: [[u32; 4]; 2] = [[13, 15, 26, 6], [17, 29, 16, 24]];
+pub(crate) const KEY_PARITY: u32 = 0x1BD1_1BDA;
+
 /// Threefry-2x32 with 20 rounds, from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3".
 pub(super) fn threefry(b: &mut Builder, operands: &[Value]) -> Vec<Value> {
-    const ROTATIONS: [[u8; 4]; 2] = [[13, 15, 26, 6], [17, 29, 16, 24]];
-    const KEY_PARITY: u32 = 0x1BD1_1BDA;
-
     let mixed = b.binary(BinaryOp::Xor, operands[0], operands[1]);
     let keys = [operands[0], operands[1], b.binary_with(BinaryOp::Xor, mixed, KEY_PARITY.into())];
     let (mut x, mut y) = (b.add(operands[2], keys[0]), b.add(operands[3], keys[1]));

@@ -6,6 +6,7 @@
 //! lowering is a small graph of simpler primitives, written in place.
 
 mod accuracy;
+mod composite;
 mod control;
 mod elementwise;
 mod indexing;
@@ -16,7 +17,10 @@ mod syntax;
 mod windows;
 mod writer;
 
+pub(crate) use self::composite::named_primitive;
+pub(crate) use self::elementwise::{KEY_PARITY, ROTATIONS, binary_name, unary_name};
 pub(crate) use self::sharding::Partitioning;
+pub(crate) use self::syntax::element_type;
 use self::syntax::{array, list};
 use self::writer::{Operand, Operands, Writer};
 use crate::error::{Result, catch, error};
@@ -44,6 +48,11 @@ pub(crate) trait Target {
         None
     }
 
+    /// Whether the text is kept to be read again. It then names its composites, and no source file.
+    fn is_stored(&self) -> bool {
+        false
+    }
+
     /// Whether its `exp`, `expm1` and `cbrt` can be more than 4 ULP out in `float32`.
     fn has_rough_functions(&self) -> bool {
         false
@@ -63,6 +72,9 @@ impl Writer<'_> {
         if results.iter().all(|ty| ty.size() == 0) && !op.has_effects() {
             return Ok(results.iter().map(|ty| self.constant("", ty)).collect());
         }
+        if let Some(results) = self.composite(op, x, results) {
+            return Ok(results);
+        }
         let precision = self.precision();
         let mut plain = |name, attributes: String| Ok(self.emit(name, x, &attributes, results));
         match op {
@@ -71,7 +83,7 @@ impl Writer<'_> {
             Op::Iota { axis, .. } => plain("stablehlo.iota", format!("iota_dimension = {axis}")),
 
             Op::Unary(op) => self.unary(*op, x, results),
-            Op::Binary(op) => plain(elementwise::binary_name(*op), String::new()),
+            Op::Binary(op) => plain(binary_name(*op), String::new()),
             Op::Compare(op) => {
                 plain("stablehlo.compare", elementwise::comparison(*op, x[0].ty().dtype))
             }

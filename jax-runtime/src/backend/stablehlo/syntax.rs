@@ -34,7 +34,7 @@ impl Display for Type {
     }
 }
 
-fn element_type(dtype: DType) -> &'static str {
+pub(crate) fn element_type(dtype: DType) -> &'static str {
     match dtype {
         DType::Bool => "i1",
         DType::I8 => "i8",

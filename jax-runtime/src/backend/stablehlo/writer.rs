@@ -3,13 +3,16 @@
 use std::fmt::{self, Display, Write};
 use std::iter;
 
+use rustc_hash::FxHashMap;
+
 use super::Target;
+use super::composite::decomposition_name;
 use super::sharding::Meshes;
 use super::syntax::{self, Type, list};
 use crate::ArrayType;
 use crate::dtype::Scalar;
 use crate::error::{Location, Result, caller, error};
-use crate::ir::{Builder, Graph, Value, ValueMap};
+use crate::ir::{Builder, Graph, Op, Value, ValueMap};
 
 /// How deep loops and branches may nest. MLIR's parser and XLA's passes recurse on each level.
 const MAX_NESTING: usize = 256;
@@ -65,6 +68,8 @@ pub(super) struct Writer<'a> {
     /// What the latest effect returned, in a graph that has effects.
     pub token: Option<Operand>,
     pub meshes: Meshes,
+    /// The number of the function for each composite, unless composites are not being written.
+    pub decompositions: Option<FxHashMap<(Op, Vec<ArrayType>), usize>>,
     text: String,
     names: usize,
     total_bytes: u64,
@@ -76,6 +81,7 @@ impl<'a> Writer<'a> {
     pub fn module(graph: &Graph, donatable: &[bool], target: &'a mut dyn Target) -> Result<String> {
         let text = "module {\n".into();
         let mut w = Self {
+            decompositions: target.is_stored().then(FxHashMap::default),
             target,
             token: None,
             meshes: Meshes::default(),
@@ -106,7 +112,27 @@ impl<'a> Writer<'a> {
         }
         let outputs = w.graph(graph, &inputs)?;
         w.emit("func.return", &outputs, "", &[]);
-        Ok(w.text + "  }\n" + &w.meshes.declarations() + "}\n")
+        w.text += "  }\n";
+        let mut decompositions = Vec::from_iter(w.decompositions.take().into_iter().flatten());
+        decompositions.sort_by_key(|&(_, number)| number);
+        for ((op, operands), number) in decompositions {
+            w.decomposition(&op, &operands, number)?;
+        }
+        Ok(w.text + &w.meshes.declarations() + "}\n")
+    }
+
+    /// Writes a function that does what one primitive does.
+    fn decomposition(&mut self, op: &Op, operands: &[ArrayType], number: usize) -> Result<()> {
+        let (inputs, types) =
+            (self.declare(&tensors(operands)), op.infer(&Vec::from_iter(operands))?);
+        let (parameters, results) =
+            (list(inputs.iter().map(Operand::declaration)), list(tensors(&types)));
+        let name = decomposition_name(number);
+        self.append(format_args!("  func.func private {name}({parameters}) -> ({results}) {{\n"));
+        let outputs = self.equation(op, &inputs, &types)?;
+        self.emit("func.return", &outputs, "", &[]);
+        self.text += "  }\n";
+        Ok(())
     }
 
     /// Writes the equations of `graph` applied to `arguments`, and returns its outputs.
@@ -238,9 +264,13 @@ impl<'a> Writer<'a> {
             self.append(format_args!(" {{{attributes}}}"));
         }
         let [operands, results] = [operands, results].map(|all| list(all.iter().map(|x| &x.ty)));
+        self.append(format_args!(" : ({operands}) -> ({results})"));
+        if self.target.is_stored() {
+            return self.text.push('\n');
+        }
         let (file, line, column) =
             (syntax::quoted(self.location.file()), self.location.line(), self.location.column());
-        self.append(format_args!(" : ({operands}) -> ({results}) loc({file}:{line}:{column})\n"));
+        self.append(format_args!(" loc({file}:{line}:{column})\n"));
     }
 
     fn follows_region(&self) -> bool {

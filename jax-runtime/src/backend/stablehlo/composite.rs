@@ -1,0 +1,90 @@
+//! Names the primitives that become many operations, so that stored text reads back as the graph
+//! that it was.
+//!
+//! Each is a `stablehlo.composite`, whose decomposition is what any other consumer runs. The names
+//! and the order of their parameters are a stored format: add to them, and change none.
+
+use super::syntax::list;
+use super::writer::{Operand, Operands, Writer, array_types};
+use crate::ir::{Extremum, Linalg, Op, Slide};
+use crate::{ArrayType, DType};
+
+const PREFIX: &str = "jax_rust.";
+
+fn describe(op: &Op) -> Option<(&'static str, Vec<usize>)> {
+    let is_max = |extremum| usize::from(extremum == Extremum::Max);
+    let flags = |flags: &[bool]| flags.iter().map(|&flag| usize::from(flag)).collect();
+    Some(match *op {
+        Op::Threefry => ("threefry", vec![]),
+        Op::Sort { axis, keys } => ("sort", vec![axis, keys]),
+        Op::ArgReduce { extremum, axis, .. } => ("arg_reduce", vec![is_max(extremum), axis]),
+        Op::ArgReduceWindow { extremum, ref slides } => {
+            let slides = slides.iter().flat_map(|slide| [slide.size, slide.stride, slide.dilation]);
+            ("arg_reduce_window", [is_max(extremum)].into_iter().chain(slides).collect())
+        }
+        Op::Linalg(Linalg::Cholesky) => ("cholesky", vec![]),
+        Op::Linalg(Linalg::TriangularSolve { lower, unit_diagonal }) => {
+            ("triangular_solve", flags(&[lower, unit_diagonal]))
+        }
+        Op::Linalg(Linalg::Lu) => ("lu", vec![]),
+        Op::Linalg(Linalg::Solve { transposed }) => ("solve", flags(&[transposed])),
+        Op::Linalg(Linalg::Qr { full }) => ("qr", flags(&[full])),
+        Op::Linalg(Linalg::Eigh { vectors }) => ("eigh", flags(&[vectors])),
+        Op::Linalg(Linalg::Svd { vectors, full }) => ("svd", flags(&[vectors, full])),
+        _ => return None,
+    })
+}
+
+/// The primitive that a composite stands for, given the dtype of its first result.
+pub(crate) fn named_primitive(name: &str, parameters: &[usize], dtype: DType) -> Option<Op> {
+    let extremum = |is_max| if is_max == 1 { Extremum::Max } else { Extremum::Min };
+    Some(match (name.strip_prefix(PREFIX)?, parameters) {
+        ("threefry", []) => Op::Threefry,
+        ("sort", &[axis, keys]) => Op::Sort { axis, keys },
+        ("arg_reduce", &[is_max, axis]) => {
+            Op::ArgReduce { extremum: extremum(is_max), axis, dtype }
+        }
+        ("arg_reduce_window", [is_max, slides @ ..]) => {
+            let slide = |&[size, stride, dilation]: &[usize; 3]| Slide { size, stride, dilation };
+            let slides = slides.as_chunks().0.iter().map(slide).collect();
+            Op::ArgReduceWindow { extremum: extremum(*is_max), slides }
+        }
+        ("cholesky", []) => Op::Linalg(Linalg::Cholesky),
+        ("triangular_solve", &[lower, unit]) => {
+            Op::Linalg(Linalg::TriangularSolve { lower: lower == 1, unit_diagonal: unit == 1 })
+        }
+        ("lu", []) => Op::Linalg(Linalg::Lu),
+        ("solve", &[transposed]) => Op::Linalg(Linalg::Solve { transposed: transposed == 1 }),
+        ("qr", &[full]) => Op::Linalg(Linalg::Qr { full: full == 1 }),
+        ("eigh", &[vectors]) => Op::Linalg(Linalg::Eigh { vectors: vectors == 1 }),
+        ("svd", &[vectors, full]) => {
+            Op::Linalg(Linalg::Svd { vectors: vectors == 1, full: full == 1 })
+        }
+        _ => return None,
+    })
+}
+
+pub(super) fn decomposition_name(number: usize) -> String {
+    format!("@decomposition{number}")
+}
+
+impl Writer<'_> {
+    /// Writes `op` as a composite, if it has a name and composites are being written.
+    pub(super) fn composite(
+        &mut self,
+        op: &Op,
+        x: &[Operand],
+        results: &[ArrayType],
+    ) -> Option<Operands> {
+        let (known, (name, parameters)) = (self.decompositions.as_mut()?, describe(op)?);
+        let next = known.len();
+        let function =
+            decomposition_name(*known.entry((op.clone(), array_types(x))).or_insert(next));
+        let attributes = format!(
+            "name = \"{PREFIX}{name}\", composite_attributes = {{parameters = [{}]}}, \
+             decomposition = {function}",
+            list(parameters)
+        );
+        Some(self.emit("stablehlo.composite", x, &attributes, results))
+    }
+}

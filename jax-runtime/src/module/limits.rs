@@ -1,0 +1,99 @@
+//! Refuses a module that is too deep or too large once its calls are inlined, before any is.
+
+use rustc_hash::FxHashMap;
+
+use super::syntax::{Block, Operation, Program, excerpt, located};
+use crate::Error;
+use crate::error::{Result, error};
+
+/// How deep regions and calls together may nest, and how deep brackets may.
+pub(super) const MAX_DEPTH: usize = 100;
+/// The most that a module may weigh. An operation weighs 1, and 1 more for each operand, result
+/// and attribute.
+pub(super) const MAX_WEIGHT: usize = 1 << 23;
+/// The factor on what becomes many primitives: a library function, or a region that a reduction
+/// applies once for each level of a tree.
+const EXPANSION: usize = 64;
+/// The weight of a region that has one binary operation.
+const SIMPLE_REGION: usize = 8;
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    weight: usize,
+    depth: usize,
+}
+
+/// How deep the program goes, if it is within the limits.
+pub(super) fn check(program: &Program, text: &str) -> Result<usize> {
+    let mut survey = Survey { program, text, functions: FxHashMap::default() };
+    survey.functions.insert(program.entry, None);
+    Ok(survey.block(&program.functions[program.entry].body, 0)?.depth)
+}
+
+pub(super) fn too_deep() -> Error {
+    error!(Unsupported, "regions, calls and brackets nest at most {MAX_DEPTH} deep")
+}
+
+pub(super) fn too_large() -> Error {
+    error!(
+        Unsupported,
+        "with its calls inlined, a module has at most {MAX_WEIGHT} operations, operands, results \
+         and attributes"
+    )
+}
+
+struct Survey<'a> {
+    program: &'a Program<'a>,
+    text: &'a str,
+    /// `None` while the function is being measured.
+    functions: FxHashMap<&'a str, Option<Extent>>,
+}
+
+impl<'a> Survey<'a> {
+    fn block(&mut self, block: &Block<'a>, level: usize) -> Result<Extent> {
+        let mut total = Extent { weight: block.parameters.len() + block.results.len(), depth: 0 };
+        for operation in &block.operations {
+            let Extent { weight, depth } = self.operation(operation, level)?;
+            total = Extent { weight: total.weight + weight, depth: total.depth.max(depth) };
+            if total.weight > MAX_WEIGHT {
+                return Err(located(too_large(), self.text, operation.offset));
+            }
+        }
+        Ok(total)
+    }
+
+    fn operation(&mut self, op: &Operation<'a>, level: usize) -> Result<Extent> {
+        let text = self.text;
+        let refuse = |error| Err(located(error, text, op.offset));
+        if level > MAX_DEPTH {
+            return refuse(too_deep());
+        }
+        let is_library = op.name.starts_with("chlo.") || op.name == "stablehlo.custom_call";
+        let is_control = matches!(op.name, "stablehlo.while" | "stablehlo.case" | "stablehlo.if");
+        let own = if is_library { EXPANSION } else { 1 };
+        let mut weight = own + op.operands.len() + op.results.len() + op.attributes.len();
+        let mut depth = 0;
+        for region in &op.regions {
+            let inner = self.block(region, level + 1)?;
+            let copies = if is_control || inner.weight <= SIMPLE_REGION { 1 } else { EXPANSION };
+            weight = weight.saturating_add(copies * inner.weight).min(MAX_WEIGHT + 1);
+            depth = depth.max(inner.depth + 1);
+        }
+        if let Some(name) = op.callee() {
+            let shown = excerpt(name);
+            let inner = match (self.functions.get(name), self.program.functions.get(name)) {
+                (Some(&Some(known)), _) => known,
+                (Some(None), _) => return refuse(error!(Unsupported, "@{shown} calls itself")),
+                (None, None) => return refuse(error!(Syntax, "there is no function @{shown}")),
+                (None, Some(function)) => {
+                    self.functions.insert(name, None);
+                    let inner = self.block(&function.body, level + 1)?;
+                    self.functions.insert(name, Some(inner));
+                    inner
+                }
+            };
+            (weight, depth) = (weight + inner.weight, depth.max(inner.depth + 1));
+        }
+        if level + depth > MAX_DEPTH { refuse(too_deep()) } else { Ok(Extent { weight, depth }) }
+    }
+}

@@ -1,0 +1,79 @@
+//! The regions of reductions, scatters and sorts: functions of scalars.
+
+use crate::error::{Result, ensure};
+use crate::ir::{BinaryOp, Graph, Op, Reducer};
+use crate::shape::joined;
+use crate::trace::{self, Closed};
+use crate::transform::batch::{Batch, Lanes};
+use crate::{Array, ArrayType};
+
+pub(super) struct Combiner(pub Closed);
+
+impl Combiner {
+    /// The graph, if it captures nothing.
+    pub fn graph(&self) -> Option<&Graph> {
+        self.0.captures.is_empty().then_some(&self.0.graph)
+    }
+
+    /// The one operation that the region applies to its two parameters, in order.
+    pub fn only_operation(&self) -> Option<&Op> {
+        let graph = self.graph()?;
+        let [only] = graph.equations() else { return None };
+        let commutes = matches!(only.op, Op::Binary(op) if reducer_of(op).is_some());
+        let applies = only.inputs[..] == *graph.inputs()
+            || (commutes && only.inputs.iter().rev().eq(graph.inputs()));
+        (applies && only.outputs[..] == *graph.outputs()).then_some(&only.op)
+    }
+
+    pub fn reducer(&self) -> Option<Reducer> {
+        if let Op::Binary(op) = self.only_operation()? { reducer_of(*op) } else { None }
+    }
+
+    /// Checks that the parameters are one element of each of the arrays.
+    pub fn check<'a>(&self, arrays: impl IntoIterator<Item = &'a Array>) -> Result<()> {
+        let own = self.0.graph.input_types().split_off(self.0.captures.len());
+        let wanted: Vec<_> = arrays.into_iter().map(|x| ArrayType::scalar(x.dtype())).collect();
+        ensure!(own == wanted, "the region must take ({})", joined(wanted, ", "));
+        let gives_scalars = self.0.results.iter().all(|result| result.ty.ndim() == 0);
+        ensure!(gives_scalars && !self.0.results.is_empty(), "the region must give scalars");
+        Ok(())
+    }
+
+    /// Applies the region to each position of arrays of one shape.
+    pub fn map(&self, arrays: &[Array]) -> Result<Vec<Array>> {
+        self.check(arrays)?;
+        let (Closed { graph, captures, .. }, shape) = (&self.0, one_shape(arrays)?);
+        let results = trace::record(captures.iter().chain(arrays), |b, operands| {
+            if shape.is_empty() {
+                return Ok(b.inline(graph, operands).into());
+            }
+            let (shared, arrays) = operands.split_at(captures.len());
+            let batch = Batch(shape.iter().product());
+            let lanes = arrays.iter().map(|&x| Lanes::batched(b.reshape(x, &[batch.0])));
+            let arguments: Vec<_> =
+                shared.iter().copied().map(Lanes::shared).chain(lanes).collect();
+            let results = batch.apply(b, graph, &arguments)?;
+            Ok(batch.spread_all(b, &results).into_iter().map(|x| b.reshape(x, shape)).collect())
+        });
+        Ok(results?.into_vec())
+    }
+
+    /// As [`Self::map`], for a region that makes one set of values out of two.
+    pub fn combine(&self, earlier: &[Array], later: &[Array]) -> Result<Vec<Array>> {
+        let results = self.map(&[earlier, later].concat())?;
+        let keeps_types = results.iter().map(Array::ty).eq(earlier.iter().map(Array::ty));
+        ensure!(keeps_types, "the region must give the types of its first parameters");
+        Ok(results)
+    }
+}
+
+pub(super) fn one_shape(arrays: &[Array]) -> Result<&[usize]> {
+    ensure!(!arrays.is_empty(), "there must be an operand");
+    let shape = arrays[0].shape();
+    ensure!(arrays.iter().all(|x| x.shape() == shape), "the operands must have one shape");
+    Ok(shape)
+}
+
+fn reducer_of(op: BinaryOp) -> Option<Reducer> {
+    Reducer::ALL.iter().copied().find(|reducer| reducer.binary() == op)
+}

@@ -1,0 +1,227 @@
+//! Translates elementwise operations. StableHLO defines several on more dtypes than the primitives.
+
+use std::f64::consts::LOG2_E;
+
+use super::matching::operands_of;
+use super::{Step, emit, zeros};
+use crate::backend::stablehlo::{binary_name, unary_name};
+use crate::dtype::Scalar;
+use crate::error::{Result, ensure, error};
+use crate::ir::{BinaryOp, Builder, CompareOp, Op, Term, UnaryOp, Value};
+use crate::{Array, DType, lax, special, trace};
+
+pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
+    if let Some(&op) = UnaryOp::ALL.iter().find(|&&op| unary_name(op) == name) {
+        return unary(op, &step.operands::<1>()?[0]).map(Some);
+    }
+    if let Some(&op) = BinaryOp::ALL.iter().find(|&&op| binary_name(op) == name) {
+        let [x, y] = step.operands()?;
+        return binary(op, x, y).map(Some);
+    }
+    let of_one = |function: fn(Array) -> Array| step.operands().map(|[x]| function(x.clone()));
+    let of_two = |function: fn(Array, Array) -> Array| {
+        alike(step).map(|[x, y]| function(x.clone(), y.clone()))
+    };
+    let result = match name {
+        "stablehlo.compare" => compare(step),
+        "stablehlo.select" => {
+            let [predicate, x, y] = step.operands()?;
+            emit(Op::Select, &[&spread(predicate, x), x, y])
+        }
+        "stablehlo.clamp" => {
+            let [low, x, high] = step.operands()?;
+            binary(BinaryOp::Min, &binary(BinaryOp::Max, x, &spread(low, x))?, &spread(high, x))
+        }
+        "stablehlo.convert" => {
+            Ok(lax::cast(&step.operands::<1>()?[0], step.result()?.dtype, false))
+        }
+        "stablehlo.bitcast_convert" => {
+            let ([x], dtype) = (step.operands()?, step.result()?.dtype);
+            Ok(if x.dtype() == dtype { x.clone() } else { lax::bitcast_convert_type(x, dtype) })
+        }
+        "stablehlo.reduce_precision" => {
+            let bits = |name| step.op.natural(name).map(|bits| bits.min(64) as u32);
+            let [x] = step.operands()?;
+            Ok(lax::reduce_precision(x, bits("exponent_bits")?, bits("mantissa_bits")?))
+        }
+        "stablehlo.fma" => fused_multiply_add(alike(step)?),
+        "stablehlo.exp2" => of_one(lax::exp2),
+        "stablehlo.log2" => of_one(log2),
+        "chlo.acos" => of_one(lax::acos),
+        "chlo.acosh" => of_one(lax::acosh),
+        "chlo.asin" => of_one(lax::asin),
+        "chlo.asinh" => of_one(lax::asinh),
+        "chlo.atan" => of_one(lax::atan),
+        "chlo.atanh" => of_one(lax::atanh),
+        "chlo.cosh" => of_one(lax::cosh),
+        "chlo.sinh" => of_one(lax::sinh),
+        "chlo.tan" => of_one(lax::tan),
+        "chlo.square" => of_one(lax::square),
+        "chlo.conj" => of_one(crate::jnp::conj),
+        "chlo.erfc" => of_one(special::erfc),
+        "chlo.lgamma" => of_one(special::gammaln),
+        "chlo.digamma" => of_one(special::digamma),
+        "chlo.bessel_i1e" => of_one(special::i1e),
+        "chlo.next_after" => of_two(lax::nextafter),
+        "chlo.polygamma" => of_two(special::polygamma),
+        "chlo.zeta" => of_two(special::zeta),
+        "chlo.mulhi" => high_product(alike(step)?),
+        _ => return Ok(None),
+    };
+    result.map(Some)
+}
+
+fn alike<'a, const N: usize>(step: &Step<'a>) -> Result<&'a [Array; N]> {
+    let operands = step.operands::<N>()?;
+    ensure!(operands.iter().all(|x| x.ty() == operands[0].ty()), "the operands must have one type");
+    Ok(operands)
+}
+
+/// Repeats a scalar to the shape of `like`.
+fn spread(x: &Array, like: &Array) -> Array {
+    if x.ndim() == 0 { lax::broadcast_in_dim(x, like.shape(), &[]) } else { x.clone() }
+}
+
+/// Records a formula over operands of one shape.
+pub(super) fn formula<const N: usize>(
+    operands: [&Array; N],
+    body: impl for<'a> FnOnce([Term<'a>; N]) -> Term<'a>,
+) -> Result<Array> {
+    let results = trace::record(operands, |b, x| {
+        let result = b.formula(|terms| body(std::array::from_fn(|i| terms.of(x[i]))).value);
+        Ok(smallvec::smallvec![result])
+    });
+    Ok(results?.remove(0))
+}
+
+fn unary(op: UnaryOp, x: &Array) -> Result<Array> {
+    match op {
+        UnaryOp::Real if x.dtype().is_float() => Ok(x.clone()),
+        UnaryOp::Imag if x.dtype().is_float() => Ok(zeros(x.ty())),
+        _ => emit(Op::Unary(op), &[x]),
+    }
+}
+
+fn binary(op: BinaryOp, x: &Array, y: &Array) -> Result<Array> {
+    use BinaryOp::*;
+    ensure!(x.ty() == y.ty(), "the operands must have one type, got {} and {}", x.ty(), y.ty());
+    let dtype = x.dtype();
+    match op {
+        Add | Max if dtype == DType::Bool => emit(Op::Binary(Or), &[x, y]),
+        Mul | Min if dtype == DType::Bool => emit(Op::Binary(And), &[x, y]),
+        Max if dtype.is_complex() => formula([x, y], |[x, y]| y.unless(is_after(x, y), x)),
+        Min if dtype.is_complex() => formula([x, y], |[x, y]| y.unless(is_after(y, x), x)),
+        Pow if dtype.is_integer() => formula([x, y], |[x, y]| integer_power(x, y)),
+        Atan2 if dtype.is_complex() => formula([x, y], |[y, x]| {
+            let i = x.real().constant(0.0).complex(x.real().constant(1.0));
+            -i * ((x + i * y) / (x * x + y * y).sqrt()).log()
+        }),
+        _ => emit(Op::Binary(op), &[x, y]),
+    }
+}
+
+/// Orders complex numbers by their real parts, then their imaginary ones.
+fn is_after<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
+    x.real().gt(y.real()) | (x.real().eq(y.real()) & x.imag().gt(y.imag()))
+}
+
+fn integer_power<'a>(base: Term<'a>, exponent: Term<'a>) -> Term<'a> {
+    let (mut power, mut square) = (base.constant(1.0), base);
+    for bit in 0..8 * base.dtype().size() as u64 {
+        power = power.unless((exponent >> bit & 1).ne(0), power * square);
+        square = square * square;
+    }
+    // The reciprocal of any number but 1 and -1 truncates to 0.
+    power.unless(exponent.lt(0) & base.abs().ne(1), 0)
+}
+
+fn log2(x: Array) -> Array {
+    if x.dtype().is_float() { crate::jnp::log2(x) } else { lax::log(x) * LOG2_E }
+}
+
+/// The upper half of a product of integers.
+fn high_product([x, y]: &[Array; 2]) -> Result<Array> {
+    let dtype = x.dtype();
+    ensure!(dtype.is_integer(), "the operands must be integers");
+    formula([x, y], |[x, y]| {
+        let half = 4 * dtype.size() as u64;
+        let (mask, [a, b]) = ((1 << half) - 1u64, [x, y].map(|x| x.convert(dtype.unsigned())));
+        let first = (a >> half) * (b & mask) + (((a & mask) * (b & mask)) >> half);
+        let second = (a & mask) * (b >> half) + (first & mask);
+        let high = ((a >> half) * (b >> half) + (first >> half) + (second >> half)).convert(dtype);
+        high - y.unless(x.ge(0), 0) - x.unless(y.ge(0), 0)
+    })
+}
+
+fn compare(step: &Step) -> Result<Array> {
+    let ([x, y], direction) = (step.operands()?, step.op.word("comparison_direction")?);
+    let op = CompareOp::ALL.iter().find(|op| op.name().eq_ignore_ascii_case(direction));
+    let op = Op::Compare(*op.ok_or_else(|| error!(Type, "the direction is not known"))?);
+    if !(x.dtype().is_float() && matches!(step.op.word("compare_type"), Ok("TOTALORDER"))) {
+        return emit(op, &[x, y]);
+    }
+    let results = trace::record(alike::<2>(step)?, |b, x| {
+        let keys = [x[0], x[1]].map(|x| total_order_key(b, x));
+        b.try_emit(op, &keys)
+    });
+    Ok(results?.remove(0))
+}
+
+/// An unsigned integer that is in the same place as the float `x` is in IEEE's total order.
+pub(super) fn total_order_key(b: &mut Builder, x: Value) -> Value {
+    b.formula(|terms| {
+        let x = terms.of(x);
+        let (bits, sign) = (x.bitcast(x.dtype().unsigned()), 1u64 << (8 * x.dtype().size() - 1));
+        (bits | sign).unless(bits.ge(sign), !bits).value
+    })
+}
+
+/// `x * y + z` with one rounding.
+fn fused_multiply_add([x, y, z]: &[Array; 3]) -> Result<Array> {
+    ensure!(x.dtype().is_float(), "the operands must be floating-point");
+    let is_horner_step = super::matching::inspect(&[x, y, z], |b, v| {
+        is_coefficient(b, v[2]) && v[..2].iter().any(|&factor| is_polynomial(b, factor))
+    })?;
+    formula([x, y, z], |[x, y, z]| match x.dtype() {
+        // Both back ends fuse these where the processor can, and nothing else uses the product.
+        _ if is_horner_step => x * y + z,
+        DType::F64 => compensated(x, y, z),
+        dtype => {
+            let wide = if dtype == DType::F32 { DType::F64 } else { DType::F32 };
+            (x.convert(wide) * y.convert(wide) + z.convert(wide)).convert(dtype)
+        }
+    })
+}
+
+/// Whether `x` is a constant, or a choice with a constant on one side.
+fn is_coefficient(b: &Builder, x: Value) -> bool {
+    let is_constant = |x| b.splat_of(x).is_some_and(|scalar: Scalar| scalar.dtype().is_float());
+    is_constant(x)
+        || operands_of(b, x, &Op::Select).is_some_and(|[_, x, y]| is_constant(x) || is_constant(y))
+}
+
+fn is_polynomial(b: &Builder, x: Value) -> bool {
+    let sum = operands_of(b, x, &Op::Binary(BinaryOp::Add));
+    is_coefficient(b, x)
+        || sum.is_some_and(|[product, last]| {
+            operands_of::<2>(b, product, &Op::Binary(BinaryOp::Mul)).is_some()
+                && is_coefficient(b, last)
+        })
+}
+
+/// Splits the factors into halves whose products are exact, and keeps the error of each large sum.
+fn compensated<'a>(x: Term<'a>, y: Term<'a>, z: Term<'a>) -> Term<'a> {
+    let [(x_high, x_low), (y_high, y_low)] = [x, y].map(|x| {
+        let high = ((x.bitcast(DType::U64) + (1u64 << 26)) & (u64::MAX << 27)).bitcast(DType::F64);
+        (high, x - high)
+    });
+    let two_sum = |a: Term<'a>, b: Term<'a>| {
+        let (sum, from_b) = (a + b, a + b - a);
+        (sum, (a - (sum - from_b)) + (b - from_b))
+    };
+    let (large, large_error) = two_sum(x_high * y_high, z);
+    let (middle, middle_error) = two_sum(x_high * y_low, x_low * y_high);
+    let (total, error) = two_sum(large, middle);
+    let (exact, plain) = (total + (error + large_error + middle_error + x_low * y_low), x * y + z);
+    exact.unless(!exact.finite() | (exact.eq(0.0) & plain.eq(0.0)), plain)
+}

@@ -1,0 +1,86 @@
+//! Recognises the forms that JAX gives to what are primitives here.
+//!
+//! A form is recognised by what it computes, never by a name, so a near miss keeps its own meaning.
+
+use rustc_hash::FxHashMap;
+
+use crate::Array;
+use crate::dtype::{Number, Scalar};
+use crate::error::Result;
+use crate::ir::{Builder, Graph, Op, Value, ValueMap, Values};
+use crate::trace;
+
+/// Equal for two values only if the same operations compute them from the same inputs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Expression {
+    Input(usize),
+    Result { equation: usize, position: usize },
+}
+
+/// Gives each distinct equation a number, across any number of graphs.
+#[derive(Default)]
+pub(super) struct Numbering(FxHashMap<(Op, Vec<Expression>), usize>);
+
+impl Numbering {
+    /// The outputs of `graph`, whose input `i` is called `input(i)`. A broadcast that NumPy's rules
+    /// would imply counts for nothing.
+    pub fn outputs(&mut self, graph: &Graph, input: impl Fn(usize) -> usize) -> Vec<Expression> {
+        let mut known = ValueMap::new(graph);
+        known.set_all(graph.inputs(), (0..).map(|i| Expression::Input(input(i))));
+        for equation in graph.equations() {
+            let operands = known.get_all(&equation.inputs).into_vec();
+            let operand = || graph.ty(equation.inputs[0]);
+            let is_implied = match &equation.op {
+                Op::Broadcast { shape, .. } => {
+                    operand().size() == 1 || operand().ndim() == shape.len()
+                }
+                Op::Reshape(_) => operand().size() == 1,
+                _ => false,
+            };
+            if is_implied {
+                known.set_all(&equation.outputs, operands);
+                continue;
+            }
+            let next = self.0.len();
+            let number = *self.0.entry((equation.op.clone(), operands)).or_insert(next);
+            let results = (0..).map(|position| Expression::Result { equation: number, position });
+            known.set_all(&equation.outputs, results);
+        }
+        known.get_all(graph.outputs()).into_vec()
+    }
+}
+
+/// Whether two graphs compute the same expressions.
+pub(super) fn are_alike(graph: &Graph, template: &Graph) -> bool {
+    let mut numbering = Numbering::default();
+    !graph.has_effects() && numbering.outputs(graph, |i| i) == numbering.outputs(template, |i| i)
+}
+
+/// Looks at how arrays of the open trace were made.
+pub(super) fn inspect<T>(
+    arrays: &[&Array],
+    look: impl FnOnce(&Builder, &[Value]) -> T,
+) -> Result<T> {
+    let mut found = None;
+    trace::record(arrays.iter().copied(), |b, values| {
+        found = Some(look(b, values));
+        Ok(Values::new())
+    })?;
+    Ok(found.expect("recording calls its closure"))
+}
+
+/// The operands of `value`, if `op` computes it.
+pub(super) fn operands_of<const N: usize>(
+    b: &Builder,
+    value: Value,
+    op: &Op,
+) -> Option<[Value; N]> {
+    b.definition(value).filter(|equation| equation.op == *op)?.inputs[..].try_into().ok()
+}
+
+pub(super) fn integer(scalar: Scalar) -> Option<i128> {
+    match scalar.number() {
+        Number::Integer(integer) if scalar.dtype().is_integer() => Some(integer),
+        _ => None,
+    }
+}

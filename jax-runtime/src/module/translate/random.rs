@@ -1,0 +1,125 @@
+//! Finds Threefry in the loop that JAX writes for it, and translates XLA's generator of that name.
+
+use std::sync::Arc;
+
+use super::control::Loop;
+use super::matching::{are_alike, inspect, integer, operands_of};
+use super::{Step, emit_many, splat, unsupported};
+use crate::backend::stablehlo::{KEY_PARITY, ROTATIONS};
+use crate::dtype::Scalar;
+use crate::error::{Result, ensure};
+use crate::ir::{BinaryOp, Builder, Graph, Op, Span, Value};
+use crate::lax::{self, cast};
+use crate::shape::{Dims, inserted, replaced};
+use crate::{Array, ArrayType, DType};
+
+/// The results of a loop of five times four rounds, if that is what it is. It carries two counters,
+/// two words, the three keys in the order of their use, and both sets of rotations.
+pub(super) fn threefry(
+    Loop { body, initial, .. }: &Loop,
+    length: usize,
+) -> Result<Option<Vec<Array>>> {
+    let [turn, injection, x, y, second, third, first, even, odd] = &initial[..] else {
+        return Ok(None);
+    };
+    let is_zero = |x: &Array| x.literal().and_then(integer) == Some(0);
+    let is_aligned = |key: &Array| key.ndim() == 0 || key.ndim() == x.ndim();
+    let fits = length == 5
+        && body.captures.is_empty()
+        && [turn, injection].into_iter().all(is_zero)
+        && x.ty() == y.ty()
+        && [first, second, third].into_iter().all(is_aligned)
+        && initial[2..].iter().all(|word| word.dtype() == DType::U32)
+        && inspect(&[first, second, third, even, odd], |b, v| {
+            is_key_schedule(b, [v[0], v[1], v[2]])
+                && (0..2).all(|i| holds(b, v[3 + i], ROTATIONS[i]))
+        })?
+        && are_alike(&body.graph, &*four_rounds([turn.dtype(), injection.dtype()])?);
+    if !fits {
+        return Ok(None);
+    }
+    let keys = [first, second].map(|key| lax::broadcast_trailing(key, x.shape()));
+    // The first injection comes before the loop.
+    let counts = [lax::sub(x, &keys[0]), lax::sub(y, &keys[1])];
+    let words = emit_many(Op::Threefry, &[keys, counts].concat())?;
+    let counters = [turn, injection].map(|x| splat(Scalar::from_integer(x.dtype(), 5), &[]));
+    Ok(Some([&counters, &words[..], &[first, second, third, odd, even].map(Array::clone)].concat()))
+}
+
+fn is_key_schedule(b: &Builder, keys @ [first, second, third]: [Value; 3]) -> bool {
+    let (xor, known) = (Op::Binary(BinaryOp::Xor), |x| b.splat_of(x).and_then(integer));
+    if let [Some(first), Some(second), Some(third)] = keys.map(known) {
+        return first ^ second ^ third == KEY_PARITY.into();
+    }
+    operands_of(b, third, &xor).is_some_and(|[mixed, parity]| {
+        operands_of(b, mixed, &xor) == Some([first, second])
+            && known(parity) == Some(KEY_PARITY.into())
+    })
+}
+
+fn holds(b: &Builder, x: Value, rotations: [u32; 4]) -> bool {
+    let bytes: &[u8] = bytemuck::cast_slice(&rotations);
+    b.definition(x).is_some_and(
+        |own| matches!(&own.op, Op::Constant(own) if own.bytes == bytes && own.ty.ndim() == 1),
+    )
+}
+
+fn four_rounds(counters: [DType; 2]) -> Result<Arc<Graph>> {
+    let words =
+        [&[][..], &[], &[], &[], &[], &[4], &[4]].map(|shape| ArrayType::new(DType::U32, shape));
+    let types = [&counters.map(ArrayType::scalar)[..], &words].concat();
+    Builder::new(crate::error::caller()).subgraph(&types, |b, v| {
+        let rotations = [0, 1, 2, 3].map(|i| {
+            let rotation = b.slice_axis(v[7], 0, Span::contiguous(i, 1));
+            b.reshape(rotation, &[])
+        });
+        let changed = b.formula(|terms| {
+            let [turn, injection, mut x, mut y] = [v[0], v[1], v[2], v[3]].map(|x| terms.of(x));
+            for rotation in rotations.map(|rotation| terms.of(rotation)) {
+                x = x + y;
+                y = x ^ ((y << rotation) | (y >> (32.0 - rotation)));
+            }
+            let injected = y + terms.of(v[5]) + (injection + 1).convert(DType::U32);
+            [turn + 1, injection + 1, x + terms.of(v[4]), injected].map(|term| term.value)
+        });
+        Ok([&changed[..], &[v[5], v[6], v[4], v[8], v[7]]].concat())
+    })
+}
+
+/// XLA's stream: the state is a key and a counter, and each count gives two 32-bit words.
+pub(super) fn bit_generator(step: &Step) -> Result<Vec<Array>> {
+    if step.op.word("rng_algorithm")? != "THREE_FRY" {
+        return Err(unsupported("an algorithm other than THREE_FRY"));
+    }
+    let ([state], wanted) = (step.operands()?, ArrayType::new(DType::U64, &[2]));
+    ensure!(
+        *state.ty() == wanted && step.results.len() == 2,
+        "there must be a state of {wanted} and two results"
+    );
+    let ArrayType { dtype, shape } = &step.results[1];
+    if !dtype.is_integer() {
+        return Err(unsupported(format_args!("a result of {dtype}")));
+    }
+    // Narrow results take both words in turn along the first even axis, or else the longest.
+    let whole: Dims = if shape.is_empty() { [1][..].into() } else { shape.clone() };
+    let longest = (0..whole.len()).rev().max_by_key(|&axis| whole[axis]).unwrap_or(0);
+    let axis = whole.iter().position(|length| length % 2 == 0).unwrap_or(longest);
+    let pairs = if dtype.size() == 8 { whole[axis] } else { whole[axis].div_ceil(2) };
+    let counts = inserted(&replaced(&whole, axis, pairs), axis + 1, 1);
+
+    let (key, counter, size) = (state.get(0), state.get(1), counts.iter().product::<usize>());
+    let offsets = lax::reshape(lax::iota(DType::U64, size), &counts);
+    let halves = [lax::broadcast(&key, &counts), lax::add(&counter, offsets)]
+        .map(|x| [x.clone(), lax::shift_right_logical(x, 32)].map(|x| cast(&x, DType::U32, false)));
+    let words = emit_many(Op::Threefry, halves.as_flattened())?;
+    let bits = if dtype.size() == 8 {
+        let [low, high] = [0, 1].map(|i| cast(&words[i], DType::U64, false));
+        lax::bitwise_or(low, lax::shift_left(high, 32))
+    } else {
+        let both =
+            lax::reshape(lax::concatenate(&words, axis + 1), &replaced(&whole, axis, 2 * pairs));
+        lax::slice(&both, &vec![0; whole.len()], &whole, &vec![1; whole.len()])
+    };
+    let next = crate::jnp::stack([key, lax::add(counter, size as u64)], 0);
+    Ok(vec![next, cast(&lax::reshape(bits, shape), *dtype, false)])
+}
