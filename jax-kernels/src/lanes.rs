@@ -1,12 +1,12 @@
-//! Vector memory access for the library kernels, and the choice of their instruction set.
+//! Vector memory access for the kernels, and the choice of their instruction set.
 
 use fearless_simd::{Simd, SimdBase};
 
-#[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub(crate) use fearless_simd::Fallback as Baseline;
 #[cfg(target_arch = "aarch64")]
 pub(crate) use fearless_simd::Neon as Baseline;
-#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+#[cfg(target_arch = "x86_64")]
 pub(crate) use fearless_simd::Sse2 as Baseline;
 
 /// An instruction set that kernels are compiled for.
@@ -40,18 +40,21 @@ macro_rules! isa {
 isa!(fearless_simd::Avx512, 32, assume_supported);
 #[cfg(target_arch = "x86_64")]
 isa!(fearless_simd::Avx2, 16, assume_supported);
-#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+#[cfg(target_arch = "x86_64")]
 isa!(Baseline, 16, assume_supported);
 #[cfg(target_arch = "aarch64")]
 isa!(Baseline, 32, assume_supported);
-#[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 isa!(Baseline, 16, new);
 
 /// Evaluates an expression with a type name bound to the instruction set in use.
 /// A bad `JAX_SIMD` gives the baseline: it is for the caller of a kernel to report.
 macro_rules! for_isa {
     ($isa:ident => $expression:expr) => {
-        match $crate::Level::current() {
+        $crate::lanes::for_isa!($crate::Level::current(), $isa => $expression)
+    };
+    ($level:expr, $isa:ident => $expression:expr) => {
+        match $level {
             #[cfg(target_arch = "x86_64")]
             Ok($crate::Level::Avx512) => {
                 type $isa = fearless_simd::Avx512;

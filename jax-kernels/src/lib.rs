@@ -30,7 +30,6 @@ pub use cumulative::{Accumulate, Cumulative};
 pub use element::ElementType;
 pub use gather::Gather;
 pub use level::Level;
-pub use math::scalar_function;
 pub use matmul::{Matmul, MatmulLayout};
 pub use scatter::{Combine, Scatter};
 pub use sort::{Sort, TopK};

@@ -1,60 +1,85 @@
 //! The exponential and the functions that are built on it.
 
-use std::f32::consts::{LN_2, LOG2_E};
+use std::f64::consts::{LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 
-use super::{ROUNDER, at_least, at_most, polynomial, power_of_two, splat};
-use crate::vector::Target;
+use super::Floats;
+use super::coefficients::{EXP, HALVED_EXP};
 
-/// The leading bits of ln 2: few enough that a product with an exponent is exact.
-pub(super) const LN_2_HIGH: f32 = 355.0 / 512.0;
-pub(super) const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
+/// ln 2 in two words. The first has few enough bits that its product with an exponent is exact.
+#[inline(always)]
+pub(super) fn ln_2<S: Simd, V: Floats<S>>() -> (V::Element, V::Element) {
+    let high = V::by_width(355.0 / 512.0, 2_977_044_472.0 / (1u64 << 32) as f64);
+    (V::of(high), V::of(LN_2 - high + 2.319_046_813_846_299_6e-17))
+}
 
-/// `(e^r - 1 - r) / r^2` for `|r| <= ln 2 / 2`.
-const SERIES: [f32; 5] = [0.49999997, 0.16666546, 0.041667435, 0.008366273, 0.0013870707];
+/// Limits `x` to where its exponential has just overflowed or vanished.
+#[inline(always)]
+fn limited<S: Simd, V: Floats<S>>(x: V) -> V {
+    x.within(V::by_width(-104.0, -746.0), V::by_width(89.0, 710.0))
+}
+
+/// `n + ROUNDER` for the multiple `n ln 2` that is nearest to `x`.
+#[inline(always)]
+fn doublings<S: Simd, V: Floats<S>>(x: V) -> V {
+    x.mul_add(V::of(LOG2_E), V::of(V::ROUNDER))
+}
 
 /// Splits `x` into `n ln 2 + r`, and returns `n + ROUNDER` and `r`.
 #[inline(always)]
-fn split<S: Simd>(x: S::f32s) -> (S::f32s, S::f32s) {
-    let rounded = x.mul_add(LOG2_E, ROUNDER);
-    let n = rounded - ROUNDER;
-    (rounded, n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x)))
+fn split<S: Simd, V: Floats<S>>(x: V) -> (V, V) {
+    let (rounded, (high, low)) = (doublings(x), ln_2::<S, V>());
+    let n = rounded - V::of(V::ROUNDER);
+    (rounded, n.mul_add(-low, n.mul_add(-high, x)))
 }
 
+/// Within 1.5 ULP.
 #[inline(always)]
-pub(crate) fn exp<S: Target>(x: S::f32s) -> S::f32s {
-    let (rounded, r) = split::<S>(at_least::<S>(at_most::<S>(x, 89.0), -104.0));
-    S::scale(polynomial::<S, _>(r, SERIES).mul_add(r, 1.0).mul_add(r, 1.0), rounded - ROUNDER)
+pub(crate) fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
+    let (rounded, r) = split(limited(x));
+    let mantissa = r.polynomial(&EXP).mul_add(r, V::of(1.0)).mul_add(r, V::of(1.0));
+    mantissa.scale(rounded - V::of(V::ROUNDER))
 }
 
+/// `e^(x + tail)` for a `tail` in the last places of `x`. Only the final sum loses as much as half
+/// an ULP, so a result that is a float comes out exactly.
 #[inline(always)]
-pub(crate) fn expm1<S: Target>(x: S::f32s) -> S::f32s {
-    let (rounded, r) = split::<S>(at_least::<S>(at_most::<S>(x, 89.0), -20.0));
-    let fraction = polynomial::<S, _>(r, SERIES).mul_add(r * r, r);
-    // Half the power, because 2^128 would overflow where the result does not.
-    let half = power_of_two::<S>(rounded - 1.0);
-    let result = half.mul_add(fraction, half - 0.5) * 2.0;
-    x.abs().simd_lt(1e-8).select(x, result)
+pub(super) fn exp_of_sum<S: Simd, V: Floats<S>>(x: V, tail: V) -> V {
+    let (x, tail, (high, low)) = (limited(x), tail.within(-1e-3, 1e-3), ln_2::<S, V>());
+    let n = doublings(x) - V::of(V::ROUNDER);
+    let (r, r_error) = n.mul_add(-high, x).exact_sum(n.mul_add(-low, tail));
+    let (linear, linear_error) = x.constant(1.0).exact_sum(r);
+    (linear + r.polynomial(&EXP).mul_add(r * r, r_error.mul_add(linear, linear_error))).scale(n)
 }
 
+/// Within 2.5 ULP.
 #[inline(always)]
-pub(crate) fn logistic<S: Target>(x: S::f32s) -> S::f32s {
-    let small = exp::<S>(-x.abs());
-    x.simd_lt(0.0).select(small, splat(x.token(), 1.0)) / (small + 1.0)
+pub(crate) fn expm1<S: Simd, V: Floats<S>>(x: V) -> V {
+    let (rounded, r) = split(x.within(-40.0, V::by_width(89.0, 710.0)));
+    let fraction = r.polynomial(&EXP).mul_add(r * r, r);
+    // Half the power, because the whole may overflow where the result does not.
+    let half = (rounded - V::of(1.0)).power_of_two();
+    let result = half.mul_add(fraction, half - V::of(0.5)) * V::of(2.0);
+    x.abs().simd_lt(V::of(0.125 / V::WHOLE)).select(x, result)
 }
 
-/// `t / (t + 1)` with `t = (e^(2|x|) - 1) / 2`, which does not cancel near zero.
+/// Within 3 ULP.
 #[inline(always)]
-pub(crate) fn tanh<S: Target>(x: S::f32s) -> S::f32s {
-    // ((e^(2r) - 1) / 2 - r) / r^2 for |r| <= ln 2 / 4
-    const HALVED_SERIES: [f32; 5] = [0.99999994, 0.66666186, 0.33333948, 0.13386036, 0.044386264];
-    let magnitude = at_most::<S>(x.abs(), 10.0);
-    let rounded = magnitude.mul_add(2.0 * LOG2_E, ROUNDER);
+pub(crate) fn logistic<S: Simd, V: Floats<S>>(x: V) -> V {
+    let small = exp(-x.abs());
+    x.simd_lt(V::of(0.0)).select(small, x.constant(1.0)) / (small + V::of(1.0))
+}
+
+/// `t / (t + 1)` with `t = (e^(2|x|) - 1) / 2`, which does not cancel near zero. Within 3 ULP.
+#[inline(always)]
+pub(crate) fn tanh<S: Simd, V: Floats<S>>(x: V) -> V {
+    let magnitude = x.abs().at_most(V::by_width(10.0, 20.0));
+    let rounded = magnitude.mul_add(V::of(2.0 * LOG2_E), V::of(V::ROUNDER));
     // One word of ln 2 is enough: tanh flattens faster than the error grows.
-    let r = (rounded - ROUNDER).mul_add(-0.5 * LN_2, magnitude);
-    let fraction = polynomial::<S, _>(r, HALVED_SERIES).mul_add(r * r, r);
-    let power = power_of_two::<S>(rounded);
-    let t = power.mul_add(fraction, power.mul_add(0.5, -0.5));
-    (t / (t + 1.0)).copysign(x)
+    let r = (rounded - V::of(V::ROUNDER)).mul_add(V::of(-0.5 * LN_2), magnitude);
+    let fraction = r.polynomial(&HALVED_EXP).mul_add(r * r, r);
+    let power = rounded.power_of_two();
+    let t = power.mul_add(fraction, power.mul_add(V::of(0.5), V::of(-0.5)));
+    (t / (t + V::of(1.0))).copysign(x)
 }

@@ -8,11 +8,14 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 
 use super::instructions::{
-    Accumulate, BinaryFunction, Condense, Fold, Map, TernaryFunction, UnaryFunction, Zip, ZipTwo,
+    Accumulate, BinaryFunction, Condense, Fold, Map, MapStaged, TernaryFunction, UnaryFunction,
+    Zip, ZipStaged, ZipTwo,
 };
 use super::machine::{Opcode, WIDE};
-use super::target::{Target, fixed_opcode, opcode};
-use crate::{ElementType, math};
+use super::target::{fixed_opcode, opcode};
+use crate::ElementType;
+use crate::lanes::Isa;
+use crate::math::{self, Floats};
 
 /// What a lane holds. Narrower integers are extended to 32 bits, and 16-bit floats to `f32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,13 +76,19 @@ struct Reversed<F>(PhantomData<F>);
 
 impl<F: BinaryFunction> BinaryFunction for Reversed<F> {
     #[inline(always)]
-    fn apply<S: Target>(a: S::u8s, b: S::u8s) -> S::u8s {
+    fn apply<S: Isa>(a: S::u8s, b: S::u8s) -> S::u8s {
         F::apply::<S>(b, a)
     }
 }
 
 fn forward_only<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
     let forward: [Opcode; 2] = [opcode::<Zip<F, 0>>, opcode::<Zip<F, BYTES>>];
+    BinaryForms { forward, reversed: None, reducing: None }
+}
+
+/// For a function that is too long to write out for each register.
+pub(super) fn staged<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
+    let forward: [Opcode; 2] = [opcode::<ZipStaged<F, 0>>, opcode::<ZipStaged<F, BYTES>>];
     BinaryForms { forward, reversed: None, reducing: None }
 }
 
@@ -119,20 +128,20 @@ macro_rules! bytes_of {
     };
 }
 
-/// Rows of `name(x: vector, ...) = body`, where the body may name the instruction set as `S`.
+/// A handler, then rows of `name(x: vector) = body`. A body may name the instruction set as `S`.
 macro_rules! unary {
-    ($($(#[$doc:meta])* $name:ident($x:ident: $vector:ident) = $body:expr;)*) => {$(
+    ($handler:ident: $($(#[$doc:meta])* $name:ident($x:ident: $vector:ident) = $body:expr;)*) => {$(
         $(#[$doc])*
         pub(super) const $name: Opcode = {
             struct Function;
             impl UnaryFunction for Function {
                 #[inline(always)]
-                fn apply<S: Target>(x: S::u8s) -> S::u8s {
+                fn apply<S: Isa>(x: S::u8s) -> S::u8s {
                     let $x: S::$vector = x.bitcast();
                     $body.to_bytes()
                 }
             }
-            opcode::<Map<Function>>
+            opcode::<$handler<Function>>
         };
     )*};
 }
@@ -146,7 +155,7 @@ macro_rules! binary {
                 struct Function;
                 impl BinaryFunction for Function {
                     #[inline(always)]
-                    fn apply<S: Target>(a: S::u8s, b: S::u8s) -> S::u8s {
+                    fn apply<S: Isa>(a: S::u8s, b: S::u8s) -> S::u8s {
                         let ($a, $b): (S::$vector, S::$vector) = (a.bitcast(), b.bitcast());
                         $body.to_bytes()
                     }
@@ -165,7 +174,7 @@ macro_rules! ternary {
             struct F;
             impl TernaryFunction for F {
                 #[inline(always)]
-                fn apply<S: Target>(a: S::u8s, b: S::u8s, c: S::u8s) -> S::u8s {
+                fn apply<S: Isa>(a: S::u8s, b: S::u8s, c: S::u8s) -> S::u8s {
                     let [$a, $b, $c]: [S::$vector; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
                     $body.to_bytes()
                 }
@@ -180,6 +189,7 @@ macro_rules! ternary {
 }
 
 unary! {
+    Map:
     SQUARE_F32(x: f32s) = x * x;
     FLOOR_F32(x: f32s) = x.floor();
     FLOOR_F64(x: f64s) = x.floor();
@@ -193,16 +203,6 @@ unary! {
     SQRT_F64(x: f64s) = x.sqrt();
     RSQRT_F32(x: f32s) = x.sqrt().recip();
     RSQRT_F64(x: f64s) = x.sqrt().recip();
-    EXP(x: f32s) = math::exp::<S>(x);
-    EXPM1(x: f32s) = math::expm1::<S>(x);
-    LOG(x: f32s) = math::log::<S>(x);
-    LOG1P(x: f32s) = math::log1p::<S>(x);
-    LOGISTIC(x: f32s) = math::logistic::<S>(x);
-    SIN(x: f32s) = math::sin::<S>(x);
-    COS(x: f32s) = math::cos::<S>(x);
-    TANH(x: f32s) = math::tanh::<S>(x);
-    ERF(x: f32s) = math::erf::<S>(x);
-    ERF_INV(x: f32s) = math::erf_inv::<S>(x);
 
     I32_TO_F32(x: i32s) = x.to_float::<S::f32s>();
     U32_TO_F32(x: u32s) = x.to_float::<S::f32s>();
@@ -237,18 +237,31 @@ unary! {
     };
 }
 
+// Some levels have no instruction for these.
+unary! {
+    MapStaged:
+    F32_TO_U32(x: f32s) = x.to_int_precise::<S::u32s>();
+    F64_TO_I64(x: f64s) = x.to_int_precise::<S::i64s>();
+    F64_TO_U64(x: f64s) = x.to_int_precise::<S::u64s>();
+    U64_TO_F64(x: u64s) = x.to_float::<S::f64s>();
+    COUNT_ONES_32(x: u32s) = x.count_ones();
+    COUNT_ONES_64(x: u64s) = x.count_ones();
+}
+
 binary! {
     add(a, b): associative [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] = a + b;
     subtract(a, b): ordered [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] = a - b;
     multiply(a, b): associative
         [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] = a * b;
     divide(a, b): ordered [F32 as f32s, F64 as f64s] = a / b;
+    signed_quotient(a, b): staged [I32 as i32s] = math::signed_quotient::<S>(a, b);
+    unsigned_quotient(a, b): staged [U32 as u32s] = math::unsigned_quotient::<S>(a, b);
 
     // Combining the bits of both orders settles the sign of a zero and keeps a NaN a NaN.
     float_minimum(a, b): associative [F32 as f32s, F64 as f64s] =
-        math::lesser(a, b).to_bits() | math::lesser(b, a).to_bits();
+        a.lesser(b).to_bits() | b.lesser(a).to_bits();
     float_maximum(a, b): associative [F32 as f32s, F64 as f64s] = {
-        let (first, second) = (math::greater(a, b).to_bits(), math::greater(b, a).to_bits());
+        let (first, second) = (a.greater(b).to_bits(), b.greater(a).to_bits());
         let all_but_sign = (first | !first) >> 1;
         (first & second) | ((first | second) & all_but_sign)
     };

@@ -7,7 +7,7 @@
 use super::arithmetic::{self as op, BinaryForms, Class, TernaryForms};
 use super::machine::{Opcode, Scalar};
 use super::nest::{Binary, Comparison, Nest, Reduction, Term, TermId, TermKind, Unary};
-use super::scalar;
+use super::{functions, scalar};
 use crate::ElementType;
 
 pub(super) type NodeId = usize;
@@ -189,38 +189,35 @@ impl Expander<'_> {
                 let infinity = lane_bits(element, Reduction::Min.identity(element));
                 return self.with(op::less, class, magnitude, infinity);
             }
-            Unary::PopCount | Unary::Clz => {
+            Unary::PopCount => {
                 let bits = self.zero_extend(element, x);
-                let count = self.push(Node::Lanewise(scalar::unary(operation, class), [bits; 2]));
-                let padding =
-                    8 * (class.bytes() - element.size()) * usize::from(operation == Unary::Clz);
-                return self.with(op::subtract, class, count, padding as u64);
+                let count = if class.bytes() == 4 { op::COUNT_ONES_32 } else { op::COUNT_ONES_64 };
+                return self.push(Node::Unary(count, bits));
             }
-            Unary::Floor => Some(by_width(op::FLOOR_F32, op::FLOOR_F64)),
-            Unary::Ceil => Some(by_width(op::CEIL_F32, op::CEIL_F64)),
-            Unary::Round => Some(by_width(op::ROUND_F32, op::ROUND_F64)),
-            Unary::RoundEven => Some(by_width(op::ROUND_EVEN_F32, op::ROUND_EVEN_F64)),
-            Unary::Sqrt => Some(by_width(op::SQRT_F32, op::SQRT_F64)),
-            Unary::Rsqrt => Some(by_width(op::RSQRT_F32, op::RSQRT_F64)),
-            Unary::Cbrt | Unary::Tan => None,
-            _ if class == Class::F64 => None,
-            Unary::Exp => Some(op::EXP),
-            Unary::Expm1 => Some(op::EXPM1),
-            Unary::Log => Some(op::LOG),
-            Unary::Log1p => Some(op::LOG1P),
-            Unary::Logistic => Some(op::LOGISTIC),
-            Unary::Sin => Some(op::SIN),
-            Unary::Cos => Some(op::COS),
-            Unary::Tanh => Some(op::TANH),
-            Unary::Erf => Some(op::ERF),
-            Unary::ErfInv => Some(op::ERF_INV),
+            Unary::Clz => return self.leading_zeros(element, x),
+            Unary::Floor => by_width(op::FLOOR_F32, op::FLOOR_F64),
+            Unary::Ceil => by_width(op::CEIL_F32, op::CEIL_F64),
+            Unary::Round => by_width(op::ROUND_F32, op::ROUND_F64),
+            Unary::RoundEven => by_width(op::ROUND_EVEN_F32, op::ROUND_EVEN_F64),
+            Unary::Sqrt => by_width(op::SQRT_F32, op::SQRT_F64),
+            Unary::Rsqrt => by_width(op::RSQRT_F32, op::RSQRT_F64),
+            _ => functions::unary(operation, class).expect("the operand is a float").0,
         };
         assert!(element.is_float(), "{operation:?} is not defined for {element:?}");
-        let result = self.push(match opcode {
-            Some(opcode) => Node::Unary(opcode, x),
-            None => Node::Lanewise(scalar::unary(operation, class), [x; 2]),
-        });
+        let result = self.push(Node::Unary(opcode, x));
         self.normalise(element, result)
+    }
+
+    /// Sets every bit below the highest, and counts the zeros that remain.
+    fn leading_zeros(&mut self, element: ElementType, x: NodeId) -> NodeId {
+        let unsigned = if element.size() == 8 { Class::U64 } else { Class::U32 };
+        let mut bits = self.zero_extend(element, x);
+        for step in 0..(8 * element.size()).ilog2() {
+            let lower = self.with(op::shift_right, unsigned, bits, 1 << step);
+            bits = self.apply(op::or, unsigned, bits, lower);
+        }
+        let zeros = self.not(element, bits);
+        self.unary(Unary::PopCount, element, zeros)
     }
 
     fn sign(&mut self, element: ElementType, x: NodeId) -> NodeId {
@@ -256,8 +253,19 @@ impl Expander<'_> {
             Binary::Add | Binary::Mul => Node::Binary(associative(operation, element), [a, b]),
             Binary::Sub => Node::Binary(op::subtract(class), [a, b]),
             Binary::Div if element.is_float() => Node::Binary(op::divide(class), [a, b]),
+            Binary::Div if class == Class::I32 => Node::Binary(op::signed_quotient(class), [a, b]),
+            Binary::Div if class == Class::U32 => {
+                Node::Binary(op::unsigned_quotient(class), [a, b])
+            }
+            Binary::Rem if matches!(class, Class::I32 | Class::U32) => {
+                let quotient = self.binary(Binary::Div, element, a, b);
+                Node::Binary(op::subtract(class), [a, self.apply(op::multiply, class, quotient, b)])
+            }
             Binary::Div | Binary::Rem | Binary::Pow | Binary::Atan2 => {
-                Node::Lanewise(scalar::binary(operation, class), [a, b])
+                match functions::binary(operation, class) {
+                    Some((forms, _)) => Node::Binary(forms, [a, b]),
+                    None => Node::Lanewise(scalar::binary(operation, class), [a, b]),
+                }
             }
             Binary::ShiftLeft | Binary::ShiftRightLogical | Binary::ShiftRightArithmetic => {
                 let shifted = self.shift(operation, element, a, b);
@@ -341,12 +349,13 @@ impl Expander<'_> {
             );
             let one = lane_bits(to, Reduction::Product.identity(to));
             return self.with(op::and, target, mask, one);
-        } else if from.is_float() && !to.is_float() && to.size() < 4 {
-            let whole = self.change_class(source, Class::I32, x);
-            let [lowest, highest] =
-                [Reduction::Max, Reduction::Min].map(|bound| lane_bits(to, bound.identity(to)));
-            let raised = self.with(op::maximum, Class::I32, whole, lowest);
-            return self.with(op::minimum, Class::I32, raised, highest);
+        } else if from.is_float() && !to.is_float() && to.size() < source.bytes() {
+            let signed = if source == Class::F64 { Class::I64 } else { Class::I32 };
+            let whole = self.change_class(source, signed, x);
+            let highest = Reduction::Min.identity(to);
+            let lowest = if to.is_signed_integer() { !highest } else { 0 };
+            let raised = self.with(op::maximum, signed, whole, lowest);
+            return self.with(op::minimum, signed, raised, highest);
         }
         let converted = match source == Class::F64 && to.size() == 2 {
             true => self.push(Node::Lanewise(scalar::NARROW_TO_ODD, [x; 2])),
@@ -366,6 +375,14 @@ impl Expander<'_> {
             (U32, F32) => op::U32_TO_F32,
             (I64, F64) => op::I64_TO_F64,
             (F32, I32) => op::F32_TO_I32,
+            (U64, F64) => op::U64_TO_F64,
+            (F32, U32) => op::F32_TO_U32,
+            (F64, I64) => op::F64_TO_I64,
+            (F64, U64) => op::F64_TO_U64,
+            (F32, I64 | U64) => {
+                let double = self.change_class(F32, F64, x);
+                return self.change_class(F64, to, double);
+            }
             (F32, F64) => op::F32_TO_F64,
             (F64, F32) => op::F64_TO_F32,
             (I32 | U32, F64) => {

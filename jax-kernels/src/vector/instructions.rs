@@ -9,21 +9,21 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 
 use super::machine::{CONSTANTS, Cursor, Handler, Instruction, Registers, SLOTS, STREAMS};
-use super::target::Target;
+use crate::lanes::{Isa, load_first, store_first, vectorized};
 
 /// A function of the lanes of one vector.
 pub(super) trait UnaryFunction {
-    fn apply<S: Target>(x: S::u8s) -> S::u8s;
+    fn apply<S: Isa>(x: S::u8s) -> S::u8s;
 }
 
 /// A function of the lanes of two vectors.
 pub(super) trait BinaryFunction {
-    fn apply<S: Target>(a: S::u8s, b: S::u8s) -> S::u8s;
+    fn apply<S: Isa>(a: S::u8s, b: S::u8s) -> S::u8s;
 }
 
 /// A function of the lanes of three vectors.
 pub(super) trait TernaryFunction {
-    fn apply<S: Target>(a: S::u8s, b: S::u8s, c: S::u8s) -> S::u8s;
+    fn apply<S: Isa>(a: S::u8s, b: S::u8s, c: S::u8s) -> S::u8s;
 }
 
 /// Repeats a statement for each register. A loop might not be unrolled, and the accumulator would
@@ -52,7 +52,7 @@ macro_rules! handler {
         {
             #[inline(always)]
             #[allow(unused_unsafe, reason = "some handlers touch no memory")]
-            unsafe fn run<S: Target, const N: usize>(
+            unsafe fn run<S: Isa, const N: usize>(
                 $simd: S,
                 $instruction: &Instruction,
                 $cursor: &mut Cursor,
@@ -68,7 +68,7 @@ macro_rules! handler {
 
 /// Reads the part of an operand that goes with register `r`.
 #[inline(always)]
-unsafe fn read<S: Target, const SPLAT: usize>(simd: S, source: *const u8, r: usize) -> S::u8s {
+unsafe fn read<S: Isa, const SPLAT: usize>(simd: S, source: *const u8, r: usize) -> S::u8s {
     // SAFETY: the caller passes an operand of this form.
     unsafe {
         match SPLAT {
@@ -81,7 +81,7 @@ unsafe fn read<S: Target, const SPLAT: usize>(simd: S, source: *const u8, r: usi
 
 /// Writes the part of a block that goes with register `r`.
 #[inline(always)]
-unsafe fn write<S: Target>(target: *mut u8, r: usize, value: S::u8s) {
+unsafe fn write<S: Isa>(target: *mut u8, r: usize, value: S::u8s) {
     // SAFETY: the caller passes a block with room for that register.
     unsafe { target.cast::<S::u8s>().add(r).write_unaligned(value) }
 }
@@ -103,7 +103,7 @@ impl Part {
     }
 
     #[inline(always)]
-    fn mask<S: Target>(self, simd: S) -> S::mask32s {
+    fn mask<S: Isa>(self, simd: S) -> S::mask32s {
         word_numbers(simd).simd_lt(self.words as i32)
     }
 }
@@ -120,7 +120,7 @@ unsafe fn parts<'a, const N: usize>(
 }
 
 #[inline(always)]
-fn word_numbers<S: Target>(simd: S) -> S::i32s {
+fn word_numbers<S: Isa>(simd: S) -> S::i32s {
     S::i32s::from_slice(
         simd,
         &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15][..S::i32s::LEN],
@@ -200,7 +200,7 @@ handler! {
     LoadParts<; SPLAT> |simd, instruction, cursor, accumulator| {
         let (source, parts) = parts::<N>(instruction, cursor);
         each_register!(r => accumulator[r] = match SPLAT {
-            0 => simd.load_masked(parts[r].start(source), parts[r].mask(simd)).to_bytes(),
+            0 => load_first::<S, S::u32s>(simd, parts[r].start(source), parts[r].words as usize).to_bytes(),
             _ => read::<S, SPLAT>(simd, parts[r].start(source), 0),
         });
         true
@@ -208,10 +208,11 @@ handler! {
 }
 
 handler! {
-    StoreParts |simd, instruction, cursor, accumulator| {
+    StoreParts |_, instruction, cursor, accumulator| {
         let (target, parts) = parts::<N>(instruction, cursor);
         each_register!(r => {
-            S::store_masked(parts[r].start(target), parts[r].mask(simd), accumulator[r].bitcast());
+            let words: S::u32s = accumulator[r].bitcast();
+            store_first(words, parts[r].start(target), parts[r].words as usize);
         });
         true
     }
@@ -319,6 +320,58 @@ handler! {
 }
 
 handler! {
+    /// `Map` for a long function, which runs as a loop over the staging slot.
+    MapStaged<F: UnaryFunction> |simd, _, cursor, accumulator| {
+        let staged = *cursor.table.add(SLOTS);
+        each_register!(r => write::<S>(staged, r, accumulator[r]));
+        map_in_place::<S, F>(staged, N);
+        each_register!(r => accumulator[r] = read::<S, 0>(simd, staged, r));
+        true
+    }
+}
+
+handler! {
+    /// `Zip` for a long function, which runs as a loop over the staging slot.
+    ZipStaged<F: BinaryFunction; SPLAT> |simd, instruction, cursor, accumulator| {
+        let (staged, b) = (*cursor.table.add(SLOTS), cursor.locate(&instruction.operands[0]));
+        each_register!(r => write::<S>(staged, r, accumulator[r]));
+        zip_in_place::<S, F>(staged, N, b, SPLAT);
+        each_register!(r => accumulator[r] = read::<S, 0>(simd, staged, r));
+        true
+    }
+}
+
+#[inline(never)]
+unsafe fn map_in_place<S: Isa, F: UnaryFunction>(block: *mut u8, registers: usize) {
+    // SAFETY: a handler of this level passes a block with that many registers.
+    unsafe {
+        vectorized!(simd = S => for r in 0..registers {
+            write::<S>(block, r, F::apply::<S>(read::<S, 0>(simd, block, r)));
+        })
+    }
+}
+
+#[inline(never)]
+unsafe fn zip_in_place<S: Isa, F: BinaryFunction>(
+    block: *mut u8,
+    registers: usize,
+    operand: *const u8,
+    splat: usize,
+) {
+    // SAFETY: as above, with an operand of the form that `splat` names.
+    unsafe {
+        vectorized!(simd = S => for r in 0..registers {
+            let b = match splat {
+                0 => read::<S, 0>(simd, operand, r),
+                4 => read::<S, 4>(simd, operand, r),
+                _ => read::<S, 8>(simd, operand, r),
+            };
+            write::<S>(block, r, F::apply::<S>(read::<S, 0>(simd, block, r), b));
+        })
+    }
+}
+
+handler! {
     ZipTwo<F: TernaryFunction; FIRST, SECOND> |simd, instruction, cursor, accumulator| {
         let b = cursor.locate(&instruction.operands[0]);
         let c = cursor.locate(&instruction.operands[1]);
@@ -355,7 +408,7 @@ handler! {
 
 /// Combines neighbouring lanes of `a` and then `b`.
 #[inline(always)]
-fn pair_up<S: Target, F: BinaryFunction, const BYTES: usize>(a: S::u8s, b: S::u8s) -> S::u8s {
+fn pair_up<S: Isa, F: BinaryFunction, const BYTES: usize>(a: S::u8s, b: S::u8s) -> S::u8s {
     if BYTES == 4 {
         let (even, odd) = a.bitcast::<S::u32s>().deinterleave(b.bitcast::<S::u32s>());
         F::apply::<S>(even.to_bytes(), odd.to_bytes())

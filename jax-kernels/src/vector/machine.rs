@@ -9,7 +9,8 @@
 //! counts in a register.
 
 use super::nest::{Nest, Strides};
-use super::target::{self, Target};
+use super::target;
+use crate::lanes::Isa;
 use crate::level::Level;
 
 /// The number of registers in the accumulator.
@@ -22,7 +23,7 @@ pub(super) const SLOT_BYTES: usize = WIDE * 64;
 /// longest run of instructions without such a return.
 pub(super) const FUEL: usize = 96;
 
-/// The table's entry that points at the slots. The first slot stages data for scalar functions.
+/// The table's entry that points at the slots. The first slot stages data for called functions.
 pub(super) const SLOTS: usize = 0;
 /// The table's entry that points at the constants.
 pub(super) const CONSTANTS: usize = 1;
@@ -48,7 +49,7 @@ pub(super) trait Handler {
     /// # Safety
     ///
     /// The instruction was emitted for this handler, and the cursor is that of its program.
-    unsafe fn run<S: Target, const N: usize>(
+    unsafe fn run<S: Isa, const N: usize>(
         simd: S,
         instruction: &Instruction,
         cursor: &mut Cursor,

@@ -7,13 +7,14 @@
 //! 2. `block` chooses the points that are computed at once, and `loops` covers the nest with them;
 //! 3. `emit` orders the operations for the accumulator and gives scratch slots to other values.
 //!
-//! `machine` and `target` run the code, `instructions` and `arithmetic` are its instruction set,
-//! and `scalar` has what is done one lane at a time.
+//! `machine` and `target` run the code. `instructions`, `arithmetic` and `functions` are its
+//! instruction set, and `scalar` has what is done one lane at a time.
 
 mod arithmetic;
 mod block;
 mod emit;
 mod expand;
+mod functions;
 mod instructions;
 mod loops;
 mod machine;
@@ -30,4 +31,3 @@ pub use nest::{
     Access, Binary, Comparison, Extents, Nest, Reduction, Sink, Strides, Term, TermId, TermKind,
     Unary,
 };
-pub(crate) use target::Target;

@@ -224,8 +224,8 @@ impl Term {
             TermKind::Unary(Sqrt | Rsqrt, _) | TermKind::Binary(Binary::Div, _) => 4,
             TermKind::Unary(Exp | Expm1 | Log | Log1p | Logistic | Tanh | Erf | ErfInv, _) => 10,
             TermKind::Unary(Sin | Cos, _) | TermKind::Threefry(..) => 16,
-            TermKind::Unary(Cbrt | Tan, _)
-            | TermKind::Binary(Binary::Rem | Binary::Pow | Binary::Atan2, _) => 100,
+            TermKind::Unary(Cbrt | Tan, _) | TermKind::Binary(Binary::Rem | Binary::Atan2, _) => 20,
+            TermKind::Binary(Binary::Pow, _) => 40,
             _ => 1,
         }
     }

@@ -1,9 +1,9 @@
-//! What is done one lane at a time: strided and narrow memory, and rare or 64-bit functions.
+//! What is done one lane at a time: strided and narrow memory, and rare integer functions.
 
 use super::arithmetic::Class;
 use super::machine::Scalar;
-use super::nest::{Binary, Unary};
-use crate::{ElementType, math};
+use super::nest::Binary;
+use crate::ElementType;
 
 /// Copies `count` values, converting each, from one stride to another.
 #[inline(always)]
@@ -76,36 +76,6 @@ macro_rules! lanewise {
     }};
 }
 
-pub(super) fn unary(operation: Unary, class: Class) -> Scalar {
-    use Class::*;
-    match (operation, class) {
-        (Unary::Cbrt, F32) => lanewise!(|x: f32| libm::cbrtf(x)),
-        (Unary::Tan, F32) => lanewise!(|x: f32| libm::tanf(x)),
-        (Unary::Cbrt, F64) => lanewise!(|x: f64| libm::cbrt(x)),
-        (Unary::Tan, F64) => lanewise!(|x: f64| libm::tan(x)),
-        (Unary::Exp, F64) => lanewise!(|x: f64| libm::exp(x)),
-        (Unary::Expm1, F64) => lanewise!(|x: f64| libm::expm1(x)),
-        (Unary::Log, F64) => lanewise!(|x: f64| libm::log(x)),
-        (Unary::Log1p, F64) => lanewise!(|x: f64| libm::log1p(x)),
-        (Unary::Logistic, F64) => lanewise!(|x: f64| logistic(x)),
-        (Unary::Sin, F64) => lanewise!(|x: f64| libm::sin(x)),
-        (Unary::Cos, F64) => lanewise!(|x: f64| libm::cos(x)),
-        (Unary::Tanh, F64) => lanewise!(|x: f64| libm::tanh(x)),
-        (Unary::Erf, F64) => lanewise!(|x: f64| libm::erf(x)),
-        (Unary::ErfInv, F64) => lanewise!(|x: f64| math::erf_inv_f64(x)),
-        (Unary::PopCount, I32 | U32) => lanewise!(|x: u32| x.count_ones()),
-        (Unary::PopCount, I64 | U64) => lanewise!(|x: u64| u64::from(x.count_ones())),
-        (Unary::Clz, I32 | U32) => lanewise!(|x: u32| x.leading_zeros()),
-        (Unary::Clz, I64 | U64) => lanewise!(|x: u64| u64::from(x.leading_zeros())),
-        _ => panic!("{operation:?} is not defined for {class:?}"),
-    }
-}
-
-fn logistic(x: f64) -> f64 {
-    let small = libm::exp(-x.abs());
-    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
-}
-
 pub(super) fn binary(operation: Binary, class: Class) -> Scalar {
     macro_rules! integer {
         ($type:ty) => {
@@ -117,17 +87,11 @@ pub(super) fn binary(operation: Binary, class: Class) -> Scalar {
             }
         };
     }
-    match (operation, class) {
-        (Binary::Rem, Class::F32) => lanewise!(|a, b: f32| libm::fmodf(a, b)),
-        (Binary::Rem, Class::F64) => lanewise!(|a, b: f64| libm::fmod(a, b)),
-        (Binary::Pow, Class::F32) => lanewise!(|a, b: f32| libm::powf(a, b)),
-        (Binary::Pow, Class::F64) => lanewise!(|a, b: f64| libm::pow(a, b)),
-        (Binary::Atan2, Class::F32) => lanewise!(|a, b: f32| libm::atan2f(a, b)),
-        (Binary::Atan2, Class::F64) => lanewise!(|a, b: f64| libm::atan2(a, b)),
-        (_, Class::I32) => integer!(i32),
-        (_, Class::U32) => integer!(u32),
-        (_, Class::I64) => integer!(i64),
-        (_, Class::U64) => integer!(u64),
+    match class {
+        Class::I32 => integer!(i32),
+        Class::U32 => integer!(u32),
+        Class::I64 => integer!(i64),
+        Class::U64 => integer!(u64),
         _ => panic!("{operation:?} is not defined for {class:?}"),
     }
 }
@@ -152,16 +116,8 @@ fn power(base: i128, exponent: i128) -> u64 {
 pub(super) fn convert(from: Class, to: Class) -> Scalar {
     use Class::*;
     match (from, to) {
-        (F32, U32) => lanewise!(|x: f32| x as u32),
-        (F32, I64) => lanewise!(|x: f32| x as i64),
-        (F32, U64) => lanewise!(|x: f32| x as u64),
-        (F64, I32) => lanewise!(|x: f64| x as i32),
-        (F64, U32) => lanewise!(|x: f64| x as u32),
-        (F64, I64) => lanewise!(|x: f64| x as i64),
-        (F64, U64) => lanewise!(|x: f64| x as u64),
         (I64, F32) => lanewise!(|x: i64| x as f32),
         (U64, F32) => lanewise!(|x: u64| x as f32),
-        (U64, F64) => lanewise!(|x: u64| x as f64),
         _ => unreachable!("{from:?} to {to:?} is a vector instruction"),
     }
 }

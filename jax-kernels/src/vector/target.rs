@@ -1,53 +1,9 @@
-//! What differs between instruction sets: how the accumulator is passed from one instruction to the
-//! next, and the few operations that `fearless_simd` lacks.
+//! How each instruction set passes the accumulator from one instruction to the next.
 
 use std::mem::{transmute, transmute_copy};
 
-use fearless_simd::prelude::*;
-
 use super::machine::{Code, Cursor, FUEL, Handler, Instruction, NARROW, Resume, WIDE};
 use crate::level::Level;
-
-/// An instruction set that vector programs run on.
-pub(crate) trait Target: Simd {
-    /// Reads the lanes that `mask` selects, and gives zero for the others.
-    ///
-    /// # Safety
-    ///
-    /// The selected lanes are readable.
-    #[inline(always)]
-    unsafe fn load_masked(self, source: *const u8, mask: Self::mask32s) -> Self::u32s {
-        let (mut lanes, selected) = (Self::u32s::splat(self, 0), mask.to_bitmask());
-        for lane in (0..Self::u32s::LEN).filter(|lane| selected >> lane & 1 == 1) {
-            // SAFETY: the lane is selected.
-            lanes[lane] = unsafe { source.wrapping_add(4 * lane).cast::<u32>().read_unaligned() };
-        }
-        lanes
-    }
-
-    /// Writes the lanes that `mask` selects.
-    ///
-    /// # Safety
-    ///
-    /// The selected lanes are writable.
-    #[inline(always)]
-    unsafe fn store_masked(target: *mut u8, mask: Self::mask32s, lanes: Self::u32s) {
-        let selected = mask.to_bitmask();
-        for lane in (0..Self::u32s::LEN).filter(|lane| selected >> lane & 1 == 1) {
-            // SAFETY: the lane is selected.
-            unsafe { target.wrapping_add(4 * lane).cast::<u32>().write_unaligned(lanes[lane]) };
-        }
-    }
-
-    /// `x 2^exponent` with one rounding, for `x` near 1 and a whole exponent within 250 of zero.
-    #[inline(always)]
-    fn scale(x: Self::f32s, exponent: Self::f32s) -> Self::f32s {
-        let exponent = exponent.to_int::<Self::i32s>();
-        let half = exponent >> 1;
-        let first = ((half + 127) << 23).bitcast::<Self::f32s>();
-        x * first * ((exponent - half + 127) << 23).bitcast::<Self::f32s>()
-    }
-}
 
 /// Defines a module with the code of every instruction, and the driver, for one instruction set.
 macro_rules! calling_convention {
@@ -152,49 +108,6 @@ calling_convention!(
 );
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 calling_convention!(portable, fearless_simd::Fallback::new(), [u32; 4], "C");
-
-#[cfg(target_arch = "aarch64")]
-impl Target for fearless_simd::Neon {}
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-impl Target for fearless_simd::Fallback {}
-#[cfg(target_arch = "x86_64")]
-impl Target for Sse2 {}
-
-#[cfg(target_arch = "x86_64")]
-impl Target for Avx2 {
-    #[inline(always)]
-    unsafe fn load_masked(self, source: *const u8, mask: Self::mask32s) -> Self::u32s {
-        // SAFETY: only the selected lanes are read.
-        unsafe { _mm256_maskload_epi32(source.cast(), mask.into()) }.simd_into(self)
-    }
-
-    #[inline(always)]
-    unsafe fn store_masked(target: *mut u8, mask: Self::mask32s, lanes: Self::u32s) {
-        // SAFETY: only the selected lanes are written.
-        unsafe { _mm256_maskstore_epi32(target.cast(), mask.into(), lanes.into()) }
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-impl Target for Avx512 {
-    #[inline(always)]
-    unsafe fn load_masked(self, source: *const u8, mask: Self::mask32s) -> Self::u32s {
-        // SAFETY: only the selected lanes are read.
-        unsafe { _mm512_maskz_loadu_epi32(mask.into(), source.cast()) }.simd_into(self)
-    }
-
-    #[inline(always)]
-    unsafe fn store_masked(target: *mut u8, mask: Self::mask32s, lanes: Self::u32s) {
-        // SAFETY: only the selected lanes are written.
-        unsafe { _mm512_mask_storeu_epi32(target.cast(), mask.into(), lanes.into()) }
-    }
-
-    #[inline(always)]
-    fn scale(x: Self::f32s, exponent: Self::f32s) -> Self::f32s {
-        // SAFETY: a vector of this type proves that the processor has AVX-512.
-        unsafe { _mm512_scalef_ps(x.into(), exponent.into()) }.simd_into(x.token())
-    }
-}
 
 /// The opcode of a handler that works on the accumulator.
 pub(super) fn opcode<H: Handler>(level: Level, registers: usize) -> Code {

@@ -51,6 +51,36 @@ pub(crate) fn map(level: Level, inputs: &[Array], result: ElementType, kind: Ter
     arrays.pop().unwrap().1
 }
 
+/// What the scalar form of a term gives, if it has one.
+pub(crate) fn call_scalar_form(
+    level: Level,
+    element: ElementType,
+    kind: &TermKind,
+    x: &[u64],
+) -> Option<u64> {
+    let address = match kind {
+        TermKind::Unary(function, _) => function.scalar_form(element, level)?,
+        TermKind::Binary(function, _) => function.scalar_form(element, level)?,
+        _ => return None,
+    };
+    macro_rules! call {
+        ($float:ident: $($x:ident),+) => {{
+            // SAFETY: this is the signature that `scalar_form` documents, at a supported level.
+            let function = unsafe {
+                std::mem::transmute::<*const (), extern "C" fn($($x: $float),+) -> $float>(address)
+            };
+            function($($float::from_bits($x as _)),+).to_bits()
+        }};
+    }
+    Some(match (element, x) {
+        (F32, &[x]) => call!(f32: x).into(),
+        (F32, &[x, y]) => call!(f32: x, y).into(),
+        (_, &[x]) => call!(f64: x),
+        (_, &[x, y]) => call!(f64: x, y),
+        _ => return None,
+    })
+}
+
 fn wrap(element: ElementType, value: i128) -> u64 {
     value as u64 & u64::MAX >> (64 - 8 * element.size())
 }
@@ -60,7 +90,7 @@ fn integer(element: ElementType, bits: u64) -> i128 {
     if element.is_signed_integer() { i128::from(bits) << padding >> padding } else { bits.into() }
 }
 
-fn round(element: ElementType, value: f64) -> u64 {
+pub(crate) fn round(element: ElementType, value: f64) -> u64 {
     match element {
         F16 => f16::from_f64(value).to_bits().into(),
         BF16 => bf16::from_f64(value).to_bits().into(),
@@ -69,7 +99,7 @@ fn round(element: ElementType, value: f64) -> u64 {
     }
 }
 
-fn float(element: ElementType, bits: u64) -> f64 {
+pub(crate) fn float(element: ElementType, bits: u64) -> f64 {
     match element {
         F16 => f16::from_bits(bits as u16).into(),
         BF16 => bf16::from_bits(bits as u16).into(),
@@ -155,6 +185,26 @@ fn integer_operations_wrap() {
         binary(Binary::ShiftRightArithmetic, &|a, b| {
             a << (128 - width) >> (128 - width) >> count(b)
         });
+    }
+}
+
+/// Quotients go through floats, which are most likely to err next to a multiple of the divisor.
+#[test]
+fn quotients_are_exact_next_to_multiples() {
+    for element in [I32, U32] {
+        let scrambled = |n: i128| integer(element, wrap(element, n * 0x9e37_79b9));
+        let cases = (1..20_000).flat_map(|n| {
+            let divisor = (scrambled(n) >> (n % 32)) | 1;
+            let multiple = scrambled(n * n) / divisor * divisor;
+            [-1, 0, 1].map(|step| [multiple + step, divisor].map(|x| wrap(element, x)))
+        });
+        let inputs = [0, 1].map(|i| (element, cases.clone().map(|case| case[i]).collect()));
+        let quotient = |[a, b]: [u64; 2]| wrap(element, integer(element, a) / integer(element, b));
+        let expected: Vec<_> = cases.map(quotient).collect();
+        for level in Level::supported() {
+            let kind = TermKind::Binary(Binary::Div, [0, 1]);
+            assert!(map(level, &inputs, element, kind) == expected, "{element:?} at {level:?}");
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! Elementwise formulas in ordinary notation, which emit equations as they are evaluated.
 
 use std::cell::RefCell;
-use std::f64::consts::{FRAC_PI_2, PI};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
 use super::{BinaryOp, Builder, CompareOp, Op, UnaryOp, Value};
@@ -75,7 +74,7 @@ macro_rules! methods {
 impl<'a> Term<'a> {
     methods!(abs Abs, sqrt Sqrt, exp Exp, expm1 Expm1, log Log, log1p Log1p, sin Sin, cos Cos);
     methods!(finite IsFinite, round RoundEven, real Real, imag Imag);
-    methods!(binary BinaryOp: max Max, min Min, complex Complex);
+    methods!(binary BinaryOp: max Max, min Min, atan2 Atan2, complex Complex);
     methods!(compare CompareOp: eq Eq, ne Ne, lt Lt, gt Gt, ge Ge);
 
     pub(super) fn emit(self, emit: impl FnOnce(&mut Builder) -> Value) -> Self {
@@ -111,35 +110,6 @@ impl<'a> Term<'a> {
 
     pub fn infinite(self) -> Self {
         self.abs().eq(f64::INFINITY)
-    }
-
-    /// In `f32` a polynomial, which vectorises where the primitive does not. It is for values that
-    /// are not differentiated.
-    pub fn atan2(self, x: impl IntoTerm<'a>) -> Self {
-        // (atan(t) / t - 1) / t^2 in powers of t^2: a minimax fit for t from 0 to 1.
-        const SERIES: [f64; 8] = [
-            -0.3333315273,
-            0.1999377279,
-            -0.1421105485,
-            0.1066600261,
-            -0.0755220946,
-            0.0432117981,
-            -0.0163678860,
-            0.0029206809,
-        ];
-        let x = x.like(self);
-        if x.dtype() != DType::F32 {
-            return self.emit(|b| b.binary(BinaryOp::Atan2, self.value, x.value));
-        }
-        let (rise, run) = (self.abs(), x.abs());
-        let (smaller, larger) = (rise.min(run), rise.max(run));
-        let t = (smaller / larger).unless(rise.eq(run), 1.0).unless(larger.eq(0.0), 0.0);
-        let square = t * t;
-        let series =
-            SERIES[..7].iter().rev().fold(t.constant(SERIES[7]), |sum, &c| sum * square + c);
-        let angle = t + t * (square * series);
-        let angle = angle.unless(rise.gt(run), FRAC_PI_2 - angle);
-        angle.unless(x.has_sign_bit(), PI - angle).times_sign_of(self)
     }
 
     fn has_sign_bit(self) -> Self {

@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value, types};
+use jax_kernels::Level;
 
 use super::Emitter;
 use crate::DType;
@@ -46,14 +47,17 @@ impl Emitter<'_> {
         operands: &[Value],
         may_call: bool,
     ) -> Option<Value> {
+        let (element, level) =
+            (element_type(dtype).ok().filter(|_| may_call), Level::current().ok());
         match (op, operands) {
             (Op::Unary(op), &[x]) => self.unary(*op, dtype, x).or_else(|| {
-                let function =
-                    jax_kernels::scalar_function(names::unary(*op), element_type(dtype).ok()?)
-                        .filter(|_| may_call)?;
-                Some(self.call(function, &[x], register_type(dtype)?))
+                let function = names::unary(*op).scalar_form(element?, level?)?;
+                Some(self.call(function, operands, register_type(dtype)?))
             }),
-            (Op::Binary(op), &[x, y]) => self.binary(*op, dtype, x, y),
+            (Op::Binary(op), &[x, y]) => self.binary(*op, dtype, x, y).or_else(|| {
+                let function = names::binary(*op).scalar_form(element?, level?)?;
+                Some(self.call(function, operands, register_type(dtype)?))
+            }),
             (Op::Compare(op), &[x, y]) => Some(self.compare(*op, dtype, x, y)),
             (Op::Select, &[predicate, x, y]) => Some(self.code.ins().select(predicate, x, y)),
             (Op::Convert(to), &[x]) => self.convert(x, dtype, *to),
