@@ -32,7 +32,7 @@ pub(crate) fn unary(op: UnaryOp) -> Unary {
         UnaryOp::Real | UnaryOp::Imag => unreachable!("the operand is complex"))
 }
 
-pub(super) fn binary(op: BinaryOp) -> Binary {
+pub(crate) fn binary(op: BinaryOp) -> Binary {
     namesake!(op, BinaryOp => Binary: Add Sub Mul Div Rem Pow Max Min Atan2 And Or Xor ShiftLeft
         ShiftRightLogical ShiftRightArithmetic;
         BinaryOp::Complex => unreachable!("the result is complex"))
