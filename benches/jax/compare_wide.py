@@ -89,6 +89,9 @@ def prepare(name: str, way: str, inputs: list[jax.Array]) -> Call:
         return partial(
             jax.jit(jax.grad(lambda *x: jnp.square(function(*x)).sum())), *inputs
         )
+    if way == "module":
+        exported = jax.export.export(jax.jit(function))(*inputs)
+        return partial(jax.jit(exported.call), *inputs)
     if way == "vmap":
         return partial(jax.jit(jax.vmap(function)), *inputs)
     return partial(function if way == "eager" else jax.jit(function), *inputs)

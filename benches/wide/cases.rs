@@ -18,10 +18,12 @@ enum Way {
     Grad,
     /// Mapped over a first axis, compiled.
     Vmap,
+    /// Exported as StableHLO text, and loaded again.
+    Module,
     Ndarray,
 }
 
-const WAYS: [Way; 4] = [Way::Eager, Way::Jit, Way::Grad, Way::Vmap];
+const WAYS: [Way; 5] = [Way::Eager, Way::Jit, Way::Grad, Way::Vmap, Way::Module];
 
 #[derive(Clone, Copy)]
 enum Subject {
@@ -82,6 +84,11 @@ impl Case {
         Ok(match way {
             Way::Eager => Box::new(move || Ok((function.apply)(&inputs))),
             Way::Jit | Way::Grad | Way::Vmap => Box::new(move || Ok(compiled(index, way, &inputs))),
+            Way::Module => {
+                let text = jax::export(function.apply, &inputs[..])?.to_stablehlo()?;
+                let module = jax::Module::from_stablehlo(&text)?;
+                Box::new(move || Ok(module.call(&inputs)?.remove(0)))
+            }
             Way::Ndarray => {
                 let apply = in_ndarray(function.name).ok_or("ndarray lacks this function")?;
                 let matrix = |x: &Array| Ok(x.to_ndarray::<f32>()?.into_dimensionality()?);
