@@ -2,7 +2,7 @@
 
 use jax::prelude::*;
 use jax::{Complex, bf16, f16};
-use jax_workspace::{assert_arrays_close, assert_close, on_each_backend, xla};
+use jax_workspace::{assert_arrays_close, assert_close, on_each_backend, xla_under_test};
 
 const NAN: f64 = f64::NAN;
 const INF: f64 = f64::INFINITY;
@@ -181,7 +181,7 @@ fn complex_functions_match_num_complex() {
         (|z| lax::pow(&z, lax::tanh(&z)), |z| z.powc(z.tanh())),
         (|z| lax::complex(lax::imag(&z), lax::abs(&z)) / z, |z| C::new(z.im, z.norm()) / z),
     ];
-    jax::with_default_device(&xla(), || {
+    jax::with_default_device(&xla_under_test(), || {
         let z = Array::from(vec![Complex::new(0f32, 2.0), Complex::ZERO, Complex::new(-3.5, 1.0)]);
         assert_close(&z.astype(DType::I8), &[0., 0., -3.], 0.0);
         assert_close(&z.astype(DType::Bool), &[1., 0., 1.], 0.0);

@@ -250,8 +250,4 @@ impl stablehlo::Target for Listing {
         self.host_calls += 1;
         Ok(self.host_calls - 1)
     }
-
-    fn prefers_integer_extrema(&self) -> bool {
-        false
-    }
 }

@@ -139,7 +139,7 @@ pub(super) fn preferred_devices() -> Result<Vec<Device>> {
             Err(error) if was_asked_for => return Err(error),
             Err(error) => {
                 let cause = error.message().trim_end_matches(xla::HOW_TO_INSTALL).trim_end();
-                config::warn(format_args!("{cause}; using the next platform"));
+                config::warn(format_args!("trying the next platform: {cause}"));
             }
         }
     }

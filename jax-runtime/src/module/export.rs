@@ -119,10 +119,6 @@ impl Target for Portable {
         Err(runs_on_host(call.kernel.name()))
     }
 
-    fn prefers_integer_extrema(&self) -> bool {
-        false
-    }
-
     fn is_stored(&self) -> bool {
         true
     }

@@ -1,4 +1,4 @@
-//! Brings the functions that XLA's CPU computes roughly to within 4 ULP.
+//! Brings the functions that XLA computes roughly to within 4 ULP.
 
 use std::f64::consts::E;
 
@@ -33,6 +33,14 @@ impl Writer<'_> {
                 .rev()
                 .fold(x.constant(1.0), |rest, n| rest * x * f64::from(n).recip() + 1.0);
             (x.exp() - 1.0).unless(x.abs().lt(0.5), x * series)
+        })
+    }
+
+    /// On a GPU, XLA's is 4.4 ULP out near 0.06. From 10 on, the result rounds to 1.
+    pub(super) fn accurate_tanh(&mut self, x: &Operand) -> Result<Operands> {
+        self.formula([x], |[x]| {
+            let growth = (x.abs().min(10.0) * 2.0).expm1();
+            (growth / (growth + 2.0)).times_sign_of(x)
         })
     }
 

@@ -1,5 +1,6 @@
 //! Lowers elementwise primitives.
 
+use super::Hardware;
 use super::writer::{Operand, Operands, Writer};
 use crate::error::Result;
 use crate::ir::{BinaryOp, Builder, CompareOp, UnaryOp, Value};
@@ -13,13 +14,17 @@ impl Writer<'_> {
         results: &[ArrayType],
     ) -> Result<Operands> {
         let dtype = x[0].ty().dtype;
-        let is_rough = dtype == DType::F32 && self.target.has_rough_functions();
+        let is_for_cpu = self.target.hardware() == Hardware::Cpu;
+        let is_rough = dtype == DType::F32 && is_for_cpu;
         let name = match op {
             UnaryOp::Exp if is_rough => return self.accurate_exp(&x[0], results),
             UnaryOp::Expm1 if is_rough => return self.accurate_expm1(&x[0]),
             UnaryOp::Cbrt if is_rough => return self.accurate_cbrt(&x[0], results),
-            UnaryOp::Log1p if dtype == DType::F64 && self.target.has_rough_functions() => {
+            UnaryOp::Log1p if dtype == DType::F64 && is_for_cpu => {
                 return self.accurate_log1p(&x[0], results);
+            }
+            UnaryOp::Tanh if dtype == DType::F32 && self.is_for_accelerator() => {
+                return self.accurate_tanh(&x[0]);
             }
             // StableHLO defines these two for signed numbers only.
             UnaryOp::Abs if dtype.is_unsigned() => return Ok(x.to_vec()),

@@ -11,6 +11,7 @@ mod control;
 mod elementwise;
 mod indexing;
 mod linalg;
+mod products;
 mod reduction;
 mod sharding;
 mod syntax;
@@ -21,10 +22,10 @@ pub(crate) use self::composite::named_primitive;
 pub(crate) use self::elementwise::{KEY_PARITY, ROTATIONS, binary_name, unary_name};
 pub(crate) use self::sharding::Partitioning;
 pub(crate) use self::syntax::element_type;
-use self::syntax::{array, list};
+use self::syntax::array;
 use self::writer::{Operand, Operands, Writer};
 use crate::error::{Result, catch, error};
-use crate::ir::{CompareOp, Constant, Dot, Graph, HostCall, Op, Padding, Span};
+use crate::ir::{CompareOp, Constant, Graph, HostCall, Op, Padding, Span};
 use crate::{ArrayType, DType};
 
 /// The name of the custom call that stands for an [`Op::HostCall`].
@@ -35,12 +36,8 @@ pub(crate) trait Target {
     /// The number by which the running program will ask for `call` on operands of these types.
     fn host_call(&mut self, call: &HostCall, operands: Vec<ArrayType>) -> Result<u64>;
 
-    /// Whether it is slow to find a maximum or minimum of floats in a way that keeps NaN.
-    fn prefers_integer_extrema(&self) -> bool;
-
-    /// Whether it would round the operands of a product, and must not.
-    fn needs_full_precision(&self) -> bool {
-        false
+    fn hardware(&self) -> Hardware {
+        Hardware::Any
     }
 
     /// `None` for a program that runs on one device.
@@ -52,11 +49,17 @@ pub(crate) trait Target {
     fn is_stored(&self) -> bool {
         false
     }
+}
 
-    /// Whether its `exp`, `expm1` and `cbrt` can be more than 4 ULP out in `float32`.
-    fn has_rough_functions(&self) -> bool {
-        false
-    }
+/// What the text is tuned for. Each of XLA's compilers has its own gaps and slow paths.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Hardware {
+    Any,
+    Cpu,
+    /// A GPU or TPU. It rounds the operands of a `float32` product unless it is told not to.
+    Accelerator {
+        full_precision: bool,
+    },
 }
 
 /// A module whose `main` is `graph`. Input `i` is offered for reuse if `donatable[i]`.
@@ -75,7 +78,6 @@ impl Writer<'_> {
         if let Some(results) = self.composite(op, x, results) {
             return Ok(results);
         }
-        let precision = self.precision();
         let mut plain = |name, attributes: String| Ok(self.emit(name, x, &attributes, results));
         match op {
             Op::Scalar(scalar) => Ok(vec![self.scalar(*scalar)]),
@@ -123,7 +125,7 @@ impl Writer<'_> {
             Op::Cumulative { reducer, axis, reverse } => {
                 self.cumulative(*reducer, *axis, *reverse, &x[0])
             }
-            Op::Dot(dot) => plain("stablehlo.dot_general", dot_attributes(dot) + precision),
+            Op::Dot(dot) => self.dot(dot, x, results),
             Op::Convolution(axes) => self.convolution(axes, x, &results[0]),
             Op::ReduceWindow { reducer, slides } => {
                 self.reduce_window(*reducer, slides, &x[0], results)
@@ -160,16 +162,6 @@ impl Writer<'_> {
         }
     }
 
-    /// What follows the other attributes of a product.
-    fn precision(&self) -> &'static str {
-        match self.target.needs_full_precision() {
-            true => {
-                ", precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]"
-            }
-            false => "",
-        }
-    }
-
     fn dense(&mut self, Constant { ty, bytes }: &Constant) -> Result<Operands> {
         let literal = syntax::hexadecimal(bytes);
         if ty.dtype != DType::Bool {
@@ -197,17 +189,5 @@ fn pad_attributes(padding: &[Padding]) -> String {
         array(padding.iter().map(|padding| padding.low)),
         array(padding.iter().map(|padding| padding.high)),
         array(padding.iter().map(|padding| padding.interior)),
-    )
-}
-
-fn dot_attributes(Dot { contracting, batch }: &Dot) -> String {
-    format!(
-        "dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = [{}], \
-         rhs_batching_dimensions = [{}], lhs_contracting_dimensions = [{}], \
-         rhs_contracting_dimensions = [{}]>",
-        list(&batch[0]),
-        list(&batch[1]),
-        list(&contracting[0]),
-        list(&contracting[1]),
     )
 }

@@ -2,8 +2,10 @@
 
 use std::slice;
 
+use super::Hardware;
+use super::elementwise::comparison;
 use super::syntax::{array, list};
-use super::writer::{Operand, Operands, Writer};
+use super::writer::{Operand, Operands, Writer, tensors};
 use crate::error::Result;
 use crate::ir::{BinaryOp, Builder, CompareOp, Extremum, Op, Reducer, UnaryOp, Value};
 use crate::{ArrayType, DType};
@@ -19,7 +21,7 @@ impl Writer<'_> {
         let is_extremum = matches!(reducer, Reducer::Max | Reducer::Min);
         // The integers' identity does not stand for an infinity, so there must be an element.
         let has_floats = x.ty().dtype.is_float() && x.ty().size() > 0;
-        if is_extremum && has_floats && self.target.prefers_integer_extrema() {
+        if is_extremum && has_floats && self.target.hardware() == Hardware::Cpu {
             let x = slice::from_ref(x);
             return self.compose(x, |b, x| vec![extremum_of_bits(b, reducer, x[0], axes)]);
         }
@@ -114,20 +116,45 @@ impl Writer<'_> {
         x: &[Operand],
         results: &[ArrayType],
     ) -> Result<Operands> {
-        let operation = ("stablehlo.sort", &*format!("dimension = {axis}, is_stable = true"));
         let parameters: Vec<_> =
             results.iter().flat_map(|ty| [ty.dtype; 2].map(ArrayType::scalar)).collect();
-        self.emit_with_region(operation, x, results, &parameters, |b, pairs| {
-            // The left element goes first if the right one is greater.
+        let results = self.begin("stablehlo.sort", x, &tensors(results));
+        self.region(&tensors(&parameters), |w, pairs| {
             let mut keys = pairs.chunks(2).take(keys).rev();
-            let last = keys.next().expect("a sort has a key");
-            let by_last = beats(b, CompareOp::Gt, last[1], last[0]);
-            vec![
-                keys.fold(by_last, |rest, key| {
-                    beats_or_on_tie(b, CompareOp::Gt, key[1], key[0], rest)
-                }),
-            ]
-        })
+            let last = w.in_sort_order(CompareOp::Lt, keys.next().expect("a sort has a key"))?;
+            keys.try_fold(last, |by_rest, key| {
+                let [is_less, is_equal] =
+                    [CompareOp::Lt, CompareOp::Eq].map(|op| w.in_sort_order(op, key));
+                w.compose(&[is_less?, is_equal?, by_rest].concat(), |b, x| {
+                    let wins_tie = b.and(x[1], x[2]);
+                    vec![b.or(x[0], wins_tie)]
+                })
+            })
+        })?;
+        self.end(x, &format!("dimension = {axis}, is_stable = true"), &results);
+        Ok(results)
+    }
+
+    /// Compares two keys, with the zeros equal and NaN last. XLA has a radix sort for this very form.
+    fn in_sort_order(&mut self, op: CompareOp, pair: &[Operand]) -> Result<Operands> {
+        let dtype = pair[0].ty().dtype;
+        if !dtype.is_float() {
+            return self.compose(pair, |b, x| vec![b.compare(op, x[0], x[1])]);
+        }
+        let canonical = self.compose(pair, |b, pair| {
+            b.formula(|terms| {
+                let keys = pair.iter().map(|&key| terms.of(key));
+                keys.map(|x| x.unless(x.eq(0.0), 0.0).unless(x.nan(), f64::NAN).value).collect()
+            })
+        })?;
+        let attributes =
+            comparison(op, dtype) + ", compare_type = #stablehlo<comparison_type TOTALORDER>";
+        Ok(self.emit(
+            "stablehlo.compare",
+            &canonical,
+            &attributes,
+            &[ArrayType::scalar(DType::Bool)],
+        ))
     }
 }
 

@@ -5,10 +5,10 @@ use std::iter;
 
 use rustc_hash::FxHashMap;
 
-use super::Target;
 use super::composite::decomposition_name;
 use super::sharding::Meshes;
 use super::syntax::{self, Type, list};
+use super::{Hardware, Target};
 use crate::ArrayType;
 use crate::dtype::Scalar;
 use crate::error::{Location, Result, caller, error};
@@ -133,6 +133,10 @@ impl<'a> Writer<'a> {
         self.emit("func.return", &outputs, "", &[]);
         self.text += "  }\n";
         Ok(())
+    }
+
+    pub fn is_for_accelerator(&self) -> bool {
+        matches!(self.target.hardware(), Hardware::Accelerator { .. })
     }
 
     /// Writes the equations of `graph` applied to `arguments`, and returns its outputs.

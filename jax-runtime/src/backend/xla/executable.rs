@@ -15,7 +15,8 @@ use super::in_flight::InFlight;
 use super::options::compile_options;
 use super::plugin::{Event, Object};
 use super::sys::{self, Handle};
-use crate::backend::{Buffer, Buffers, Executable, MemoryUse, stablehlo};
+use crate::backend::stablehlo::{self, Hardware};
+use crate::backend::{Buffer, Buffers, Executable, MemoryUse};
 use crate::error::{Result, error};
 use crate::ir::{Graph, HostCall, Op};
 use crate::{ArrayType, config};
@@ -32,15 +33,17 @@ pub(super) struct XlaExecutable {
 struct Target<'a> {
     client: &'a Client,
     host_calls: &'a mut HostCalls,
-    needs_full_precision: bool,
+    hardware: Hardware,
 }
 
 impl<'a> Target<'a> {
     fn new(client: &'a Client, graph: &Graph, host_calls: &'a mut HostCalls) -> Self {
         // Factorisations, and their derivatives, amplify the rounding of the products around them.
         let is_sensitive = graph.contains(&|op| matches!(op, Op::Linalg(_)));
-        let needs_full_precision = !client.is_cpu && (config::FULL_PRECISION.get() || is_sensitive);
-        Self { client, host_calls, needs_full_precision }
+        let full_precision = config::FULL_PRECISION.get() || is_sensitive;
+        let hardware =
+            if client.is_cpu { Hardware::Cpu } else { Hardware::Accelerator { full_precision } };
+        Self { client, host_calls, hardware }
     }
 }
 
@@ -56,16 +59,8 @@ impl stablehlo::Target for Target<'_> {
         Ok(self.host_calls.register(call, operands, self.client.driver))
     }
 
-    fn needs_full_precision(&self) -> bool {
-        self.needs_full_precision
-    }
-
-    fn has_rough_functions(&self) -> bool {
-        self.client.is_cpu
-    }
-
-    fn prefers_integer_extrema(&self) -> bool {
-        self.client.is_cpu
+    fn hardware(&self) -> Hardware {
+        self.hardware
     }
 }
 

@@ -5,7 +5,7 @@
 use std::error::Error as _;
 use std::ffi::c_void;
 use std::path::Path;
-use std::{iter, mem, slice};
+use std::{env, fs, iter, mem, slice};
 
 use libloading::Library;
 
@@ -34,6 +34,7 @@ impl Plugin {
     pub fn load(path: &Path) -> Result<Self> {
         // The loader would look for a bare name in other folders, and has vague words for no file.
         let path = path.canonicalize().map_err(|cause| error!(Device, "{cause}"))?;
+        silence_information();
         // SAFETY: whoever names a library as a plugin trusts its code.
         let library = unsafe { Library::new(&path) }
             .map_err(|failure| error!(Device, "{}", failure.source().unwrap_or(&failure)))?;
@@ -114,6 +115,17 @@ impl Plugin {
             iter::successors(present((*self.0).extension_start), |&link| present((*link).next))
                 .find(|&link| (*link).r#type == kind)
         }
+    }
+}
+
+/// A plugin prints its progress to standard error unless a variable says not to, and a variable can
+/// be set safely only while there is no other thread to read the environment.
+fn silence_information() {
+    const LEVEL: &str = "TF_CPP_MIN_LOG_LEVEL";
+    let is_only_thread = || fs::read_dir("/proc/self/task").is_ok_and(|tasks| tasks.count() == 1);
+    if env::var_os(LEVEL).is_none() && is_only_thread() {
+        // SAFETY: the process has one thread.
+        unsafe { env::set_var(LEVEL, "1") };
     }
 }
 
