@@ -177,7 +177,8 @@ const ROWS: &[Row] = rows! {
     "gather" (x: Signed(T), i: Integer(&[2, 2]), j: Integer(&[2])) => (x.get((.., i, j)), x.at((j, 1.., i)).fill_value(1).get());
     "gather" (x: Signed(M), i: Integer(&[])) => lax::dynamic_slice(x, &[i.clone(), i + 1], &[2, 2]);
     "scatter" (x: Signed(M), y: Signed(&[2, 2]), i: Integer(&[])) => lax::dynamic_update_slice(x, y, &[i.clone(), i - 1]);
-    "scatter" (x: Signed(M), y: Signed(&[6, 2]), i: Integer(&[6])) => x.at((i, step(.., -2))).set(y);
+    // Any of overlapping updates may win, so here they are equal. Only one may get the gradient.
+    "scatter" (x: Signed(M), y: Signed(&[3, 2]), i: Integer(&[6])) => x.at((i, step(.., -2))).set(y.get(i));
     "scatter_add" (x: Signed(M), y: Signed(&[3, 6]), i: Integer(&[6])) => (x.at((.., i)).add(y), x.at((.., i)).mode(Mode::Clip).add(y));
     "scatter_mul" (x: Signed(M), y: Signed(&[2, 4]), i: Integer(&[])) => x.at(jnp::stack([i, &(i + 1)], 0)).unique_indices().multiply(y);
     "scatter_max" (x: Signed(M), y: Signed(&[6, 4]), i: Integer(&[6])) => x.at(i).max(y);

@@ -21,8 +21,8 @@ mod writer;
 pub(crate) use self::composite::named_primitive;
 pub(crate) use self::elementwise::{KEY_PARITY, ROTATIONS, binary_name, unary_name};
 pub(crate) use self::sharding::Partitioning;
-pub(crate) use self::syntax::element_type;
 use self::syntax::array;
+pub(crate) use self::syntax::element_type;
 use self::writer::{Operand, Operands, Writer};
 use crate::error::{Result, catch, error};
 use crate::ir::{CompareOp, Constant, Graph, HostCall, Op, Padding, Span};
@@ -144,7 +144,7 @@ impl Writer<'_> {
             Op::Sort { axis, keys } => self.sort(*axis, *keys, x, results),
 
             Op::Cond(branches) => self.cond(branches, x, results),
-            Op::Scan(scan) => self.compose(x, |b, x| control::scan_as_while(b, scan, x)),
+            Op::Scan(scan) => self.scan(scan, x),
             Op::While(params) => self.while_loop(params, x),
             Op::Barrier => plain("stablehlo.optimization_barrier", String::new()),
             Op::HostCall(call) => self.host_call(call, x),
