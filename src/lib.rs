@@ -37,3 +37,7 @@ struct FromJax;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/shipping.md")]
 struct Shipping;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/devices.md")]
+struct Devices;

@@ -65,6 +65,7 @@ fn the_cpu_plugin_quietly_has_as_many_devices_as_asked() {
         println!("{} devices", devices.len());
     };
     let mut child = in_child(report);
+    child.env("JAX_PLATFORMS", "cpu");
     for (setting, count) in [("", 1), ("3", 3), ("6", 6)] {
         let (output, log) = printed_by(child.env("JAX_NUM_CPU_DEVICES", setting));
         assert!(output.contains(&format!("{count} devices")), "{output}");
@@ -185,7 +186,7 @@ fn the_disk_cache_is_private_and_survives_damage() {
     });
     let root = tempfile::tempdir().unwrap();
     let folder = root.path().join("not/made/yet");
-    child.env("JAX_COMPILATION_CACHE_DIR", &folder);
+    child.env("JAX_PLATFORMS", "cpu").env("JAX_COMPILATION_CACHE_DIR", &folder);
     assert_eq!(printed_by(&mut child).1, "");
     let entries = || Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().path()));
     let [entry] = &entries()[..] else { panic!("{:?}", entries()) };
