@@ -37,6 +37,7 @@ mod display;
 mod dtype;
 mod error;
 pub mod fft;
+mod gradient_check;
 mod higher_order;
 mod inspection;
 #[cfg(feature = "io")]
@@ -72,6 +73,7 @@ pub use device::{
 };
 pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result, catch};
+pub use gradient_check::{Modes, check_grads};
 pub use half::{bf16, f16};
 pub use higher_order::*;
 pub use inspection::{Capabilities, DefaultDTypes, NamespaceInfo, array_namespace_info};

@@ -12,6 +12,7 @@ mod engine;
 mod io;
 mod language;
 mod lax;
+mod layers;
 mod linalg;
 mod numeric;
 #[cfg(target_os = "linux")]

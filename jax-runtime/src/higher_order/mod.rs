@@ -3,7 +3,6 @@
 //! Each records the user's function, transforms its graph, and applies the result: into the open
 //! trace if there is one, and otherwise as one compiled program. So they nest in any order.
 
-mod check;
 mod custom;
 mod differentiate;
 mod flatten;
@@ -13,7 +12,6 @@ mod linear;
 mod staging;
 mod vmap;
 
-pub use check::{Modes, check_grads};
 pub use custom::{checkpoint, custom_jvp, custom_vjp};
 pub use differentiate::{
     grad, grad_at, grad_with_aux, value_and_grad, value_and_grad_at, value_and_grad_with_aux,

@@ -105,20 +105,8 @@ fn fused_pair<P: Hash, const N: usize>(
     results.into()
 }
 
-/// A documentation example: a call and what it prints, exactly (`=>`) or to three places (`~`).
 macro_rules! example {
-    ($name:ident $arguments:tt $(.$part:tt $(($($inner:tt)*))?)? => $shown:literal) => {
-        $crate::jnp::example!(@ "{}", $name $arguments $(.$part $(($($inner)*))?)?, $shown)
-    };
-    ($name:ident $arguments:tt $(.$part:tt $(($($inner:tt)*))?)? ~ $shown:literal) => {
-        $crate::jnp::example!(@ "{:.3}", $name $arguments $(.$part $(($($inner)*))?)?, $shown)
-    };
-    (@ $format:literal, $call:expr, $shown:literal) => {
-        concat!(
-            "\n```\nuse jax::prelude::*;\n\nlet result = jnp::", stringify!($call), ";\n",
-            "assert_eq!(format!(", stringify!($format), ", result), ", stringify!($shown), ");\n```"
-        )
-    };
+    ($($call:tt)*) => { $crate::lax::example_in!(jnp $($call)*) };
 }
 
 /// Gives [`Array`] methods that call functions of this module on `self`.
@@ -134,4 +122,5 @@ macro_rules! methods {
     };
 }
 
-use {example, methods};
+pub(crate) use example;
+use methods;

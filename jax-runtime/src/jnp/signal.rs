@@ -6,10 +6,10 @@ use super::{default_float, example, flip, ones, to_common_inexact};
 use crate::error::require;
 use crate::jit::fused;
 use crate::lax::{self, Conv};
-use crate::special::i0e;
 use crate::{Array, Operand};
 
 pub use crate::special::i0;
+pub use crate::special::kaiser::kaiser;
 
 /// Which positions of two vectors [`convolve`] and [`correlate`] give: NumPy's `mode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,7 +91,7 @@ fn slide_by_weights(long: &Array, short: &Array, (low, high): (isize, isize)) ->
 }
 
 /// `length` points from -1 to 1, symmetric to the last bit.
-fn positions(length: usize) -> Array {
+pub(crate) fn window_positions(length: usize) -> Array {
     let last = length as f64 - 1.0;
     (2 * lax::iota(default_float(), length) - last) / last
 }
@@ -102,7 +102,7 @@ macro_rules! windows {
         #[track_caller]
         pub fn $name(length: usize) -> Array {
             fused(length, [], |length, []| {
-                let $t = positions(length);
+                let $t = window_positions(length);
                 if length > 1 { $body } else { ones(length) }
             })
         }
@@ -122,20 +122,4 @@ windows! {
     /// The Blackman window: a sum of two cosines.
     #[doc = example!(blackman(5).get(1) ~ "0.340")]
     blackman |t| 0.42 + 0.5 * (PI * &t).cos() + 0.08 * (2.0 * PI * t).cos();
-}
-
-/// The Kaiser window. It is flat for a `beta` of zero, and narrows as that grows.
-#[doc = example!(kaiser(3, 1.0) ~ "[0.790 1.000 0.790]")]
-#[track_caller]
-pub fn kaiser(length: usize, beta: impl Operand) -> Array {
-    fused(length, [beta.to_array()], |length, [beta]| {
-        require!(beta.ndim() == 0, "kaiser: `beta` must be a scalar, got {}", beta.ty());
-        if length <= 1 {
-            return ones(length);
-        }
-        let beta = beta.abs();
-        let inner = &beta * super::subtract(1, positions(length).square()).maximum(0).sqrt();
-        // The quotient of the unscaled functions would overflow.
-        i0e(&inner) / i0e(&beta) * (inner - beta).exp()
-    })
 }

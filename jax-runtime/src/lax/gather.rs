@@ -1,6 +1,6 @@
 //! Gather and scatter with XLA's dimension numbers, as the canonical primitives and a change of layout.
 
-use super::{bitwise_and, broadcast_in_dim, broadcasted_iota, cast, example, gather_windows, ge};
+use super::{bitwise_and, broadcast_in_dim, broadcasted_iota, cast, gather_windows, ge};
 use super::{index_dtype, index_in_dim, le, reshape, scatter_windows, select, transpose};
 use super::{signed_index, splat};
 use crate::array::Spec;
@@ -150,12 +150,12 @@ fn gather_arrays(
 macro_rules! scatters {
     ($($(#[$doc:meta])* $name:ident $combiner:expr, $shown:literal;)*) => {$(
         $(#[$doc])*
-        #[doc = example!(
-            "use lax::{Mode, ScatterDimensionNumbers};\n\n",
+        #[doc = concat!(
+            "\n```\nuse jax::prelude::*;\nuse lax::{Mode, ScatterDimensionNumbers};\n\n",
             "let (inserted_window_dims, scatter_dims_to_operand_dims) = (&[0], &[0]);\n",
             "let elements =\n    ScatterDimensionNumbers { inserted_window_dims, scatter_dims_to_operand_dims, ..Default::default() };\n",
             "let updated = lax::", stringify!($name), "(array![3, 3, 3], array![[2], [0]], array![2, 4], elements, Mode::Drop);\n",
-            "assert_eq!(updated.to_string(), ", stringify!($shown), ");"
+            "assert_eq!(updated.to_string(), ", stringify!($shown), ");\n```"
         )]
         #[track_caller]
         pub fn $name(

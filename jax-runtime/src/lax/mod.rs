@@ -37,16 +37,24 @@ pub use sorting::*;
 pub use windows::*;
 
 /// A documentation example: a call and what it prints, exactly (`=>`) or to three places (`~`).
-macro_rules! example {
-    ($name:ident $arguments:tt => $shown:literal) => {
-        example!("assert_eq!(lax::", stringify!($name), stringify!($arguments), ".to_string(), ", stringify!($shown), ");")
+macro_rules! example_in {
+    ($module:ident $name:ident $arguments:tt $(.$part:tt $(($($inner:tt)*))?)? => $shown:literal) => {
+        $crate::lax::example_in!(@ "{}", $module::$name $arguments $(.$part $(($($inner)*))?)?, $shown)
     };
-    ($name:ident $arguments:tt ~ $shown:literal) => {
-        example!("assert_eq!(format!(\"{:.3}\", lax::", stringify!($name), stringify!($arguments), "), ", stringify!($shown), ");")
+    ($module:ident $name:ident $arguments:tt $(.$part:tt $(($($inner:tt)*))?)? ~ $shown:literal) => {
+        $crate::lax::example_in!(@ "{:.3}", $module::$name $arguments $(.$part $(($($inner)*))?)?, $shown)
     };
-    ($($code:expr),*) => {
-        concat!("\n```\nuse jax::prelude::*;\n", $($code,)* "\n```")
+    (@ $format:literal, $call:expr, $shown:literal) => {
+        concat!(
+            "\n```\nuse jax::prelude::*;\n\nlet result = ", stringify!($call), ";\n",
+            "assert_eq!(format!(", stringify!($format), ", result), ", stringify!($shown), ");\n```"
+        )
     };
 }
 
+macro_rules! example {
+    ($($call:tt)*) => { $crate::lax::example_in!(lax $($call)*) };
+}
+
 use example;
+pub(crate) use example_in;

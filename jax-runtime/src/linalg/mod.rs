@@ -15,6 +15,7 @@
 mod factor;
 mod functions;
 mod norms;
+pub(crate) mod polynomials;
 mod solves;
 mod spectral;
 

@@ -19,6 +19,7 @@ mod coefficients;
 mod formula;
 mod gamma;
 mod incomplete;
+pub(crate) mod kaiser;
 mod logarithms;
 mod normal;
 mod zeta;

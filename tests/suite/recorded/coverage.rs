@@ -66,6 +66,9 @@ fn every_public_function_has_a_row() {
     let (mut count, mut missing) = (0, Vec::new());
     for module in MODULES {
         for source in files(&root.join("jax-runtime/src").join(module)).into_iter().map(read) {
+            let is_lent_to_jnp =
+                source.lines().next().is_some_and(|job| job.ends_with(" in `jnp`."));
+            let module = if is_lent_to_jnp { "jnp" } else { module };
             for function in public_functions(&source) {
                 count += 1;
                 if !families.iter().any(|family| uses(family, module, function)) {

@@ -2,8 +2,8 @@
 
 use std::borrow::Borrow;
 
-use super::{jvp, vjp};
 use crate::error::{Result, catch, error};
+use crate::higher_order::{jvp, vjp};
 use crate::tree::{self, OwnedTree, Tree, cloned_leaves};
 use crate::{Array, DType, lax, random};
 
