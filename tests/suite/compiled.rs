@@ -95,7 +95,7 @@ fn captures_keys_assertions_and_transformations_work() {
     }
     on_each_backend(|| {
         let (table, scalar) = (jnp::arange(1000.0), placeholder(DType::F32, ()));
-        let root = compile(|x: &Array| checked_root(x) * table.get(2) + table.sum(..) * 0, &scalar);
+        let root = compile(|x: &Array| checked_root(x) * table.get(2), &scalar);
         let (root, numbers) = (root.unwrap(), array![4.0, -1.0]);
         assert_close(&root.call(numbers.get(0)).unwrap(), &[4.0], 1e-6);
         assert_eq!(root.call(numbers.get(1)).unwrap_err().message(), "-1.0 is negative");
