@@ -55,6 +55,7 @@ pub mod primitive;
 pub mod random;
 mod scoped;
 mod shape;
+pub mod sharding;
 pub mod special;
 mod trace;
 mod transform;
@@ -63,7 +64,7 @@ pub mod tree;
 pub use __private::ScalarOf;
 #[doc(hidden)]
 pub use array::from_literal as __array_from_literal;
-pub use array::{Array, Buckets, Operand, device_put, pad_to_bucket};
+pub use array::{Array, Buckets, Operand, pad_to_bucket};
 pub use axes::{Axes, Integer, Keep, Shape};
 pub use backend::MemoryUse;
 pub use compiled::{Compiled, RealTime, RealTimeCall, compile, compile_at, placeholder};
@@ -83,6 +84,7 @@ pub use module::{Module, export};
 pub use num_complex::Complex;
 pub use random::Key;
 pub use shape::ArrayType;
+pub use sharding::device_put;
 pub use tree::{OwnedTree, Tree};
 
 /// What most programs need: `use jax::prelude::*;`.

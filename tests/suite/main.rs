@@ -6,6 +6,8 @@ mod behaviour;
 mod calls;
 mod compiled;
 mod conversion;
+#[cfg(target_os = "linux")]
+mod devices;
 mod digits;
 mod edge_cases;
 mod engine;
@@ -20,6 +22,8 @@ mod plugins;
 mod real_time;
 mod recorded;
 mod sampling;
+#[cfg(target_os = "linux")]
+mod sharding;
 mod special;
 mod structure;
 mod transforms;

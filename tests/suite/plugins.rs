@@ -69,7 +69,7 @@ fn the_cpu_plugin_quietly_has_as_many_devices_as_asked() {
     for (setting, count) in [("", 1), ("3", 3), ("6", 6)] {
         let (output, log) = printed_by(child.env("JAX_NUM_CPU_DEVICES", setting));
         assert!(output.contains(&format!("{count} devices")), "{output}");
-        assert!(count > 4 || log.is_empty(), "{log}");
+        assert!(count > 3 || log.is_empty(), "{log}");
     }
     let refusal = refusal_of(child.env("JAX_NUM_CPU_DEVICES", "0"));
     assert!(refusal.contains("JAX_NUM_CPU_DEVICES must be from 1 to 256"), "{refusal}");

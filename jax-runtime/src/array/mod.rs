@@ -16,7 +16,6 @@ pub use literal::from_literal;
 pub use operand::Operand;
 pub(crate) use operand::with_scalar_types;
 pub(crate) use placement::Placement;
-pub use placement::device_put;
 
 use crate::backend::Buffer;
 use crate::display::HostView;
@@ -147,10 +146,11 @@ impl Array {
         self.spec.is_weak()
     }
 
-    /// The device that holds the data, or `None` for a value in a trace.
+    /// The device that holds the data, or `None` for a value in a trace and for an array that is
+    /// [on several](Self::sharding).
     pub fn device(&self) -> Option<Device> {
         match &self.storage {
-            Storage::Buffer { placement, .. } => Some(placement.device),
+            Storage::Buffer { placement, .. } => Some(placement.device).filter(|x| !x.is_group()),
             Storage::Scalar { .. } if !trace::is_active() => crate::default_device().ok(),
             Storage::Scalar { .. } | Storage::Tracer { .. } => None,
         }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::{Array, Storage};
-use crate::backend::{Buffer, HostBuffer};
+use crate::backend::{Buffer, HostBuffer, Shards};
 use crate::error::{Result, error};
-use crate::tree::{self, Tree};
 use crate::{Device, default_device, trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +15,11 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
+    /// Committed to `device`.
+    pub fn on(device: Device) -> Self {
+        Self { device, committed: true }
+    }
+
     /// Computation follows data: it runs on the committed operands' device, or else on the default.
     pub fn of<'a>(operands: impl IntoIterator<Item = &'a Array>) -> Result<Self> {
         let mut chosen = None;
@@ -63,6 +67,12 @@ impl Array {
         }
     }
 
+    /// `None` unless the array is on several devices.
+    pub(crate) fn as_shards(&self) -> Option<&Shards> {
+        let Storage::Buffer { buffer, .. } = &self.storage else { return None };
+        Shards::of(buffer)
+    }
+
     /// The same data with another placement.
     pub(crate) fn placed(&self, placement: Placement) -> Result<Self> {
         let buffer = self.buffer_on(placement.device)?;
@@ -82,31 +92,4 @@ impl Array {
         }
         Ok(self)
     }
-}
-
-/// Copies every array of a tree to `device`, and commits the copies to it: what is computed from
-/// them runs there.
-///
-/// ```
-/// let cpu = jax::devices_of("cpu")?[0];
-/// let x = jax::device_put(&jax::array![1, 2], &cpu)?;
-/// assert_eq!((x + 1).device(), Some(cpu));
-/// # Ok::<(), jax::Error>(())
-/// ```
-///
-/// # Errors
-///
-/// If the device has too little memory, or an array is a value in a trace.
-pub fn device_put<T: Tree + ?Sized>(tree: &T, device: &Device) -> Result<T::Owned> {
-    let put = |leaf: &Array| {
-        if leaf.is_tracer() && trace::is_active() {
-            return Err(error!(
-                Trace,
-                "a traced value has no device; call `device_put` on the arguments"
-            ));
-        }
-        leaf.placed(Placement { device: *device, committed: true })
-    };
-    let leaves: Result<Vec<_>> = tree::leaves(tree).into_iter().map(put).collect();
-    Ok(tree::with_leaves(tree, leaves?))
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod cpu;
 mod host_buffer;
+mod shards;
 pub(crate) mod stablehlo;
 pub(crate) mod xla;
 
@@ -14,13 +15,14 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub(crate) use host_buffer::HostBuffer;
+pub(crate) use shards::Shards;
 
 use crate::ArrayType;
 use crate::error::Result;
-use crate::ir::Graph;
+use crate::ir::{Graph, Layout};
 
-/// One device of one platform.
-pub(crate) trait Backend: Send + Sync {
+/// One device of one platform, or several that work together.
+pub(crate) trait Backend: Any + Send + Sync {
     /// What the hardware calls itself.
     fn description(&self) -> String;
 
@@ -38,10 +40,16 @@ pub(crate) trait Executable: Send + Sync {
     /// A donatable argument is overwritten only if `arguments` holds the last handle to it.
     fn run(&self, arguments: Buffers) -> Result<Buffers>;
 
+    /// Finishes compiling a program on a mesh, which waits for the layouts of its arguments. One
+    /// that is `None` or left out is replicated.
+    fn prepare(&self, _layouts: &[Option<&Layout>]) -> Result<()> {
+        Ok(())
+    }
+
     fn memory(&self) -> Result<MemoryUse>;
 }
 
-/// The bytes that one call of a [`Compiled`](crate::Compiled) function needs on its device, beside
+/// The bytes that one call of a [`Compiled`](crate::Compiled) function needs on each device, beside
 /// those of its code and of the constants in that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,6 +1,7 @@
 //! Functions that are compiled ahead of time, for one type of argument.
 //!
-//! Nothing here compiles after [`compile`] has returned, except when asked for a [`RealTime`] form.
+//! Nothing here compiles after [`compile`] has returned, except when asked for a [`RealTime`] form
+//! or given arguments that are sharded in another way.
 
 mod real_time;
 mod signature;
@@ -88,6 +89,7 @@ pub fn compile_at<X: Tree + ?Sized, Y: OwnedTree>(
         let closed = region.close(tree::leaves(&result))?;
         let placement = Placement::of(leaves.iter().copied().chain(&closed.captures))?;
         let function = Function::new(closed, placement, Signature::new(like, &result))?;
+        function.program.prepare(&leaves)?;
         Ok(Compiled { function, result, argument: PhantomData })
     });
     compiled.flatten().map_err(|error| error.at(location))
@@ -142,9 +144,9 @@ impl<X, Y: OwnedTree> Compiled<X, Y> {
     }
 
     /// The device that the function runs on: the one that its example arguments or captures were
-    /// committed to, or else the default when it was compiled.
+    /// committed to, or else the default when it was compiled. Of a mesh, it is the first.
     pub fn device(&self) -> Device {
-        self.function.placement.device
+        self.function.placement.device.members()[0]
     }
 
     /// The graph that was recorded. Its inputs are the argument's leaves, then the large arrays that
@@ -211,6 +213,7 @@ impl<X, Y> fmt::Debug for Compiled<X, Y> {
 
 impl Function {
     fn new(closed: Closed, placement: Placement, signature: Signature) -> Result<Self> {
+        let placement = Device::named_by(&closed.graph)?.map_or(placement, Placement::on);
         let (graph, constants) = freeze_captures(&closed, placement.device)?;
         let program = Program::compile(&graph, &signature.donatable(&graph), placement.device)?;
         Ok(Self { signature: Arc::new(signature), closed, graph, constants, program, placement })
@@ -230,7 +233,9 @@ impl Function {
 
     fn run(&self, mut buffers: Buffers) -> Result<Vec<Array>> {
         buffers.extend(self.constants.iter().cloned());
-        Ok(into_arrays(self.program.run(buffers)?, &self.closed.results, self.placement).collect())
+        let mut placement = self.placement;
+        let results = self.program.run(buffers, &mut placement)?;
+        Ok(into_arrays(results, &self.closed.results, placement).collect())
     }
 
     fn join_trace(&self, leaves: &[&Array]) -> Result<Vec<Array>> {

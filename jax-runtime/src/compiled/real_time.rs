@@ -55,6 +55,9 @@ pub struct RealTimeCall<'a> {
 impl RealTime {
     pub(super) fn new(function: &Function, states: usize) -> Result<Self> {
         let (graph, assertions) = passes::lower(&function.graph)?;
+        if !graph.meshes().is_empty() {
+            return Err(error!(Unsupported, "a real-time call runs on one device, not on a mesh"));
+        }
         let plan = with_stack_for(graph.depth(), || Plan::compile(&graph, states))?;
         let signature = function.signature.clone();
         let captured = graph.input_types().into_iter().skip(signature.arguments.len());

@@ -1,16 +1,19 @@
 //! Devices, and which one is the default.
 
 mod discovery;
+mod groups;
 mod platforms;
 
 use std::cell::Cell;
 use std::fmt;
 use std::sync::OnceLock;
 
+pub(crate) use groups::mesh_of;
 pub use platforms::{devices_of, register_plugin};
 
 use crate::backend::Backend;
 use crate::error::Result;
+use crate::shape::joined;
 
 /// A processor with its own arrays. It prints as `platform:id`.
 ///
@@ -24,13 +27,20 @@ pub struct Device(&'static Opened);
 struct Opened {
     platform: String,
     id: usize,
+    /// Empty, except in a [group](groups) of several devices.
+    members: Vec<Device>,
     backend: Box<dyn Backend>,
 }
 
 impl Device {
     /// A device lives as long as the process.
     fn new(platform: &str, id: usize, backend: Box<dyn Backend>) -> Self {
-        Self(Box::leak(Box::new(Opened { platform: platform.into(), id, backend })))
+        Self(Box::leak(Box::new(Opened {
+            platform: platform.into(),
+            id,
+            members: Vec::new(),
+            backend,
+        })))
     }
 
     /// The name of the device's platform, such as `cpu`, `xla-cpu` or `cuda`.
@@ -74,7 +84,7 @@ impl std::hash::Hash for Device {
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.0.platform, self.0.id)
+        write!(f, "{}:{}", self.0.platform, joined(self.members().iter().map(Self::id), ","))
     }
 }
 

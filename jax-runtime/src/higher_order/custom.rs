@@ -13,6 +13,7 @@ use crate::ir::mask::kept;
 use crate::ir::{CustomJvp, CustomTranspose, Op};
 use crate::jit::bind_many;
 use crate::lax::{control, splat};
+use crate::sharding::cotangents::{convert_all, part, total};
 use crate::trace::{Closed, Region};
 use crate::tree::{self, OwnedTree, Tree};
 
@@ -96,8 +97,10 @@ pub fn custom_vjp<X: OwnedTree, Y: OwnedTree, Residuals: OwnedTree>(
             let value = matching(y, &specs_of(y), &value)
                 .map_err(|error| error.context("`forward` must give what the function gives"))?;
             let mut region = Region::open();
-            let dy = tree::with_leaves(y, tangent_inputs(&mut region, &specs_of(y)));
+            let dy = tangent_inputs(&mut region, &specs_of(y));
+            let dy = tree::with_leaves(y, convert_all(total, dy, &tree::cloned_leaves(y)));
             let cotangents = matching(x, &specs_of(x), &backward(&residuals, &dy))?;
+            let cotangents = convert_all(part, cotangents, &tree::cloned_leaves(x));
             let backward = region.close(&inexact(&cotangents))?;
             let custom =
                 CustomTranspose { backward: backward.graph, residuals: backward.captures.len() };

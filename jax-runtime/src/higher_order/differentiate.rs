@@ -6,6 +6,7 @@ use super::function::{Site, check_inexact, operands, specs_of};
 use crate::Array;
 use crate::array::Spec;
 use crate::error::error;
+use crate::sharding::cotangents;
 use crate::trace::Closed;
 use crate::transform::linearize::{linearize, pull_back};
 use crate::tree::{self, OwnedTree, Tree};
@@ -25,7 +26,11 @@ fn results_and_gradients(
         }
         let point = linearize(b, &closed.graph, arguments, closed.captures.len(), 1)?;
         let one = b.full(ty, 1.0);
-        Ok([point.outputs, pull_back(b, &point.linear, &point.residuals, &[one])?].concat())
+        let seed = cotangents::part(b, one, point.outputs[0]);
+        let parts = pull_back(b, &point.linear, &point.residuals, &[seed])?;
+        let parts = parts.into_iter().zip(&arguments[closed.captures.len()..]);
+        let gradients = parts.map(|(part, &x)| cotangents::total(b, part, x));
+        Ok(point.outputs.into_iter().chain(gradients).collect())
     })
 }
 

@@ -12,7 +12,7 @@ use crate::tree::{self, Tree, Walker};
 /// The place that errors are reported at. A returned closure cannot see its own caller, so this is
 /// where the transformation was named.
 #[derive(Clone, Copy)]
-pub(super) struct Site {
+pub(crate) struct Site {
     pub name: &'static str,
     pub location: Location,
 }

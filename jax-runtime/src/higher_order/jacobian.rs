@@ -6,6 +6,7 @@ use super::function::{Site, check_inexact, operands, specs_of};
 use crate::error::{Result, ensure};
 use crate::ir::{Builder, CompareOp, Graph, Span, Value};
 use crate::shape::concatenated;
+use crate::sharding::cotangents;
 use crate::trace::Closed;
 use crate::transform::batch::{Batch, Lanes};
 use crate::transform::jvp::{Dual, jvp};
@@ -70,11 +71,16 @@ fn by_rows(b: &mut Builder, closed: &Closed, inputs: &[Value]) -> Result<Vec<Val
         "the function must give a real floating-point array, got {result}; use `vjp`"
     );
     let point = linearize(b, &closed.graph, inputs, closed.captures.len(), 1)?;
-    let count = point.residuals.len();
-    let types = [b.types(&point.residuals), vec![result.clone()]].concat();
-    let backward =
-        b.subgraph(&types, |b, all| pull_back(b, &point.linear, &all[..count], &all[count..]))?;
-    let rows = on_basis(b, &backward, &point.residuals, &types[count..])?;
+    let shared = [&point.outputs[..1], &point.residuals].concat();
+    let count = shared.len();
+    let types = [b.types(&shared), vec![result.clone()]].concat();
+    let backward = b.subgraph(&types, |b, all| {
+        let seed = cotangents::part(b, all[count], all[0]);
+        pull_back(b, &point.linear, &all[1..count], &[seed])
+    })?;
+    let parts = on_basis(b, &backward, &shared, &types[count..])?;
+    let parts = parts.into_iter().zip(&inputs[closed.captures.len()..]);
+    let rows = Vec::from_iter(parts.map(|(part, &x)| cotangents::total(b, part, x)));
     Ok(rows
         .into_iter()
         .map(|rows| b.reshape(rows, &concatenated(&[&result.shape, &b.shape(rows)[1..]])))

@@ -8,6 +8,7 @@ use crate::Array;
 use crate::array::Spec;
 use crate::ir::{Builder, Graph};
 use crate::jit::apply;
+use crate::sharding::cotangents::{self, convert_all};
 use crate::trace::Closed;
 use crate::transform::jvp::{self as forward, Dual};
 use crate::transform::linearize::{self as reverse, pull_back};
@@ -169,6 +170,19 @@ where
     let site = Site::new("vjp");
     move |x| {
         let (y, derivative, to, from) = at_point(site, x, |x| f(x.borrow()));
-        (y, derivative.transposed().into_map(from, to))
+        let pull_back = derivative.transposed().into_map(from, to);
+        if !cotangents::are_in_parts() {
+            return (y, pull_back);
+        }
+        let (inputs, outputs) = (tree::cloned_leaves(x), tree::cloned_leaves(&y));
+        let between_totals = move |dy: &Y| {
+            let parts = convert_all(cotangents::part, tree::cloned_leaves(dy), &outputs);
+            let dx = pull_back(&tree::with_leaves(dy, parts));
+            tree::with_leaves(
+                &dx,
+                convert_all(cotangents::total, tree::cloned_leaves(&dx), &inputs),
+            )
+        };
+        (y, Box::new(between_totals))
     }
 }

@@ -18,6 +18,7 @@ pub use differentiate::{
     value_and_grad_with_aux_at,
 };
 pub use flatten::{ravel_tree, unravel_tree};
+pub(crate) use function::Site;
 pub use jacobian::{hessian, jacfwd, jacrev};
 pub use linear::{LinearMap, jvp, linearize, vjp};
 pub use staging::{Jaxpr, eval_shape, jit, make_jaxpr};

@@ -144,7 +144,7 @@ impl Pending {
         self,
         body: impl FnOnce(&mut Leaves<'_>) -> Result<R, E>,
     ) -> Result<R, E> {
-        let (entry, arguments, placement) = match self.0 {
+        let (entry, arguments, mut placement) = match self.0 {
             State::Hit(entry, arguments, placement) => {
                 drop(body);
                 (entry, arguments, placement)
@@ -161,16 +161,17 @@ impl Pending {
                 )
             }
         };
-        let mut results = into_arrays(entry.run(arguments).or_raise(), &entry.results, placement);
+        let results = entry.run(arguments, &mut placement).or_raise();
+        let mut results = into_arrays(results, &entry.results, placement);
         let template: &R = entry.template.downcast_ref().expect("an instance has one result type");
         Ok(template.rebuild(&mut Leaves::new(&mut results)))
     }
 }
 
 impl Entry {
-    fn run(&self, mut arguments: Buffers) -> Result<Buffers> {
+    fn run(&self, mut arguments: Buffers, placement: &mut Placement) -> Result<Buffers> {
         arguments.extend(self.constants.iter().cloned());
-        self.program.run(arguments)
+        self.program.run(arguments, placement)
     }
 }
 

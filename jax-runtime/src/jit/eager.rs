@@ -93,9 +93,9 @@ pub(crate) fn apply<'a>(
 fn run_graph(graph: &Arc<Graph>, arguments: &[&Array]) -> Result<Arrays> {
     let arguments = || arguments.iter().copied();
     assert!(arguments().map(Array::ty).eq(&graph.input_types()), "the arguments fit the graph");
-    let placement = Placement::of(arguments())?;
-    let results =
-        program_for(graph, placement.device)?.run(buffers_on(placement.device, arguments())?)?;
+    let mut placement = Placement::of(arguments())?;
+    let program = program_for(graph, placement.device)?;
+    let results = program.run(buffers_on(placement.device, arguments())?, &mut placement)?;
     let specs: Vec<_> = graph.output_types().into_iter().map(|ty| Spec::new(ty, false)).collect();
     Ok(into_arrays(results, &specs, placement).collect())
 }
@@ -233,10 +233,9 @@ impl Plan {
         }
     }
 
-    fn run(&self, operands: &[Array], placement: Placement) -> Result<Arrays> {
-        let results = self
-            .program
-            .run(buffers_on(placement.device, self.captures.iter().chain(operands))?)?;
+    fn run(&self, operands: &[Array], mut placement: Placement) -> Result<Arrays> {
+        let arguments = buffers_on(placement.device, self.captures.iter().chain(operands))?;
+        let results = self.program.run(arguments, &mut placement)?;
         Ok(into_arrays(results, &self.results, placement).collect())
     }
 }

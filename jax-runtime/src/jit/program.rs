@@ -1,4 +1,4 @@
-//! A graph compiled for one device.
+//! A graph compiled for one device, or for the devices of a mesh.
 
 use std::sync::Arc;
 use std::{panic, thread};
@@ -8,28 +8,71 @@ use crate::backend::{Buffers, Executable, MemoryUse};
 use crate::error::{Result, error};
 use crate::ir::Graph;
 use crate::passes::{self, Assertions};
-use crate::{Array, Device};
+use crate::{Array, ArrayType, Device};
 
 pub(crate) struct Program {
     executable: Box<dyn Executable>,
     assertions: Assertions,
+    home: Option<Box<Home>>,
+}
+
+/// The devices of the meshes that a graph names. It runs there, wherever its arguments are.
+struct Home {
+    device: Device,
+    inputs: Vec<ArrayType>,
+}
+
+impl Home {
+    /// Moves the arguments here from `placement`, which becomes that of the results.
+    #[cold]
+    fn receive(&self, arguments: &mut Buffers, placement: &mut Placement) -> Result<()> {
+        let (from, to) = (std::mem::replace(placement, Placement::on(self.device)), self.device);
+        if from.device == to {
+            return Ok(());
+        }
+        if from.committed {
+            return Err(error!(
+                Device,
+                "the operands are committed to {}, but the function names a mesh of {to}; move \
+                 them there with `jax::device_put`",
+                from.device
+            ));
+        }
+        for (argument, ty) in arguments.iter_mut().zip(&self.inputs) {
+            *argument = to.backend().upload(ty, argument.to_host(ty)?)?;
+        }
+        Ok(())
+    }
 }
 
 impl Program {
     pub fn compile(graph: &Arc<Graph>, donatable: &[bool], device: Device) -> Result<Self> {
+        let home = Device::named_by(graph)?;
+        let device = home.unwrap_or(device);
+        let home = home.map(|device| Box::new(Home { device, inputs: graph.input_types() }));
         let (graph, assertions) = passes::lower(graph)?;
         let executable =
             with_stack_for(graph.depth(), || device.backend().compile(&graph, donatable))?;
-        Ok(Self { executable, assertions })
+        Ok(Self { executable, assertions, home })
+    }
+
+    /// Compiles all that a run on arguments like these needs.
+    pub fn prepare(&self, arguments: &[&Array]) -> Result<()> {
+        let layouts = arguments.iter().map(|x| x.as_shards().map(|shards| &shards.layout));
+        self.executable.prepare(&Vec::from_iter(layouts))
     }
 
     pub fn memory(&self) -> Result<MemoryUse> {
         self.executable.memory()
     }
 
-    /// Starts the program. One that has assertions is waited for.
+    /// Starts the program. One that has assertions is waited for. `placement` is that of the
+    /// arguments, and becomes that of the results.
     #[inline]
-    pub fn run(&self, arguments: Buffers) -> Result<Buffers> {
+    pub fn run(&self, mut arguments: Buffers, placement: &mut Placement) -> Result<Buffers> {
+        if let Some(home) = &self.home {
+            home.receive(&mut arguments, placement)?;
+        }
         let mut results = self.executable.run(arguments)?;
         if !self.assertions.is_empty() {
             let types = self.assertions.result_types();

@@ -21,6 +21,7 @@ mod slicing;
 mod sorting;
 mod windows;
 
+pub use crate::sharding::collectives::*;
 pub use associative::*;
 pub use bits::*;
 pub use convolution::*;

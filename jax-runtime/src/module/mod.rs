@@ -136,11 +136,12 @@ impl Inner {
         if trace::is_active() {
             return Ok(apply(graph, &Vec::from_iter(captures.iter().chain(arguments)), results));
         }
-        let placement = Placement::of(arguments)?;
+        let mut placement = Placement::of(arguments)?;
         let version = self.version(placement.device)?;
         let mut buffers = buffers_on(placement.device, arguments)?;
         buffers.extend(version.constants.iter().cloned());
-        Ok(into_arrays(version.program.run(buffers)?, results, placement).collect())
+        let buffers = version.program.run(buffers, &mut placement)?;
+        Ok(into_arrays(buffers, results, placement).collect())
     }
 
     fn version(&self, device: Device) -> Result<Arc<Version>> {

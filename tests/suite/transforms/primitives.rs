@@ -6,6 +6,7 @@ use jax::jnp::{Mode, step};
 use jax::lax::{Conv, Pooling, ScanOptions, Window};
 use jax::linalg::Triangle;
 use jax::prelude::*;
+use jax::sharding::{Mesh, shard_map, spec, with_sharding_constraint};
 
 use super::laws::{self, Generator, about};
 use super::user_primitives::Scale;
@@ -215,8 +216,15 @@ const ROWS: &[Row] = rows! {
     "top_k" (x: Signed(M)) => lax::top_k(x, 2);
     "checkpoint" (x: Signed(M), y: Signed(&[4])) => checkpoint(|x: &Array| x * x * y)(x);
     "custom_jvp" (x: Signed(M), y: Signed(&[4])) => custom_jvp(|x: &Array| x * x * y, |x, _, dx| dx * x * y * 2)(x);
+    "sharding_constraint" (x: Signed(M)) => with_sharding_constraint(x * x, one_device().sharding("i"));
+    "shard_map" (x: Signed(M), y: Signed(&[4])) => shard_map(one_device(), [spec("i")], [spec(())], |x: &Array| lax::psum(x * x, "i") * lax::pmax(x * y, "i"))(x);
     "scale" (x: Signed(M)) => Scale(3.0).apply(&x.astype(DType::F64));
 };
+
+/// The tests of sharding have several.
+fn one_device() -> Mesh {
+    Mesh::new([("i", 1)]).unwrap()
+}
 
 /// These have no value of their own to check here. `custom.rs` and the tests of the language run
 /// them under each transformation.

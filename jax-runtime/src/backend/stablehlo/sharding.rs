@@ -151,6 +151,9 @@ impl Writer<'_> {
         results: &[ArrayType],
     ) -> Result<Operands> {
         match op.exchange {
+            _ if !self.meshes.is_in_map => {
+                Err(error!(Trace, "{} is outside the map whose axes it names", op.exchange.name()))
+            }
             Exchange::Vary => Ok(x.to_vec()),
             Exchange::Index => self.axis_index(op),
             Exchange::Permute(ref pairs) => self.permute(op, pairs, x),

@@ -1,5 +1,6 @@
 //! Arrays in a device's memory, and their transfers.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -9,15 +10,15 @@ use super::in_flight::InFlight;
 use super::plugin::{Event, Object, Plugin};
 use super::sys::{self, Handle};
 use crate::ArrayType;
-use crate::backend::{DeviceBuffer, HostBuffer};
-use crate::error::{Result, ensure};
+use crate::backend::{Buffer, DeviceBuffer, HostBuffer};
+use crate::error::{Result, ensure, error};
 
 pub(super) struct XlaBuffer {
     plugin: Plugin,
     pub handle: Object,
-    pub device: Object,
+    device: Object,
     /// Whether the memory may be that of a [`HostBuffer`], which no program may overwrite.
-    pub is_borrowed: bool,
+    is_borrowed: bool,
 }
 
 impl XlaBuffer {
@@ -27,6 +28,18 @@ impl XlaBuffer {
     pub unsafe fn new(device: &XlaDevice, handle: Handle, is_borrowed: bool) -> Self {
         let plugin = device.client.plugin;
         Self { plugin, handle: Object(handle), device: device.handle, is_borrowed }
+    }
+
+    /// What is behind an argument for `device`, and whether a program may overwrite it.
+    #[inline]
+    pub fn on<'a>(device: &XlaDevice, argument: &'a Buffer) -> Result<(&'a Self, bool)> {
+        if let Buffer::Device(shared) = argument
+            && let Some(buffer) = (&**shared as &dyn Any).downcast_ref::<Self>()
+            && buffer.device.0 == device.handle.0
+        {
+            return Ok((buffer, Arc::strong_count(shared) == 1 && !buffer.is_borrowed));
+        }
+        Err(error!(Device, "an argument is not on the program's device"))
     }
 
     /// The CPU plugin uses aligned data where it lies. Other devices copy it in the background.

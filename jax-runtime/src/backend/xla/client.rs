@@ -28,6 +28,8 @@ pub(super) struct XlaDevice {
     pub client: &'static Client,
     pub handle: Object,
     pub kind: &'static str,
+    /// The number by which compile options name the device.
+    pub id: usize,
 }
 
 pub(super) fn devices(
@@ -90,13 +92,14 @@ impl Client {
     /// `device` must be one of this client's.
     unsafe fn device(&'static self, device: Handle) -> Result<XlaDevice> {
         // SAFETY: the device owns its description, and that its kind.
-        let kind = unsafe {
+        let (kind, id) = unsafe {
             let sys::DeviceGetDescription { device_description, .. } =
                 self.plugin.call(sys::DeviceGetDescription { device, ..Default::default() })?;
             let arguments = sys::DeviceDescriptionKind { device_description, ..Default::default() };
             let kind = self.plugin.call(arguments)?;
-            text(kind.device_kind, kind.device_kind_size)
+            let id = sys::DeviceDescriptionId { device_description, ..Default::default() };
+            (text(kind.device_kind, kind.device_kind_size), self.plugin.call(id)?.id as usize)
         };
-        Ok(XlaDevice { client: self, handle: Object(device), kind: kind.leak() })
+        Ok(XlaDevice { client: self, handle: Object(device), kind: kind.leak(), id })
     }
 }

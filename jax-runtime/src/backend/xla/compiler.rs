@@ -4,8 +4,9 @@ use std::{panic, thread};
 
 use super::client::{Client, XlaDevice};
 use super::disk_cache::Entry;
+use super::in_flight::InFlight;
 use super::plugin::{Object, items};
-use super::sys;
+use super::sys::{self, Handle};
 use crate::error::{Result, error};
 use crate::{ErrorKind, config};
 
@@ -56,22 +57,50 @@ fn compile_text(client: &Client, text: &str, options: &[u8]) -> Result<Object> {
     }
 }
 
-fn serialize(client: &Client, loaded: Object) -> Result<Vec<u8>> {
-    let plugin = client.plugin;
+/// Calls `read` with a `PJRT_Executable` that is live for the call.
+pub(super) fn inspect<T>(
+    client: &Client,
+    loaded: Object,
+    read: impl FnOnce(Handle) -> Result<T>,
+) -> Result<T> {
     let arguments =
         sys::LoadedExecutableGetExecutable { loaded_executable: loaded.0, ..Default::default() };
-    // SAFETY: `loaded` is live. The view of it and the bytes are new, and each is freed once.
+    // SAFETY: `loaded` is live. The view of it is new, and is freed once.
     unsafe {
-        let executable = plugin.call(arguments)?.executable;
-        let made = plugin.call(sys::ExecutableSerialize { executable, ..Default::default() });
-        plugin.call(sys::ExecutableDestroy { executable, ..Default::default() }).ok();
-        let made = made?;
+        let executable = client.plugin.call(arguments)?.executable;
+        let outcome = read(executable);
+        client.plugin.call(sys::ExecutableDestroy { executable, ..Default::default() }).ok();
+        outcome
+    }
+}
+
+/// What the compiler made of a program, as an `HloModuleProtoWithConfig`.
+pub(super) fn optimized_module(client: &Client, loaded: Object) -> Result<Vec<u8>> {
+    let _work = InFlight::begin()?;
+    // SAFETY: the first call gives the size, and the second fills that many bytes.
+    inspect(client, loaded, |executable| unsafe {
+        let mut program = sys::Program::default();
+        let query =
+            |program| sys::ExecutableOptimizedProgram { executable, program, ..Default::default() };
+        client.plugin.call(query(&raw mut program))?;
+        let mut bytes = vec![0; program.code_size];
+        program.code = bytes.as_mut_ptr();
+        client.plugin.call(query(&raw mut program))?;
+        Ok(bytes)
+    })
+}
+
+fn serialize(client: &Client, loaded: Object) -> Result<Vec<u8>> {
+    // SAFETY: the bytes are new, and are freed once.
+    inspect(client, loaded, |executable| unsafe {
+        let made =
+            client.plugin.call(sys::ExecutableSerialize { executable, ..Default::default() })?;
         let bytes = items(made.serialized_bytes, made.serialized_bytes_size).to_vec();
         if let Some(free) = made.serialized_executable_deleter {
             free(made.serialized_executable);
         }
         Ok(bytes)
-    }
+    })
 }
 
 fn deserialize(client: &Client, bytes: &[u8]) -> Result<Object> {

@@ -1,6 +1,5 @@
 //! Compiles graphs, and starts the programs.
 
-use std::any::Any;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,7 +14,7 @@ use super::in_flight::InFlight;
 use super::options::compile_options;
 use super::plugin::{Event, Object};
 use super::sys::{self, Handle};
-use crate::backend::stablehlo::{self, Hardware};
+use crate::backend::stablehlo::{self, Hardware, Partitioning};
 use crate::backend::{Buffer, Buffers, Executable, MemoryUse};
 use crate::error::{Result, error};
 use crate::ir::{Graph, HostCall, Op};
@@ -23,10 +22,10 @@ use crate::{ArrayType, config};
 
 pub(super) struct XlaExecutable {
     device: XlaDevice,
-    handle: Object,
+    pub handle: Object,
     donatable: Box<[bool]>,
     outputs: usize,
-    host_calls: HostCalls,
+    pub host_calls: HostCalls,
     has_run: AtomicBool,
 }
 
@@ -34,6 +33,7 @@ struct Target<'a> {
     client: &'a Client,
     host_calls: &'a mut HostCalls,
     hardware: Hardware,
+    partitioning: Option<&'a Partitioning>,
 }
 
 impl<'a> Target<'a> {
@@ -43,7 +43,7 @@ impl<'a> Target<'a> {
         let full_precision = config::FULL_PRECISION.get() || is_sensitive;
         let hardware =
             if client.is_cpu { Hardware::Cpu } else { Hardware::Accelerator { full_precision } };
-        Self { client, host_calls, hardware }
+        Self { client, host_calls, hardware, partitioning: None }
     }
 }
 
@@ -62,16 +62,31 @@ impl stablehlo::Target for Target<'_> {
     fn hardware(&self) -> Hardware {
         self.hardware
     }
+
+    fn partitioning(&self) -> Option<&Partitioning> {
+        self.partitioning
+    }
 }
 
 impl XlaExecutable {
     pub fn compile(device: XlaDevice, graph: &Graph, donatable: &[bool]) -> Result<Self> {
+        Self::with(device, graph, donatable, None, &compile_options(device.client.is_cpu))
+    }
+
+    /// Compiles for devices like `device`. A partitioned program is for `group` to start.
+    pub fn with(
+        device: XlaDevice,
+        graph: &Graph,
+        donatable: &[bool],
+        partitioning: Option<&Partitioning>,
+        options: &[u8],
+    ) -> Result<Self> {
         let _work = InFlight::begin()?;
         let (client, mut host_calls) = (device.client, HostCalls::default());
-        let mut target = Target::new(client, graph, &mut host_calls);
+        let mut target = Target { partitioning, ..Target::new(client, graph, &mut host_calls) };
         let handle = on_large_stack(|| {
             let text = stablehlo::write(graph, donatable, &mut target)?;
-            compiler::compile(&device, &text, &compile_options(client.is_cpu))
+            compiler::compile(&device, &text, options)
         })?;
         let outputs = graph.outputs().len();
         Ok(Self {
@@ -84,14 +99,18 @@ impl XlaExecutable {
         })
     }
 
+    pub fn begin_run(&self) -> Result<InFlight> {
+        Ok(InFlight::begin()?.first_run(!self.has_run.swap(true, Ordering::Relaxed)))
+    }
+
     /// Starts the program, and returns its results and the event of its end.
     fn launch(&self, arguments: &Buffers) -> Result<(Buffers, Event)> {
         let mut inputs = SmallVec::<[Handle; 8]>::new();
         let mut kept = SmallVec::<[i64; 8]>::new();
         for (index, argument) in arguments.iter().enumerate() {
-            let (buffer, is_shared) = self.own_buffer(argument)?;
+            let (buffer, may_overwrite) = XlaBuffer::on(&self.device, argument)?;
             inputs.push(buffer.handle.0);
-            if (is_shared || buffer.is_borrowed) && self.donatable.get(index) == Some(&true) {
+            if !may_overwrite && self.donatable.get(index) == Some(&true) {
                 kept.push(index as i64);
             }
         }
@@ -123,22 +142,11 @@ impl XlaExecutable {
             Ok((outputs.iter().map(own).collect(), Event::new(plugin, end)))
         }
     }
-
-    /// The buffer behind an argument, and whether another handle to it exists.
-    fn own_buffer<'a>(&self, argument: &'a Buffer) -> Result<(&'a XlaBuffer, bool)> {
-        if let Buffer::Device(shared) = argument
-            && let Some(buffer) = (&**shared as &dyn Any).downcast_ref::<XlaBuffer>()
-            && buffer.device.0 == self.device.handle.0
-        {
-            return Ok((buffer, Arc::strong_count(shared) > 1));
-        }
-        Err(error!(Device, "an argument is not on the program's device"))
-    }
 }
 
 impl Executable for XlaExecutable {
     fn run(&self, arguments: Buffers) -> Result<Buffers> {
-        let work = InFlight::begin()?.first_run(!self.has_run.swap(true, Ordering::Relaxed));
+        let work = self.begin_run()?;
         if self.host_calls.is_empty() {
             let (results, end) = self.launch(&arguments)?;
             end.hold(work)?;
@@ -152,7 +160,7 @@ impl Executable for XlaExecutable {
     }
 
     fn memory(&self) -> Result<MemoryUse> {
-        super::memory::of_program(self.device.client.plugin, &self.handle)
+        super::memory::of_program(self.device.client, self.handle)
     }
 }
 

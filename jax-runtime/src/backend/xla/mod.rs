@@ -6,28 +6,33 @@
 #![allow(unsafe_code, reason = "these are the bindings to a C API")]
 
 mod buffer;
+mod chosen_layouts;
 mod client;
 mod compiler;
+mod deferred;
 mod disk_cache;
 mod driver;
 mod executable;
 mod ffi;
+mod group;
 mod host_call;
 mod in_flight;
 mod memory;
 mod options;
 mod plugin;
+mod protobuf;
 mod subnormals;
 mod sys;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::buffer::XlaBuffer;
 use self::client::XlaDevice;
 use self::executable::XlaExecutable;
+pub(crate) use self::group::join;
 use super::{Backend, Buffer, Executable, HostBuffer};
 use crate::ArrayType;
 use crate::error::{Result, error};
@@ -46,6 +51,10 @@ pub(crate) fn open(platform: &str, library: &Path) -> Result<Vec<Box<dyn Backend
         error!(Device, "cannot start the {platform} plugin {library}: {cause}\n{HOW_TO_INSTALL}")
     })?;
     Ok(devices.into_iter().map(|device| Box::new(device) as _).collect())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Backend for XlaDevice {

@@ -3,6 +3,8 @@
 use std::env;
 use std::ffi::c_int;
 
+use super::client::XlaDevice;
+use super::protobuf::{nested, number};
 use super::sys;
 use crate::error::{Result, error};
 
@@ -23,13 +25,12 @@ impl ClientOptions {
         match platform {
             "xla-cpu" => {
                 options.device_limit = cpu_device_count()?;
+                // The plugin may have only one thread for each device, and a program on all of them
+                // can block all of those. A hidden device adds one for the work that it waits for.
+                let count = options.device_limit + 1;
                 // The plugin logs any count that it is given, so a small one only hides devices.
-                if options.device_limit > DEFAULT_CPU_DEVICES {
-                    options.set(
-                        "cpu_device_count",
-                        sys::NAMED_VALUE_INT64,
-                        options.device_limit as i64,
-                    );
+                if count > DEFAULT_CPU_DEVICES {
+                    options.set("cpu_device_count", sys::NAMED_VALUE_INT64, count as i64);
                 }
             }
             "cuda" | "rocm" => options.set("preallocate", sys::NAMED_VALUE_BOOL, 0),
@@ -66,7 +67,22 @@ fn cpu_device_count() -> Result<usize> {
 pub(super) fn compile_options(is_cpu: bool) -> Vec<u8> {
     let (replicas, partitions) = (number(4, 1), number(5, 1));
     let (build_options, portable) = (nested(3, &[replicas, partitions].concat()), number(4, 1));
-    let mut options = [build_options, portable].concat();
+    [build_options, portable, flags(is_cpu)].concat()
+}
+
+/// The same for a program with one partition on each of `devices`, made by Shardy. It lays out
+/// the results as it likes if they are `open`.
+pub(super) fn partitioned_options(devices: &[XlaDevice], open: bool) -> Vec<u8> {
+    let (replicas, partitions) = (number(4, 1), number(5, devices.len()));
+    let (spmd, shardy, open_results) = (number(6, 1), number(19, 1), number(12, open.into()));
+    let ids = devices.iter().flat_map(|device| nested(3, &number(1, device.id))).collect();
+    let assignment = nested(9, &[number(1, 1), number(2, devices.len()), ids].concat());
+    let build_options = [replicas, partitions, spmd, assignment, open_results, shardy].concat();
+    [nested(3, &build_options), flags(devices[0].client.is_cpu)].concat()
+}
+
+fn flags(is_cpu: bool) -> Vec<u8> {
+    let mut options = Vec::new();
     if is_cpu {
         // The fast maximum and minimum drop NaN.
         options.extend(flag("xla_cpu_enable_fast_min_max", &number(2, 0)));
@@ -79,19 +95,4 @@ pub(super) fn compile_options(is_cpu: bool) -> Vec<u8> {
 /// An entry of `env_option_overrides`, whose value is an `xla.OptionOverrideProto`.
 fn flag(name: &str, value: &[u8]) -> Vec<u8> {
     nested(7, &[nested(1, name.as_bytes()), nested(2, value)].concat())
-}
-
-fn number(field: u8, value: usize) -> Vec<u8> {
-    [vec![field << 3], varint(value)].concat()
-}
-
-fn nested(field: u8, bytes: &[u8]) -> Vec<u8> {
-    [&[field << 3 | 2], &varint(bytes.len())[..], bytes].concat()
-}
-
-fn varint(value: usize) -> Vec<u8> {
-    match value {
-        0..0x80 => vec![value as u8],
-        _ => [vec![value as u8 | 0x80], varint(value >> 7)].concat(),
-    }
 }

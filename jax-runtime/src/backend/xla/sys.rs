@@ -137,6 +137,7 @@ structs! {
         done_with_host_buffer: Handle, buffer: Handle,
     }
 
+    DeviceDescriptionId "PJRT_DeviceDescription_Id" at 23 { device_description: Handle, id: c_int }
     DeviceDescriptionKind "PJRT_DeviceDescription_Kind" at 26 {
         device_description: Handle, device_kind: *const u8, device_kind_size: usize,
     }
@@ -145,6 +146,9 @@ structs! {
     }
 
     ExecutableDestroy "PJRT_Executable_Destroy" at 40 { executable: Handle }
+    ExecutableOptimizedProgram "PJRT_Executable_OptimizedProgram" at 48 {
+        executable: Handle, program: *mut Program,
+    }
     ExecutableSerialize "PJRT_Executable_Serialize" at 49 {
         executable: Handle, serialized_bytes: *const u8, serialized_bytes_size: usize,
         serialized_executable: Handle,
