@@ -5,7 +5,9 @@ mod programs;
 
 use jax::prelude::*;
 use jax::{ErrorKind, with_default_device};
-use jax_workspace::{assert_arrays_close, assert_close, engine};
+use jax_workspace::{assert_arrays_close, assert_close, engine, in_child, printed_by};
+
+use crate::allocations::peak_bytes;
 
 /// Lengths on each side of every vector and block width.
 const WIDTHS: [usize; 19] = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65, 127, 128, 129];
@@ -146,7 +148,13 @@ fn a_batched_loop_gives_each_lane_its_own_result() {
 }
 
 #[jit]
-fn add_products(mut total: Array, rows: &Array) -> Array {
+fn add_products(mut total: Array, rows: &Array, is_indexed: bool) -> Array {
+    if is_indexed {
+        for i in 0..rows.shape()[0] {
+            total = total + lax::dot_general(rows[i], rows[i], (&[0], &[0]), (&[], &[]));
+        }
+        return total;
+    }
     for row in rows {
         total = total + lax::dot_general(row, row, (&[0], &[0]), (&[], &[]));
     }
@@ -162,8 +170,126 @@ fn products_accumulate_in_a_loop_without_changing_its_argument() {
     on_engine(|| {
         let start = || matrix(20, 20, |i, _| i as f32);
         let (kept, rows) = (start(), matrix(12, 20, element).reshape([4, 3, 20]));
-        assert_arrays_close(&add_products(kept.clone(), &rows), &expected, 0.0);
-        assert_arrays_close(&add_products(start(), &rows), &expected, 0.0);
+        for is_indexed in [false, true] {
+            assert_arrays_close(&add_products(kept.clone(), &rows, is_indexed), &expected, 0.0);
+            assert_arrays_close(&add_products(start(), &rows, is_indexed), &expected, 0.0);
+        }
         assert_arrays_close(&kept, &start(), 0.0);
     });
+}
+
+#[jit]
+fn powers(start: &Array, weights: &Array, is_transposed: bool, is_left: bool) -> Array {
+    let mut x = start.clone();
+    for _ in 0..40 {
+        let factor = if is_transposed { jnp::transpose(-weights) } else { -weights };
+        x = if is_left { factor.matmul(x) } else { x.matmul(factor) };
+    }
+    x
+}
+
+/// The shapes make the invariant matrix stay as it is, be transposed, or be cut into panels.
+#[test]
+fn an_invariant_matrix_gives_the_same_products_in_any_layout() {
+    on_engine(|| {
+        for (side, rows, dtype) in
+            [(25, 1, DType::F32), (50, 8, DType::BF16), (256, 30, DType::F32)]
+        {
+            // Multiplying by it moves each element one place along.
+            let shift = matrix(side, side, |i, j| f32::from((i + 1) % side == j)).astype(dtype);
+            for (is_transposed, is_left) in
+                [(false, false), (false, true), (true, false), (true, true)]
+            {
+                let moved = |distance| {
+                    let x =
+                        matrix(rows, side, |i, j| ((j + distance) % side * 7 + i) as f32 % 99.0);
+                    if is_left { jnp::transpose(x) } else { x }.astype(dtype)
+                };
+                let distance = if is_transposed == is_left { 40 * side - 40 } else { 40 };
+                let result = powers(&moved(0), &shift, is_transposed, is_left);
+                assert_arrays_close(&result, &moved(distance), 0.0);
+            }
+        }
+    });
+}
+
+/// The gradient of a linear recurrence, whose products with `xs` and whose sums leave the loops.
+#[test]
+fn a_recurrence_has_the_gradient_of_its_steps_written_out() {
+    let step = |(w, u): &(Array, Array), h: Array, x: Array| {
+        let projected = x.matmul(u) + jnp::transpose(u.matmul(jnp::transpose(&x)));
+        lax::rev(h.matmul(w) + projected, &[0])
+    };
+    let small =
+        |rows, columns| matrix(rows, columns, |i, j| ((i * 5 + j * 3) % 7) as f32 / 32.0 - 0.1);
+    on_engine(|| {
+        let weights = (small(20, 20), small(20, 20) + 0.05);
+        for row in [&[20][..], &[3, 20]] {
+            let xs = small(5, row.iter().product()).reshape(&[&[5], row].concat()[..]);
+            let looped = grad_at(&weights, |weights| {
+                lax::scan(xs.get(0), &xs, |h, x| (step(weights, h, x), ())).0.sin().sum(..)
+            });
+            let written_out = grad_at(&weights, |weights| {
+                (0..5).fold(xs.get(0), |h, i| step(weights, h, xs.get(i))).sin().sum(..)
+            });
+            assert_arrays_close(&looped.0, &written_out.0, 1e-5);
+            assert_arrays_close(&looped.1, &written_out.1, 1e-5);
+        }
+    });
+}
+
+#[jit]
+fn endless_if_entered(steps: &Array, limit: &Array) -> Array {
+    lax::fori_loop(0, steps, Array::from(0), |_, total| {
+        total + lax::while_loop(Array::from(0), |n| lax::lt(n % 2, limit), |n| n + 1)
+    })
+}
+
+#[test]
+fn a_loop_that_runs_no_steps_starts_no_inner_loop() {
+    on_engine(|| {
+        assert_close(&endless_if_entered(&array![0].get(0), &array![2].get(0)), &[0.0], 0.0);
+        assert_close(&endless_if_entered(&array![3].get(0), &array![1].get(0)), &[3.0], 0.0);
+    });
+}
+
+/// JAX 0.12 gives these values.
+#[test]
+fn the_padding_of_a_convolution_is_multiplied_by_an_infinite_weight() {
+    on_engine(|| {
+        let kernel = array![[[f32::INFINITY, 1.0, 1.0]]];
+        let same = lax::Conv::new().padding(lax::Padding::Same);
+        let result = lax::conv_general_dilated(jnp::ones([1, 1, 3]), kernel, &same);
+        assert_close(&result, &[f64::NAN, f64::INFINITY, f64::INFINITY], 0.0);
+    });
+}
+
+#[jit]
+fn accelerations(position: &Array, mass: &Array) -> Array {
+    let offset = position[NewAxis] - position[(.., NewAxis)];
+    let inverse = lax::rsqrt((offset * offset).sum(-1) + 0.01);
+    (offset * (mass * inverse * inverse * inverse)[(.., .., NewAxis)]).sum(1)
+}
+
+#[jit]
+fn kmeans_step(points: &Array, centres: &Array) -> Array {
+    let nearest = (points[(.., NewAxis)] - centres[NewAxis]).powi(2).sum(-1).argmin(-1);
+    let counts = jnp::zeros(centres.shape()[0]).at[nearest].add(1.0);
+    jnp::zeros_like(centres).at[nearest].add(points) / counts.maximum(1.0)[(.., NewAxis)]
+}
+
+/// Their pairs would take 50 and 200 MB. A new process has no freed buffers to hide the workspace.
+#[test]
+fn work_on_all_pairs_needs_under_two_megabytes() {
+    let mut child = in_child(|| {
+        on_engine(|| {
+            let data = |rows, columns| matrix(rows, columns, |i, j| (i * 31 + j) as f32 % 17.0);
+            let (position, mass) = (data(2048, 3), data(2048, 1).reshape(-1));
+            let (points, centres) = (data(50_000, 16), data(64, 16));
+            let (bodies, _kept) = peak_bytes(|| accelerations(&position, &mass));
+            let (clusters, _) = peak_bytes(|| kmeans_step(&points, &centres));
+            assert!(bodies.max(clusters) < 2_000_000, "{bodies} and {clusters} bytes");
+        });
+    });
+    printed_by(child.env("JAX_NUM_THREADS", "2"));
 }

@@ -71,6 +71,19 @@ impl Matmul {
         })
     }
 
+    /// About how many cycles the products would take on one thread.
+    pub fn cycles(element: ElementType, layout: &MatmulLayout) -> usize {
+        let (product, _, tiling) = Pass::choose(element, &Product::new(element.size(), layout));
+        tiling.cycles(&product)
+    }
+
+    /// The columns in each panel, if the products would begin by copying `rhs` into panels.
+    pub fn panel_width(element: ElementType, layout: &MatmulLayout) -> Option<usize> {
+        let (product, swapped, tiling) =
+            Pass::choose(element, &Product::new(element.size(), layout));
+        (!swapped && tiling.packs_rhs(&product)).then_some(tiling.columns)
+    }
+
     /// The bytes of scratch that [`run`](Self::run) needs.
     pub fn scratch_bytes(&self) -> usize {
         match &self.0 {

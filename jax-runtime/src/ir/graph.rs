@@ -92,6 +92,11 @@ impl Graph {
         Ok(b.finish(outputs))
     }
 
+    /// The same equations, with other values as the outputs.
+    pub fn with_outputs(&self, outputs: Vec<Value>) -> Self {
+        Self { outputs, ..self.clone() }
+    }
+
     pub fn has_effects(&self) -> bool {
         self.has_effects
     }

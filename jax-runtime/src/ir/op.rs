@@ -10,7 +10,7 @@ use super::{
 };
 use crate::dtype::Scalar;
 use crate::error::Result;
-use crate::shape::{Dims, concatenated, other_axes};
+use crate::shape::{Dims, concatenated, other_axes, picked};
 use crate::{ArrayType, DType};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -194,6 +194,15 @@ impl Dot {
     /// The axes of operand `side` that are neither contracted nor batched.
     pub fn free_axes(&self, side: usize, rank: usize) -> Dims {
         other_axes(rank, &concatenated(&[&self.contracting[side], &self.batch[side]]))
+    }
+
+    /// The transposition and then the reshape that make operand `side` a batch of matrices whose
+    /// rows are summed.
+    pub fn as_matrices(&self, side: usize, shape: &[usize]) -> (Dims, Dims) {
+        let (batch, summed) = (&self.batch[side], &self.contracting[side]);
+        let free = self.free_axes(side, shape.len());
+        let matrix = [&free, summed].map(|axes| picked(shape, axes).iter().product());
+        (concatenated(&[batch, &free, summed]), concatenated(&[&picked(shape, batch), &matrix]))
     }
 }
 

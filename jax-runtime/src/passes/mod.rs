@@ -19,7 +19,7 @@ pub(crate) use assertions::Assertions;
 pub(crate) use complex::{unary_by_parts, without_complex};
 pub(crate) use dead_code::{prune, remove_dead_code, used_inputs, without_effects};
 pub(crate) use effects::Threading;
-use simplify::simplify;
+pub(crate) use simplify::simplify;
 pub(crate) use unroll::emit_unrolled;
 
 use crate::config::DEBUG_NANS;

@@ -13,6 +13,7 @@ use jax_workspace::{assert_arrays_close, engine, xla_under_test};
 const DTYPES: [DType; 16] =
     [F32, F32, F32, I32, I32, F64, F16, BF16, I8, I16, I64, U8, U16, U32, U64, U32];
 const SHORT: [usize; 20] = [0, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 32, 33, 64, 128, 129];
+const MEDIUM: [usize; 10] = [1, 2, 5, 12, 20, 40, 70, 140, 300, 3000];
 const LONG: [usize; 11] = [1, 2, 3, 10, 16, 33, 64, 130, 257, 1000, 2048];
 /// No float is larger, and no array has so many elements that their sum is inexact.
 const LARGEST: f64 = 50.0;
@@ -66,13 +67,15 @@ impl Program {
         for _ in 0..1 + self.random.below(most_steps) {
             let x =
                 if self.random.one_in(2) { self.recent() } else { self.random.pick(&self.values) };
-            let results = match self.random.below(13) {
+            let results = match self.random.below(16) {
                 _ if x.size() > MOST_ELEMENTS / 3 && self.random.one_in(2) => vec![],
                 0..=3 => vec![self.elementwise(&x)],
                 _ if x.ndim() == 0 => vec![],
                 4..=6 => vec![self.layout(&x)],
                 7..=9 if x.size() > 0 => self.reduction(&x),
                 10 | 11 if x.size() > 0 => vec![self.library(&x)],
+                12 | 13 if x.size() > 0 => vec![self.stencil(&x)],
+                14 if x.size() > 0 => self.row_update(&x),
                 _ if self.depth < 2 => self.control(&x),
                 _ => vec![],
             };
@@ -166,6 +169,37 @@ impl Program {
         }
     }
 
+    /// Shifted copies of `x` with their edges wrapped or filled, added up and left lazy.
+    fn stencil(&mut self, x: &Array) -> Array {
+        let (x, mut total) = (summable(x), summable(&self.like(x)));
+        for _ in 0..1 + self.random.below(3) {
+            let axis = self.random.below(x.ndim());
+            let length = x.shape()[axis] as isize;
+            let shift = self.random.pick(&[1, -1, 2.min(length), length / 2]);
+            let mut padding = vec![(0, 0, 0); x.ndim()];
+            padding[axis] = (shift, -shift, 0);
+            total += match self.random.one_in(2) {
+                true => jnp::roll(&x, shift as i32, axis),
+                false => lax::pad(&x, self.fitting(x.dtype(), &[]), &padding),
+            };
+        }
+        settle(&total, x.dtype())
+    }
+
+    /// A row at a run-time index, which may be out of bounds, and `x` with another one changed.
+    fn row_update(&mut self, x: &Array) -> Vec<Array> {
+        let [from, to] = [(); 2].map(|()| self.fitting(I32, &[]) % (x.shape()[0] as i32 + 2));
+        let mode = self.random.pick(&[jnp::Mode::Clip, jnp::Mode::Fill]);
+        let row = x.at(from).fill_value(0).mode(mode).get();
+        let source = if self.random.one_in(3) { row.clone() } else { self.like(&row) };
+        let (place, update) = (x.at(to).mode(mode), self.elementwise(&source).astype(x.dtype()));
+        let updated = match self.random.below(3) {
+            0 => settle(&place.add(update), x.dtype()),
+            _ => place.set(update),
+        };
+        vec![settle(&row, x.dtype()), updated]
+    }
+
     /// A reduction, and its operand with the result taken from it.
     fn reduction(&mut self, x: &Array) -> Vec<Array> {
         let (rank, random) = (x.ndim(), &mut self.random);
@@ -213,8 +247,11 @@ impl Program {
     /// The body of a loop or a branch, with results that may be its arguments in any order.
     fn body(&self, seed: usize, arguments: &[Array], results: &[Array]) -> Vec<Array> {
         let mut random = Random(seed as u64);
-        let values = [&[random.pick(&self.values)], arguments].concat();
-        let mut body = Self { random, values, depth: self.depth + 1 }.grow(6);
+        let values = vec![random.pick(&self.values), random.pick(&self.values)];
+        // What comes before the arguments is the same in every step.
+        let mut body = Self { random, values, depth: self.depth + 1 }.grow(3);
+        body.values.extend_from_slice(arguments);
+        let mut body = body.grow(6);
         results.iter().map(|result| body.like(result)).collect()
     }
 
@@ -297,7 +334,12 @@ fn compare(programs: u64, lengths: &[usize], sizes: Range<usize>) {
 
 #[test]
 fn small_programs_agree_with_xla() {
-    compare(50, &SHORT, 0..5000);
+    compare(40, &SHORT, 0..5000);
+}
+
+#[test]
+fn programs_with_seams_and_windows_agree_with_xla() {
+    compare(24, &MEDIUM, 2000..20_000);
 }
 
 #[test]

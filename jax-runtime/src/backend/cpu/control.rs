@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use jax_kernels::{ElementType, Level};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batched_loop::BatchedLoop;
 use super::lazy::Lazy;
@@ -94,10 +94,19 @@ impl Lowering<'_> {
     ) -> Result<(Vec<Start>, Vec<Start>, Lazies)> {
         let mut is_carry = vec![false; operands.len()];
         carried.iter().flatten().for_each(|&input| is_carry[input] = true);
-        // What is only read comes first, so that it may read a carry's old buffer.
-        let read: Vec<_> = (operands.iter().zip(is_carry))
-            .map(|(x, is_carry)| (!is_carry).then(|| self.contiguous(x.clone())))
-            .collect();
+        // What is only read comes first, so that it may read a carry's old buffer. A part of that
+        // buffer is copied, since the call would otherwise need a copy of all of it.
+        let updated: FxHashSet<_> =
+            pairs(carried).filter_map(|(_, input)| self.filled_buffer(&operands[input])).collect();
+        let read = (operands.iter().zip(is_carry)).map(|(x, is_carry)| {
+            let is_part = self.filled_buffer(x).is_none()
+                && x.view().is_some_and(|view| updated.contains(&self.base_of(view.buffer)));
+            (!is_carry).then(|| {
+                let x = if is_part { self.copy(x.clone()) } else { x.clone() };
+                self.contiguous(x)
+            })
+        });
+        let read: Vec<_> = read.collect();
         let inputs: Vec<_> = (operands.iter().zip(read))
             .map(|(x, start)| start.unwrap_or_else(|| Start::of(self.updatable(x.clone()))))
             .collect();

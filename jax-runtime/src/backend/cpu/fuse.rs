@@ -91,7 +91,8 @@ fn cluster(schedule: &mut Schedule, join: Join) {
             .iter()
             .filter(|&&other| other != id)
             .for_each(|&other| clusters[other].is_pinned = true);
-        reads.iter().for_each(|&buffer| readers[buffer].push(id));
+        let bases = reads.iter().filter_map(|&buffer| schedule.buffers[buffer].base());
+        reads.iter().copied().chain(bases).for_each(|buffer| readers[buffer].push(id));
         writes.iter().for_each(|&buffer| writer[buffer] = Some(id));
     }
     clusters.sort_by_key(|cluster| cluster.position);

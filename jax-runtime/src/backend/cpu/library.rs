@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::lazy::{Lazy, all_of};
 use super::lower::{FEW_ELEMENTS, Lazies, Lowering, element_type};
+use super::patchwork::Patchwork;
 use super::routine::{Pointer, Task};
 use super::schedule::{Call, Start, row_major};
 use crate::ArrayType;
@@ -51,12 +52,10 @@ impl Lowering<'_> {
         let batch = &shape[..dot.batch[0].len()];
         let [lhs, rhs] = operands;
         let [(m, lhs), (n, mut rhs)] = [(0, lhs), (1, rhs)].map(|(side, x)| {
-            let free = dot.free_axes(side, x.shape().len());
-            let rows: usize = picked(x.shape(), &free).iter().product();
-            let order = concatenated(&[&dot.batch[side], &free, &dot.contracting[side]]);
+            let (order, shape) = dot.as_matrices(side, x.shape());
             let ordered = self.in_memory(x).transpose(&order);
-            let matrices = self.reshape(ordered, &concatenated(&[batch, &[rows, depth]]));
-            (rows, self.view(matrices))
+            let matrices = self.reshape(ordered, &shape);
+            (shape[batch.len()], self.view(matrices))
         });
         rhs.strides.swap(batch.len(), batch.len() + 1);
         let layout = kernels::MatmulLayout {
@@ -155,6 +154,9 @@ impl Lowering<'_> {
         shape: &[usize],
     ) -> Lazy {
         let x = operands.remove(0);
+        if Self::is_one_window(&operands, window) {
+            return self.read_window(x, operands.into_vec(), window).reshape(shape);
+        }
         let (element, operand_shape) = (x.element(), x.nest.extents.clone());
         let operand = self.view(x);
         let indices = self.indices(operands);
@@ -174,7 +176,14 @@ impl Lowering<'_> {
             && (2 * updates.size() > x.size() || x.size() <= FEW_ELEMENTS)
         {
             // Copying the rest costs less than putting the updates in memory first.
-            return self.replace(x, updates, &window);
+            let rest = |region: &[Span]| x.clone().slice(region);
+            return self.assemble(Patchwork::from(updates).surrounded(&window, x.shape(), rest));
+        }
+        if self.reads_memory_of(&updates, &x) {
+            // The operand can be updated in place only if nothing reads it meanwhile.
+            updates = self.in_own_memory(updates);
+        } else if updates.view().is_none() && Self::is_one_window(&operands, &scatter.window) {
+            return self.write_window([x, updates], operands.into_vec(), scatter);
         }
         let combine = match scatter.combiner {
             None => kernels::Combine::Set,
@@ -186,11 +195,6 @@ impl Lowering<'_> {
                 unreachable!("the graph is well typed")
             }
         };
-        let buffer_of = |x: &Lazy| x.view().map(|view| view.buffer);
-        if buffer_of(&updates).is_some() && buffer_of(&updates) == buffer_of(&x) {
-            // The operand can be updated in place only if the call does not read it.
-            updates = self.copy(updates);
-        }
         let (element, shape) = (x.element(), x.nest.extents.clone());
         let (updates, indices) = (self.view(updates), self.indices(operands));
         let task = indices.describe(&scatter.window, &shape, &row_major(&shape), |windows| {

@@ -34,7 +34,15 @@ pub(super) fn share(schedule: &mut Schedule, reuse: Reuse) -> Sharing {
     for (number, step) in steps.iter().enumerate() {
         let local = if let Step::Group(group) = step { &group.local[..] } else { &[] };
         for buffer in step.reads().into_iter().chain(step.writes()).filter(|b| !local.contains(b)) {
-            lifetimes[buffer].get_or_insert(Lifetime { first: number, last: number }).last = number;
+            let mut extend = |buffer: BufferId| {
+                lifetimes[buffer].get_or_insert(Lifetime { first: number, last: number }).last =
+                    number;
+            };
+            extend(buffer);
+            if let Home::Window { base, address } = buffers[buffer].home {
+                extend(base);
+                extend(address);
+            }
         }
     }
     let mut owner: Vec<_> = (0..buffers.len()).collect();
@@ -93,6 +101,7 @@ fn can_overwrite(nest: &Nest, sink: &Sink, source: BufferId, buffers: &[Buffer])
     let (from, to) = (&buffers[source], &buffers[sink.target.buffer]);
     let mut loads = nest.loads().filter(|load| load.buffer == source);
     sink.reduction.is_none()
+        && nest.loads().all(|load| buffers[load.buffer].base() != Some(source))
         && (to.length, from.length, from.bytes()) == (nest.points(), to.length, to.bytes())
         && loads
             .all(|load| (load.offset, &load.strides) == (sink.target.offset, &sink.target.strides))

@@ -2,24 +2,28 @@
 //!
 //! A graph passes through these stages, each linear in its size (`docs/engine.md` has the reasons):
 //!
-//! 1. `lower` turns it into a `schedule` of loop nests and calls. Values stay `lazy` expressions
-//!    until something needs them in memory; `library` and `control` make the calls.
-//! 2. `fuse` merges nests over the same points, and groups those that share their rows.
-//! 3. `tile` cuts each group into tiles, which are the tasks for threads.
-//! 4. `memory` gives each buffer its place.
-//! 5. `routine` compiles the nests into vector programs, and runs the result.
+//! 1. `hoist` moves invariant work out of loops.
+//! 2. `lower` turns it into a `schedule` of loop nests and calls. Values stay `lazy` expressions, or
+//!    a `patchwork` of them, until something needs them in memory; `library` and `control` make the
+//!    calls.
+//! 3. `fuse` merges nests over the same points, and groups those that share their rows.
+//! 4. `tile` cuts each group into tiles, which are the tasks for threads.
+//! 5. `memory` gives each buffer its place.
+//! 6. `routine` compiles the nests into vector programs, and runs the result.
 
 #![allow(unsafe_code, reason = "the executor runs kernels on raw memory")]
 
 mod batched_loop;
 mod control;
 mod fuse;
+mod hoist;
 mod lazy;
 mod library;
 mod lower;
 mod memory;
 #[cfg(feature = "cranelift")]
 mod native;
+mod patchwork;
 pub(crate) mod real_time;
 mod routine;
 mod schedule;
@@ -63,6 +67,8 @@ impl Backend for Cpu {
     }
 
     fn compile(&self, graph: &Graph, donatable: &[bool]) -> Result<Box<dyn Executable>> {
+        let hoisted = hoist::with_invariants_hoisted(graph)?;
+        let graph = hoisted.as_deref().unwrap_or(graph);
         let expanded = without_linalg(graph, Means::Kernels)?;
         let graph = expanded.as_deref().unwrap_or(graph);
         let real = crate::passes::without_complex(graph)?;

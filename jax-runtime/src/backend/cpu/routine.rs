@@ -26,6 +26,19 @@ pub(super) trait Task: Send + Sync + 'static {
     unsafe fn run(&self, inputs: &[Pointer], outputs: &[Pointer], scratch: Pointer) -> Result<()>;
 }
 
+/// The task of a call that only orders other steps.
+pub(super) struct Nothing;
+
+impl Task for Nothing {
+    fn scratch_bytes(&self) -> usize {
+        0
+    }
+
+    unsafe fn run(&self, _: &[Pointer], _: &[Pointer], _: Pointer) -> Result<()> {
+        Ok(())
+    }
+}
+
 /// Rounds a size up so that what follows it is aligned.
 pub(super) fn aligned(bytes: usize) -> usize {
     bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX)
@@ -53,10 +66,19 @@ struct Instruction {
     scratch_offset: usize,
 }
 
-/// An offset in bytes from the start of a home; for a temporary, of the arena.
 struct Place {
-    home: Home,
+    base: Base,
+    /// In bytes.
     offset: isize,
+}
+
+enum Base {
+    Arena,
+    Input(usize),
+    Output(usize),
+    Constant(usize),
+    /// The pointer that is stored at this offset in the arena.
+    Indirect(usize),
 }
 
 impl Routine {
@@ -76,10 +98,14 @@ impl Routine {
         let place = |start: &Start| {
             let owner = sharing.owner[start.buffer];
             let offset = start.offset * buffers[start.buffer].element.size() as isize;
-            Place {
-                home: buffers[owner].home,
-                offset: offset.wrapping_add_unsigned(packing.buffer_offsets[owner]),
-            }
+            let base = match buffers[owner].home {
+                Home::Input(input) => Base::Input(input),
+                Home::Output(output) => Base::Output(output),
+                Home::Constant(constant) => Base::Constant(constant),
+                Home::Temporary => Base::Arena,
+                Home::Window { address, .. } => Base::Indirect(packing.buffer_offsets[address]),
+            };
+            Place { base, offset: offset.wrapping_add_unsigned(packing.buffer_offsets[owner]) }
         };
         let instruction = |(call, &scratch_offset): (Option<Call>, _)| {
             let Call { task, inputs, outputs } = call?;
@@ -124,15 +150,17 @@ impl Routine {
             let pointers =
                 unsafe { std::slice::from_raw_parts_mut(workspace.cast(), places.len()) };
             for (pointer, place) in pointers.iter_mut().zip(places) {
-                let home = match place.home {
-                    Home::Temporary => arena,
-                    Home::Input(input) => inputs[input],
-                    Home::Output(output) => outputs[output],
-                    Home::Constant(constant) => {
+                let base = match place.base {
+                    Base::Arena => arena,
+                    Base::Input(input) => inputs[input],
+                    Base::Output(output) => outputs[output],
+                    Base::Constant(constant) => {
                         self.constants[constant].bytes().as_ptr().cast_mut()
                     }
+                    // SAFETY: the memory plan gave the pointer this aligned place in the arena.
+                    Base::Indirect(offset) => unsafe { *arena.add(offset).cast() },
                 };
-                *pointer = home.wrapping_offset(place.offset);
+                *pointer = base.wrapping_offset(place.offset);
             }
             let (read, written) = pointers.split_at(*count);
             // SAFETY: the memory plan keeps apart the buffers and scratch memory that are in use.

@@ -1,7 +1,7 @@
 //! The engine's form of a graph: steps in order, over flat buffers that have no address yet.
 //!
 //! Every step that writes a buffer comes before all that only read it. The nests that write one
-//! buffer write different elements; a call may then update it.
+//! buffer write different elements, unless a call on that buffer is between them.
 
 use jax_kernels::ElementType;
 use jax_kernels::vector::{Access, Nest, Sink, Strides};
@@ -38,6 +38,11 @@ pub(super) enum Home {
     Output(usize),
     Constant(usize),
     Temporary,
+    /// A part of `base` that starts at the pointer which `address` holds. Its length counts as zero.
+    Window {
+        base: BufferId,
+        address: BufferId,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -129,6 +134,11 @@ impl Schedule {
 }
 
 impl Buffer {
+    /// The buffer that this one is a window of.
+    pub fn base(&self) -> Option<BufferId> {
+        if let Home::Window { base, .. } = self.home { Some(base) } else { None }
+    }
+
     pub fn bytes(&self) -> usize {
         self.length.saturating_mul(self.element.size())
     }

@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::*;
 use crate::DType;
-use crate::ir::{Builder, Op, Reducer, Scan, UnaryOp, Value};
+use crate::ir::{Builder, Op, Padding, Reducer, Scan, Span, UnaryOp, Value};
 
 fn floats(shape: &[usize]) -> ArrayType {
     ArrayType::new(DType::F32, shape)
@@ -21,6 +21,10 @@ fn routine(graph: &Graph, donatable: &[bool]) -> Routine {
     Routine::compile(graph, Reuse::Donated(donatable), Level::Portable).unwrap()
 }
 
+fn bytes_for_each_thread(graph: &Graph, donatable: &[bool]) -> usize {
+    routine(graph, donatable).workspace_bytes() / jax_kernels::pool::threads()
+}
+
 #[test]
 fn a_fused_intermediate_is_never_stored() {
     const N: usize = 4096;
@@ -33,8 +37,51 @@ fn a_fused_intermediate_is_never_stored() {
         let shares = b.div(weights, totals);
         vec![b.reduce(Reducer::Max, shares, &[1])]
     });
-    let for_each_thread = routine(&pairwise, &[]).workspace_bytes() / jax_kernels::pool::threads();
-    assert!(for_each_thread < 100_000, "{for_each_thread} bytes");
+    assert!(bytes_for_each_thread(&pairwise, &[]) < 100_000);
+}
+
+#[test]
+fn shifted_copies_are_never_stored() {
+    const N: usize = 500;
+    let stencil = graph(&[floats(&[N, N])], |b, x| {
+        let parts = [(1, N - 1), (0, 1)]
+            .map(|(start, n)| b.slice_axis(x[0], 1, Span::contiguous(start, n)));
+        let rolled = b.emit(Op::Concatenate { axis: 1 }, &parts);
+        let padded = b.pad_axis(x[0], 0, Padding { low: 1, high: -1, interior: 0 }, 0.0);
+        let product = b.mul(rolled, padded);
+        vec![b.reduce(Reducer::Sum, product, &[1])]
+    });
+    assert!(bytes_for_each_thread(&stencil, &[]) < 20_000);
+}
+
+#[test]
+fn a_row_is_read_and_written_where_it_lies() {
+    let table = floats(&[10, 100_000]);
+    let update = graph(&[table.clone(), table, ArrayType::scalar(DType::I32)], |b, x| {
+        let row = b.row(x[1], x[2]);
+        let squared = b.mul(row, row);
+        vec![b.set_row(x[0], x[2], squared)]
+    });
+    assert!(bytes_for_each_thread(&update, &[true]) < 20_000);
+}
+
+#[test]
+fn a_loop_keeps_its_costly_invariants_and_not_its_large_cheap_ones() {
+    const N: usize = 4096;
+    let body = graph(&[floats(&[N]), floats(&[N])], |b, x| {
+        let weights = b.unary(UnaryOp::Exp, x[0]);
+        let [rows, columns] = [0, 1].map(|axis| b.repeat(weights, axis, N));
+        let (differences, state) = (b.sub(rows, columns), b.repeat(x[1], 0, N));
+        let products = b.mul(differences, state);
+        vec![b.reduce(Reducer::Sum, products, &[1])]
+    });
+    let scan = Op::Scan(Scan { body, constants: 1, carries: 1, length: 10, reverse: false });
+    let whole = graph(&[floats(&[N]), floats(&[N])], |b, x| vec![b.emit(scan, x)]);
+    let hoisted = hoist::with_invariants_hoisted(&whole).unwrap().unwrap();
+    let [first, last] = hoisted.equations() else { panic!("{hoisted}") };
+    assert_eq!(first.op, Op::Unary(UnaryOp::Exp));
+    assert!(!last.op.bodies()[0].contains(&|op| *op == first.op));
+    assert!(bytes_for_each_thread(&hoisted, &[]) < 100_000);
 }
 
 #[test]

@@ -63,7 +63,12 @@ impl Group {
             })
         };
         let is_large = all().any(|nest| nest.points() >= FEWEST_GROUPED_POINTS);
-        if rows < FEWEST_ROWS || !is_large || !later.loads().all(is_ready) {
+        // Fewer and longer rows make larger tiles, which only a result that stays in them repays.
+        let writes = step.writes();
+        let pays = all()
+            .all(|nest| nest.extents[0] == rows || nest.points() / rows <= TILE_ELEMENTS)
+            || later.loads().any(|load| writes.contains(&load.buffer));
+        if rows < FEWEST_ROWS || !is_large || !pays || !later.loads().all(is_ready) {
             return false;
         }
         if let Step::Nest(first) = step {

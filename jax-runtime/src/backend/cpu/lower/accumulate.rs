@@ -5,17 +5,25 @@ use rustc_hash::FxHashMap;
 
 use crate::DType;
 use crate::ir::{BinaryOp, Dot, Equation, Graph, Op, Value};
+use crate::shape::picked;
 
 #[derive(Clone, Copy)]
-pub(super) struct Accumulation<'a> {
+pub(in crate::backend::cpu) struct Accumulation<'a> {
     pub product: &'a Equation,
     pub dot: &'a Dot,
     /// An input of the graph, which only the sum uses.
     pub total: Value,
 }
 
+impl Accumulation<'_> {
+    /// The length of the product's sums.
+    pub fn depth(&self, graph: &Graph) -> usize {
+        picked(&graph.ty(self.product.inputs[0]).shape, &self.dot.contracting[0]).iter().product()
+    }
+}
+
 /// Each accumulation, under the value of its product and under that of its sum.
-pub(super) fn accumulations<'a>(
+pub(in crate::backend::cpu) fn accumulations<'a>(
     graph: &'a Graph,
     consumers: &[u32],
 ) -> FxHashMap<Value, Accumulation<'a>> {
@@ -26,9 +34,8 @@ pub(super) fn accumulations<'a>(
         match (&equation.op, &equation.inputs[..], &equation.outputs[..]) {
             (Op::Dot(dot), &[lhs, _], &[product]) => {
                 let (ty, factor) = (graph.ty(product), graph.ty(lhs));
-                let has_sums = dot.contracting[0].iter().any(|&axis| factor.shape[axis] > 1);
                 let is_empty = ty.size() == 0 || factor.size() == 0;
-                if matches!(ty.dtype, DType::F32 | DType::F64) && has_sums && !is_empty {
+                if matches!(ty.dtype, DType::F32 | DType::F64) && !is_empty {
                     products.insert(product, (equation, &**dot));
                 }
             }

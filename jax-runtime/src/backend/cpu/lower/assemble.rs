@@ -1,48 +1,60 @@
-//! Concatenation, padding and replacing a block: each part is computed straight into its place in the result.
+//! Padding, and storing a patchwork: each part is computed straight into its place.
 
-use super::{Lazies, Lowering};
-use crate::backend::cpu::lazy::{Lazy, all_of, narrow};
+use jax_kernels::vector::{Access, Sink};
+
+use super::{FEW_ELEMENTS, Lowering};
+use crate::backend::cpu::lazy::{Lazy, narrow};
+use crate::backend::cpu::patchwork::{Patch, Patchwork, around, lengths, slab};
 use crate::backend::cpu::schedule::{BufferId, whole};
 use crate::ir::{Padding, Span};
-use crate::shape::{Dims, inserted};
+use crate::shape::inserted;
+
+/// At most one element in this many is computed only to be overwritten.
+const GAP_SHARE: usize = 4;
 
 impl Lowering<'_> {
-    pub(super) fn concatenate(&mut self, parts: Lazies, axis: usize, shape: &[usize]) -> Lazy {
-        let element = parts[0].element();
-        let buffer = self.temporary(element, shape);
-        let mut spans = all_of(shape);
-        for part in parts {
-            spans[axis].length = part.shape()[axis];
-            self.store_part(part, buffer, shape, &spans);
-            spans[axis].start += spans[axis].length;
+    /// The array as one expression. It must not be empty.
+    pub(in crate::backend::cpu) fn assemble(&mut self, mut x: Patchwork) -> Lazy {
+        if x.patches.len() == 1 {
+            return x.patches.remove(0).lazy;
         }
-        Lazy::stored(element, shape, buffer)
+        let element = x.element();
+        let buffer = self.temporary(element, &x.shape);
+        let sizes = x.lazies().map(Lazy::size).enumerate();
+        let (largest, _) = sizes.max_by_key(|&(_, size)| size).expect("it is not empty");
+        if let Some((lazy, target)) = across_rows(&x.patches[largest], whole(buffer, &x.shape)) {
+            x.patches.remove(largest);
+            self.store(lazy, target, None);
+            self.settle(buffer, buffer);
+        }
+        for patch in x.patches {
+            let region = patch.region();
+            self.store_part(patch.lazy, buffer, &x.shape, &region);
+        }
+        Lazy::stored(element, &x.shape, buffer)
     }
 
     pub(super) fn pad(
         &mut self,
-        [x, value]: [Lazy; 2],
+        x: Patchwork,
+        value: Lazy,
         padding: &[Padding],
         shape: &[usize],
-    ) -> Lazy {
+    ) -> Patchwork {
         let placements =
-            (0..shape.len()).map(|axis| place(padding[axis], x.shape()[axis], shape[axis]));
+            (0..shape.len()).map(|axis| place(padding[axis], x.shape[axis], shape[axis]));
         let Some((kept, placed)): Option<(Vec<_>, Vec<_>)> = placements.collect() else {
-            return value.broadcast(shape, &[]);
+            return value.broadcast(shape, &[]).into();
         };
-        let (element, x) = (x.element(), x.slice(&kept));
-        if x.shape() == shape {
-            return x;
-        }
+        let (element, x) = (value.element(), x.slice(&kept));
         let value = if value.is_cheap() { value } else { self.in_memory(value) };
-        let buffer = self.temporary(element, shape);
+        let filling = |region: &[Span]| value.clone().broadcast(&lengths(region), &[]);
+        if placed.iter().all(|span| span.stride == 1) {
+            return x.surrounded(&placed, shape, filling);
+        }
+        let (x, buffer) = (self.assemble(x), self.temporary(element, shape));
         for region in around(&placed, shape) {
-            self.store_part(
-                value.clone().broadcast(&lengths(&region), &[]),
-                buffer,
-                shape,
-                &region,
-            );
+            self.store_part(filling(&region), buffer, shape, &region);
         }
         // Between neighbours on one axis is a gap, whose positions are one more axis of the nest.
         for (axis, span) in placed.iter().enumerate().filter(|(_, span)| span.stride > 1) {
@@ -56,23 +68,7 @@ impl Lowering<'_> {
             self.store(value.clone().broadcast(&extents, &[]), gaps, None);
         }
         self.store_part(x, buffer, shape, &placed);
-        Lazy::stored(element, shape, buffer)
-    }
-
-    /// `x` with `update` at `window`, in a new buffer.
-    pub(in crate::backend::cpu) fn replace(
-        &mut self,
-        x: Lazy,
-        update: Lazy,
-        window: &[Span],
-    ) -> Lazy {
-        let (element, shape) = (x.element(), x.shape());
-        let buffer = self.temporary(element, shape);
-        for region in around(window, shape) {
-            self.store_part(x.clone().slice(&region), buffer, shape, &region);
-        }
-        self.store_part(update, buffer, shape, window);
-        Lazy::stored(element, shape, buffer)
+        Lazy::stored(element, shape, buffer).into()
     }
 
     pub(super) fn store_part(
@@ -88,21 +84,28 @@ impl Lowering<'_> {
     }
 }
 
-/// The region that is `inside` before `axis`, `span` on it, and everything after it.
-fn slab(inside: &[Span], axis: usize, span: Span, shape: &[usize]) -> Vec<Span> {
-    [&inside[..axis], &[span], &all_of(&shape[axis + 1..])].concat()
-}
-
-/// The disjoint regions that lie before and after `inside` on each axis in turn.
-fn around(inside: &[Span], shape: &[usize]) -> impl Iterator<Item = Vec<Span>> {
-    inside.iter().enumerate().flat_map(move |(axis, span)| {
-        let after = Span::contiguous(span.limit(), shape[axis] - span.limit());
-        [Span::contiguous(0, span.start), after].map(|edge| slab(inside, axis, edge, shape))
-    })
-}
-
-fn lengths(spans: &[Span]) -> Dims {
-    spans.iter().map(|span| span.length).collect()
+/// A patch and its place in `target`, with its rows joined by also computing the short gaps between
+/// them. That fills whole blocks of lanes; the other patches then overwrite the gaps.
+fn across_rows(patch: &Patch, mut target: Access) -> Option<(Lazy, Access)> {
+    patch.lazy.operations().next()?;
+    narrow(&mut target, &patch.region());
+    let Lazy { mut nest, root } = patch.lazy.clone();
+    nest.sinks.push(Sink::new(root, target));
+    nest.collapse();
+    while let [.., rows, length] = nest.extents[..] {
+        let (axis, steps) = (nest.extents.len() - 2, &nest.sinks[0].target.strides);
+        let pitch = steps[axis] as usize;
+        let is_even = |access: &Access| {
+            access.strides[axis + 1].checked_mul(pitch as isize) == Some(access.strides[axis])
+        };
+        if pitch - length > pitch / GAP_SHARE || !nest.accesses().all(is_even) {
+            break;
+        }
+        nest.extents[axis + 1] += (rows - 1) * pitch;
+        nest.remove_axis(axis);
+    }
+    let target = nest.sinks.remove(0).target;
+    (nest.points() > patch.lazy.size().max(FEW_ELEMENTS)).then_some((Lazy { nest, root }, target))
 }
 
 /// The indices of one axis that padding keeps and where it puts them, unless it keeps none.

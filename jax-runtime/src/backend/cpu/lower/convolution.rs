@@ -152,7 +152,8 @@ impl Lowering<'_> {
         });
         let shape: Dims = lengths.collect();
         let zero = Lazy::leaf(x.element(), &[], TermKind::Constant(0));
-        let padded = self.pad([x, zero], &padding, &shape);
+        let padded = self.pad(x.into(), zero, &padding, &shape);
+        let padded = self.assemble(padded);
         self.in_memory(padded).transpose(&inverse(&order))
     }
 

@@ -7,9 +7,11 @@
 mod accumulate;
 mod assemble;
 mod convolution;
+mod dynamic;
 pub(super) mod names;
 mod reduce;
 mod relayout;
+mod seams;
 mod windows;
 
 use jax_kernels::vector::{Access, Reduction, Sink, TermId, TermKind};
@@ -19,12 +21,15 @@ use smallvec::{SmallVec, smallvec};
 use super::lazy::{Lazy, all_of};
 #[cfg(feature = "cranelift")]
 use super::native::NativeLoop;
+use super::patchwork::Patchwork;
+use super::routine::Nothing;
 use super::schedule::{BufferId, Call, Home, Origin, Output, Reuse, Schedule, Start, Step, whole};
 use crate::ArrayType;
 use crate::backend::HostBuffer;
 use crate::error::{Result, error};
 use crate::ir::{Equation, Graph, Op, Value};
-use accumulate::{Accumulation, accumulations};
+use accumulate::Accumulation;
+pub(super) use accumulate::accumulations;
 pub(super) use names::element_type;
 
 /// The most terms in a lazy expression. It bounds the work for each operation of the graph.
@@ -34,11 +39,18 @@ pub(super) const FEW_ELEMENTS: usize = 128;
 
 pub(super) type Lazies = SmallVec<[Lazy; 2]>;
 
+/// What is known of a value.
+#[derive(Clone)]
+enum Form {
+    Whole(Lazy),
+    Patched(Patchwork),
+}
+
 pub(super) struct Lowering<'a> {
     pub graph: &'a Graph,
     pub level: Level,
     schedule: Schedule,
-    values: Vec<Option<Lazy>>,
+    values: Vec<Option<Form>>,
     /// For each value, the equations and outputs that have yet to use it.
     consumers: Vec<u32>,
     /// For each buffer, the values that loaded it when they were defined.
@@ -58,9 +70,12 @@ pub(super) fn lower(graph: &Graph, reuse: Reuse, level: Level) -> Result<Schedul
         let ty = graph.ty(input);
         let element = element_type(ty.dtype)?;
         let buffer = lowering.schedule.add_buffer(element, ty.size(), Home::Input(number));
-        lowering.values[input.index()] = Some(Lazy::stored(element, &ty.shape, buffer));
+        lowering.values[input.index()] =
+            Some(Form::Whole(Lazy::stored(element, &ty.shape, buffer)));
     }
-    let sums = accumulations(graph, &lowering.consumers);
+    let mut sums = accumulations(graph, &lowering.consumers);
+    // A product with nothing to sum fuses instead.
+    sums.retain(|_, sum| sum.depth(graph) > 1);
     for equation in graph.equations() {
         let results = match (&equation.op, equation.outputs.first().and_then(|y| sums.get(y))) {
             (Op::Dot(_), Some(_)) => continue,
@@ -70,20 +85,27 @@ pub(super) fn lower(graph: &Graph, reuse: Reuse, level: Level) -> Result<Schedul
                 let shape = total.nest.extents.clone();
                 smallvec![lowering.dot(factors, dot, &shape, Some(total))]
             }
+            (_, None) if let Some(result) = lowering.with_seams(equation)? => {
+                let value = equation.outputs[0];
+                let form = lowering.form_of(result, lowering.consumers[value.index()]);
+                lowering.define(value, form);
+                continue;
+            }
             (_, None) => {
                 let operands = lowering.operands(&equation.inputs);
                 lowering.equation(equation, operands)?
             }
         };
         for (&value, result) in equation.outputs.iter().zip(results) {
-            lowering.define(value, result);
+            lowering.define(value, Form::Whole(result));
         }
     }
     lowering.outputs(reuse);
     Ok(lowering.schedule)
 }
 
-fn count_consumers(graph: &Graph) -> Vec<u32> {
+/// For each value, the equations and outputs that use it.
+pub(super) fn count_consumers(graph: &Graph) -> Vec<u32> {
     let mut counts = vec![0; graph.value_count()];
     let mut last_consumer = vec![usize::MAX; graph.value_count()];
     for (number, equation) in graph.equations().iter().enumerate() {
@@ -105,8 +127,31 @@ pub(super) fn exactly<const N: usize>(operands: Lazies) -> [Lazy; N] {
 impl Lowering<'_> {
     /// The expressions of one consumer's operands.
     fn operands(&mut self, inputs: &[Value]) -> Lazies {
-        let lazy = |input: &Value| self.values[input.index()].clone().expect("it is defined");
-        let operands = inputs.iter().map(lazy).collect();
+        let operands = self.peek(inputs);
+        self.release(inputs);
+        operands
+    }
+
+    fn peek(&mut self, values: &[Value]) -> Lazies {
+        values.iter().map(|&value| self.make_whole(value)).collect()
+    }
+
+    /// The value as one expression, which its later consumers get too.
+    fn make_whole(&mut self, value: Value) -> Lazy {
+        let lazy = match self.values[value.index()].take().expect("it is defined") {
+            Form::Whole(lazy) => lazy,
+            Form::Patched(patchwork) => {
+                let lazy = self.assemble(patchwork);
+                self.note_reader(value, &lazy);
+                lazy
+            }
+        };
+        self.values[value.index()] = Some(Form::Whole(lazy.clone()));
+        lazy
+    }
+
+    /// Counts off one consumer of each of its operands.
+    fn release(&mut self, inputs: &[Value]) {
         let mut distinct: SmallVec<[Value; 4]> = inputs.into();
         distinct.sort_unstable();
         distinct.dedup();
@@ -116,16 +161,28 @@ impl Lowering<'_> {
                 self.values[input] = None;
             }
         }
-        operands
     }
 
-    fn define(&mut self, value: Value, mut lazy: Lazy) {
-        if self.consumers[value.index()] > 1 && !lazy.is_cheap() {
-            lazy = self.in_memory(lazy);
+    fn define(&mut self, value: Value, form: Form) {
+        let form = match form {
+            Form::Whole(lazy) if self.consumers[value.index()] > 1 && !lazy.is_cheap() => {
+                Form::Whole(self.in_memory(lazy))
+            }
+            other => other,
+        };
+        match &form {
+            Form::Whole(lazy) => self.note_reader(value, lazy),
+            Form::Patched(x) => x.lazies().for_each(|lazy| self.note_reader(value, lazy)),
         }
+        self.values[value.index()] = Some(form);
+    }
+
+    fn note_reader(&mut self, value: Value, lazy: &Lazy) {
         self.lazy_readers.resize_with(self.schedule.buffers.len(), Vec::new);
-        lazy.nest.loads().for_each(|load| self.lazy_readers[load.buffer].push(value));
-        self.values[value.index()] = Some(lazy);
+        for load in lazy.nest.loads() {
+            let buffer = self.base_of(load.buffer);
+            self.lazy_readers[buffer].push(value);
+        }
     }
 
     fn equation(&mut self, equation: &Equation, operands: Lazies) -> Result<Lazies> {
@@ -212,8 +269,6 @@ impl Lowering<'_> {
             Op::Transpose(permutation) => only(operands).transpose(permutation),
             Op::Slice(spans) => only(operands).slice(spans),
             Op::Reverse(axes) => only(operands).reverse(axes),
-            Op::Pad(padding) => self.pad(exactly(operands), padding, &ty.shape),
-            Op::Concatenate { axis } => self.concatenate(operands, *axis, &ty.shape),
 
             Op::Reduce { reducer, axes } => {
                 self.reduce(only(operands), names::reduction(*reducer), axes)
@@ -235,13 +290,13 @@ impl Lowering<'_> {
             }
             Op::Gather(window) => self.gather(operands, window, &ty.shape),
             Op::Scatter(scatter) => self.scatter(operands, scatter),
-            _ => unreachable!("`equation` lowers {}", op.name()),
+            _ => unreachable!("another method lowers {}", op.name()),
         })
     }
 
     fn outputs(&mut self, reuse: Reuse) {
         for (number, &output) in self.graph.outputs().iter().enumerate() {
-            let lazy = self.values[output.index()].clone().expect("it is defined");
+            let lazy = self.make_whole(output);
             let bytes = lazy.size() * lazy.element().size();
             let filled = self.filled_buffer(&lazy);
             let origin = match filled.map(|buffer| self.schedule.buffers[buffer].home) {
@@ -260,7 +315,7 @@ impl Lowering<'_> {
     }
 
     /// The buffer, if the array is all of one in row-major order.
-    fn filled_buffer(&self, x: &Lazy) -> Option<BufferId> {
+    pub fn filled_buffer(&self, x: &Lazy) -> Option<BufferId> {
         let buffer = x.contiguous_view()?.buffer;
         (self.schedule.buffers[buffer].length == x.size()).then_some(buffer)
     }
@@ -293,9 +348,11 @@ impl Lowering<'_> {
 
     /// The same array as a plain view. An axis along which it repeats takes no memory.
     pub fn in_memory(&mut self, x: Lazy) -> Lazy {
-        if x.view().is_some() {
-            return x;
-        }
+        if x.view().is_some() { x } else { self.in_own_memory(x) }
+    }
+
+    /// As [`in_memory`](Self::in_memory), but a view is copied too.
+    pub fn in_own_memory(&mut self, x: Lazy) -> Lazy {
         let (shape, varying) = (x.nest.extents.clone(), x.varying_axes());
         let mut spans = all_of(&shape);
         for (_, span) in spans.iter_mut().enumerate().filter(|(axis, _)| varying >> axis & 1 == 0) {
@@ -340,10 +397,15 @@ impl Lowering<'_> {
     /// nothing reads the original later, so small values that would are computed first.
     pub fn updatable(&mut self, x: Lazy) -> BufferId {
         let readers = self.filled_buffer(&x).and_then(|buffer| self.lazy_readers.get_mut(buffer));
-        for reader in readers.map(std::mem::take).unwrap_or_default() {
-            let is_small = |lazy: &mut Lazy| 2 * lazy.size() <= x.size();
-            if let Some(lazy) = self.values[reader.index()].take_if(is_small) {
-                self.values[reader.index()] = Some(self.copy(lazy));
+        let mut readers = readers.map(std::mem::take).unwrap_or_default();
+        readers.dedup();
+        for reader in readers {
+            match &self.values[reader.index()] {
+                Some(Form::Whole(lazy)) if 2 * lazy.size() <= x.size() => {
+                    self.values[reader.index()] = Some(Form::Whole(self.copy(lazy.clone())));
+                }
+                Some(Form::Patched(_)) => drop(self.make_whole(reader)),
+                _ => {}
             }
         }
         self.store_new(x)
@@ -359,9 +421,8 @@ impl Lowering<'_> {
         if x.size() == 0 {
             return;
         }
-        let axes = x.shape().iter().enumerate().filter(|(_, length)| **length > 1);
-        let long_axes = axes.map(|(axis, _)| 1 << axis).sum();
-        let Lazy { mut nest, root } = self.without_repetition(x, long_axes);
+        let axes = long_axes(x.shape());
+        let Lazy { mut nest, root } = self.without_repetition(x, axes);
         nest.sinks.push(Sink { reduction, ..Sink::new(root, target) });
         for axis in (0..nest.extents.len()).rev() {
             if nest.extents[axis] == 1 {
@@ -375,6 +436,17 @@ impl Lowering<'_> {
     pub fn call(&mut self, call: Call) {
         self.schedule.steps.push(Step::Call(call));
     }
+
+    /// Keeps the steps that have written `earlier` before all that will use `later`.
+    fn settle(&mut self, earlier: BufferId, later: BufferId) {
+        let [inputs, outputs] = [earlier, later].map(|buffer| vec![Start::of(buffer)]);
+        self.call(Call { task: Box::new(Nothing), inputs, outputs });
+    }
+}
+
+/// The set of axes that are longer than one.
+fn long_axes(shape: &[usize]) -> u128 {
+    shape.iter().enumerate().filter(|(_, length)| **length > 1).map(|(axis, _)| 1 << axis).sum()
 }
 
 pub(super) fn zeros(ty: &ArrayType) -> Result<Lazy> {
