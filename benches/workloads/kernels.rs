@@ -5,9 +5,9 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use jax::prelude::*;
 
 use crate::inputs::{data, labels, scaled, seed};
-use crate::{Measurement, measure};
+use crate::{Measurement, Variant, measure};
 
-pub fn tiny_call() -> jax::Result<Measurement> {
+pub fn tiny_call(_: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(x: &Array, y: &Array) -> Array {
         x * y + 1.0
@@ -15,15 +15,15 @@ pub fn tiny_call() -> jax::Result<Measurement> {
     measure((data(1, &[8]), data(2, &[8])), |(x, y)| run(x, y))
 }
 
-pub fn gelu() -> jax::Result<Measurement> {
+pub fn gelu(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(x: &Array) -> Array {
         nn::gelu(x)
     }
-    measure(scaled(1, &[1 << 20], 4.0), run)
+    measure(scaled(1, &[scale << 20], 4.0), run)
 }
 
-pub fn black_scholes() -> jax::Result<Measurement> {
+pub fn black_scholes(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn call(spot: &Array, strike: &Array, years: &Array) -> Array {
         let (spot, strike, years) = (spot + 100.0, strike + 100.0, years + 1.5);
@@ -32,17 +32,17 @@ pub fn black_scholes() -> jax::Result<Measurement> {
         let cdf = |d: Array| 0.5 + 0.5 * lax::erf(d * FRAC_1_SQRT_2);
         spot * cdf(d1) - strike * (-0.02 * years).exp() * cdf(d1 - spread)
     }
-    let shape = &[1 << 20];
+    let shape = &[scale << 20];
     let inputs = (scaled(1, shape, 50.0), scaled(2, shape, 50.0), data(3, shape));
     measure(inputs, |(spot, strike, years)| call(spot, strike, years))
 }
 
-pub fn softmax() -> jax::Result<Measurement> {
+pub fn softmax(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(x: &Array) -> Array {
         nn::softmax(x, -1)
     }
-    measure(scaled(1, &[2048, 1000], 8.0), run)
+    measure(scaled(1, &[scale * 2048, 1000], 8.0), run)
 }
 
 #[traced]
@@ -51,32 +51,42 @@ pub fn layer_norm(x: &Array, gain: &Array, bias: &Array) -> Array {
     centred * lax::rsqrt((centred * centred).mean(Keep(-1)) + 1e-5) * gain + bias
 }
 
-pub fn layer_norm_grad() -> jax::Result<Measurement> {
+pub fn layer_norm_grad(Variant { scale, gradient }: Variant) -> jax::Result<Measurement> {
+    #[jit]
+    fn loss(x: &Array, gain: &Array, bias: &Array, weight: &Array) -> Array {
+        (layer_norm(x, gain, bias) * weight).sum(..)
+    }
+
     #[jit]
     fn run(x: &Array, gain: &Array, bias: &Array, weight: &Array) -> (Array, Array, Array) {
-        grad_at(&(x, gain, bias), |(x, gain, bias)| (layer_norm(x, gain, bias) * weight).sum(..))
+        grad_at(&(x, gain, bias), |(x, gain, bias)| loss(x, gain, bias, weight))
     }
-    let inputs = (data(1, &[2048, 768]), data(2, &[768]), data(3, &[768]), data(4, &[2048, 768]));
+    let shape = &[scale * 2048, 768];
+    let inputs = (data(1, shape), data(2, &[768]), data(3, &[768]), data(4, shape));
+    if !gradient {
+        return measure(inputs, |(x, gain, bias, weight)| loss(x, gain, bias, weight));
+    }
     measure(inputs, |(x, gain, bias, weight)| run(x, gain, bias, weight))
 }
 
-pub fn matmul() -> jax::Result<Measurement> {
+pub fn matmul(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(x: &Array, y: &Array) -> Array {
         x.matmul(y)
     }
-    measure((data(1, &[1024, 1024]), data(2, &[1024, 1024])), |(x, y)| run(x, y))
+    measure((data(1, &[scale * 1024, 1024]), data(2, &[1024, 1024])), |(x, y)| run(x, y))
 }
 
-pub fn small_matmuls() -> jax::Result<Measurement> {
+pub fn small_matmuls(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(xs: &Array, ys: &Array) -> Array {
         vmap_at((xs, ys), |(x, y)| x.matmul(y))
     }
-    measure((data(1, &[8192, 6, 6]), data(2, &[8192, 6, 6])), |(xs, ys)| run(xs, ys))
+    let shape = &[scale * 8192, 6, 6];
+    measure((data(1, shape), data(2, shape)), |(xs, ys)| run(xs, ys))
 }
 
-pub fn sort() -> jax::Result<Measurement> {
+pub fn sort(_: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(x: &Array) -> Array {
         x.sort(-1)
@@ -84,26 +94,28 @@ pub fn sort() -> jax::Result<Measurement> {
     measure(data(1, &[1 << 18]), run)
 }
 
-pub fn cumsum() -> jax::Result<Measurement> {
+pub fn cumsum(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(x: &Array) -> Array {
         x.cumsum(0)
     }
-    measure(data(1, &[1 << 20]), run)
+    measure(data(1, &[scale << 20]), run)
 }
 
-pub fn segment_sum() -> jax::Result<Measurement> {
+pub fn segment_sum(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(rows: &Array, ids: &Array) -> Array {
         jnp::zeros([4096, 16]).at[ids].add(rows)
     }
-    measure((data(1, &[1 << 17, 16]), labels(2, 1 << 17, 4096)), |(rows, ids)| run(rows, ids))
+    measure((data(1, &[scale << 17, 16]), labels(2, scale << 17, 4096)), |(rows, ids)| {
+        run(rows, ids)
+    })
 }
 
-pub fn random_normal() -> jax::Result<Measurement> {
+pub fn random_normal(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
-    fn run(seed: &Array) -> Array {
-        random::normal(random::key(seed), [1 << 20])
+    fn run(seed: &Array, count: usize) -> Array {
+        random::normal(random::key(seed), [count])
     }
-    measure(seed(), run)
+    measure(seed(), |seed| run(seed, scale << 20))
 }

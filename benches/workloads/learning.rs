@@ -5,7 +5,7 @@ use jax::prelude::*;
 
 use crate::inputs::{Layer, data, dense_layers, labels, scaled};
 use crate::kernels::layer_norm;
-use crate::{Measurement, measure};
+use crate::{Measurement, Variant, measure};
 
 #[traced]
 fn mlp(layers: &[Layer], x: &Array) -> Array {
@@ -23,20 +23,29 @@ fn cross_entropy(logits: Array, y: &Array) -> Array {
     -(nn::log_softmax(logits, -1) * nn::one_hot(y, classes)).sum(-1).mean(..)
 }
 
-pub fn mlp_train() -> jax::Result<Measurement> {
+#[jit]
+fn mlp_loss(layers: &[Layer], x: &Array, y: &Array) -> Array {
+    cross_entropy(mlp(layers, x), y)
+}
+
+pub fn mlp_train(Variant { scale, gradient }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn step(layers: &[Layer], x: &Array, y: &Array) -> (Vec<Layer>, Array) {
-        let (value, grads) = value_and_grad_at(layers, |layers| cross_entropy(mlp(layers, x), y));
+        let (value, grads) = value_and_grad_at(layers, |layers| mlp_loss(layers, x, y));
         (tree::map2(layers, &grads, |p, g| p - 0.01 * g), value)
     }
-    let inputs = (dense_layers(10, &[784, 512, 512, 10]), data(1, &[128, 784]), labels(2, 128, 10));
+    let (layers, rows) = (dense_layers(10, &[784, 512, 512, 10]), scale * 128);
+    let inputs = (layers, data(1, &[rows, 784]), labels(2, rows, 10));
+    if !gradient {
+        return measure(inputs, |(layers, x, y)| mlp_loss(layers, x, y));
+    }
     measure(inputs, |(layers, x, y)| step(layers, x, y))
 }
 
-pub fn per_example_grads() -> jax::Result<Measurement> {
+pub fn per_example_grads(Variant { scale, gradient }: Variant) -> jax::Result<Measurement> {
     #[traced]
     fn clipped(layers: &[Layer], x: &Array, y: &Array) -> Vec<Layer> {
-        let grads = grad_at(layers, |layers| cross_entropy(mlp(layers, x), y));
+        let grads = grad_at(layers, |layers| mlp_loss(layers, x, y));
         let norm = tree::leaves(&grads).into_iter().map(|g| (g * g).sum(..)).sum::<Array>().sqrt();
         tree::map(&grads, |g| g / norm.maximum(1.0))
     }
@@ -45,18 +54,22 @@ pub fn per_example_grads() -> jax::Result<Measurement> {
     fn mean_clipped(layers: &[Layer], xs: &Array, ys: &Array) -> Vec<Layer> {
         tree::map(&vmap_at((xs, ys), |(x, y)| clipped(layers, &x, &y)), |g| g.mean(0))
     }
-    let inputs = (dense_layers(10, &[64, 128, 10]), data(1, &[256, 64]), labels(2, 256, 10));
+    let rows = scale * 256;
+    let inputs = (dense_layers(10, &[64, 128, 10]), data(1, &[rows, 64]), labels(2, rows, 10));
+    if !gradient {
+        return measure(inputs, |(layers, x, y)| mlp_loss(layers, x, y));
+    }
     measure(inputs, |(layers, xs, ys)| mean_clipped(layers, xs, ys))
 }
 
-pub fn cnn_train() -> jax::Result<Measurement> {
+pub fn cnn_train(Variant { scale, gradient }: Variant) -> jax::Result<Measurement> {
     #[derive(Tree)]
     struct Network {
         filters: Vec<Array>,
         head: Vec<Layer>,
     }
 
-    #[traced]
+    #[jit]
     fn loss(network: &Network, x: &Array, y: &Array) -> Array {
         let conv = Conv::new().layout(("NHWC", "HWIO", "NHWC")).padding(Padding::Same);
         let mut x = x.clone();
@@ -74,11 +87,14 @@ pub fn cnn_train() -> jax::Result<Measurement> {
     }
     let filters = vec![scaled(3, &[3, 3, 1, 32], 0.3), scaled(4, &[3, 3, 32, 64], 0.06)];
     let network = Network { filters, head: dense_layers(10, &[3136, 10]) };
-    let inputs = (network, data(1, &[32, 28, 28, 1]), labels(2, 32, 10));
+    let inputs = (network, data(1, &[scale * 32, 28, 28, 1]), labels(2, scale * 32, 10));
+    if !gradient {
+        return measure(inputs, |(network, x, y)| loss(network, x, y));
+    }
     measure(inputs, |(network, x, y)| step(network, x, y))
 }
 
-pub fn transformer_block() -> jax::Result<Measurement> {
+pub fn transformer_block(_: Variant) -> jax::Result<Measurement> {
     const TOKENS: usize = 256;
     const WIDTH: usize = 768;
     const HEADS: usize = 12;
@@ -114,8 +130,8 @@ pub fn transformer_block() -> jax::Result<Measurement> {
     measure((data(1, &[TOKENS, WIDTH]), block), |(x, block)| run(x, block))
 }
 
-pub fn lstm_grad() -> jax::Result<Measurement> {
-    #[traced]
+pub fn lstm_grad(Variant { scale, gradient }: Variant) -> jax::Result<Measurement> {
+    #[jit]
     fn loss(layer: &Layer, xs: &Array) -> Array {
         let mut h = jnp::zeros([8, 64]);
         let mut c = jnp::zeros([8, 64]);
@@ -133,16 +149,20 @@ pub fn lstm_grad() -> jax::Result<Measurement> {
     fn run(layer: &Layer, xs: &Array) -> Layer {
         grad_at(layer, |layer| loss(layer, xs))
     }
-    measure((Layer::new(10, 96, 256), data(1, &[200, 8, 32])), |(layer, xs)| run(layer, xs))
+    let inputs = (Layer::new(10, 96, 256), data(1, &[scale * 200, 8, 32]));
+    if !gradient {
+        return measure(inputs, |(layer, xs)| loss(layer, xs));
+    }
+    measure(inputs, |(layer, xs)| run(layer, xs))
 }
 
-pub fn kmeans_step() -> jax::Result<Measurement> {
+pub fn kmeans_step(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn step(points: &Array, centres: &Array) -> Array {
         let nearest = (points[(.., NewAxis)] - centres[NewAxis]).powi(2).sum(-1).argmin(-1);
         let counts = jnp::zeros(centres.shape()[0]).at[nearest].add(1.0);
         jnp::zeros_like(centres).at[nearest].add(points) / counts.maximum(1.0)[(.., NewAxis)]
     }
-    let inputs = (data(1, &[50_000, 16]), data(2, &[64, 16]));
+    let inputs = (data(1, &[scale * 50_000, 16]), data(2, &[64, 16]));
     measure(inputs, |(points, centres)| step(points, centres))
 }

@@ -2,10 +2,13 @@
 //!
 //! ```text
 //! cargo bench --bench workloads -- [--json FOLDER] [NAME...]
+//! cargo bench --bench workloads -- --costs [NAME...]
 //! ```
 //!
 //! With `--json` it prints and saves what `benches/jax/time_jax.py` does, for `compare.py`.
+//! With `--costs` it prints what ten times the work costs, and what each gradient does.
 
+mod costs;
 mod inputs;
 mod kernels;
 mod learning;
@@ -17,10 +20,10 @@ use std::process::ExitCode;
 
 use jax::prelude::*;
 
-use measure::{Measurement, measure};
+use measure::{Measurement, Variant, measure};
 
 /// A name, and a function that makes the inputs and measures the program.
-type Workload = (&'static str, fn() -> jax::Result<Measurement>);
+type Workload = (&'static str, fn(Variant) -> jax::Result<Measurement>);
 
 macro_rules! workloads {
     ($($theme:ident: $($name:ident),*;)*) => {
@@ -41,18 +44,24 @@ fn increment(x: &Array) -> Array {
 }
 
 fn run() -> Result<(), Box<dyn std::error::Error>> {
-    let (mut folder, mut chosen) = (None, Vec::new());
+    let (mut folder, mut chosen, mut wants_costs) = (None, Vec::new(), false);
     // Cargo adds `--bench`.
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
     while let Some(argument) = arguments.next() {
         if argument == "--json" {
             folder = Some(PathBuf::from(arguments.next().ok_or("--json needs a folder")?));
+        } else if argument == "--costs" {
+            wants_costs = true;
         } else if let Some(&workload) = WORKLOADS.iter().find(|(name, _)| *name == argument) {
             chosen.push(workload);
         } else {
             let names: Vec<_> = WORKLOADS.iter().map(|&(name, _)| name).collect();
             return Err(format!("`{argument}` is not one of {}", names.join(", ")).into());
         }
+    }
+    let chosen = if chosen.is_empty() { WORKLOADS } else { &chosen };
+    if wants_costs {
+        return Ok(costs::report(chosen)?);
     }
 
     match &folder {
@@ -61,8 +70,8 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
     }
     // Starting the back end is not charged to the first workload.
     increment(&jnp::ones(())).block_until_ready()?;
-    for (name, workload) in if chosen.is_empty() { WORKLOADS } else { &chosen } {
-        let Measurement { first_call, warm_call, results } = workload()?;
+    for (name, workload) in chosen {
+        let Measurement { first_call, warm_call, results } = workload(Variant::STANDARD)?;
         let (first_ms, warm_us) = (first_call.as_secs_f64() * 1e3, warm_call.as_secs_f64() * 1e6);
         let Some(folder) = &folder else {
             println!("{name:<20}{warm_us:>14.2}{first_ms:>16.2}");

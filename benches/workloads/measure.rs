@@ -7,6 +7,20 @@ use jax::prelude::*;
 const LEAST_SAMPLES: usize = 5;
 const SAMPLING_TIME: Duration = Duration::from_secs(1);
 
+/// The form in which a workload runs.
+#[derive(Clone, Copy)]
+pub struct Variant {
+    /// The factor on its steps or rows, if its work is linear in them.
+    pub scale: usize,
+    /// If false, it runs the function in place of that function's gradient.
+    pub gradient: bool,
+}
+
+impl Variant {
+    /// As in Python.
+    pub const STANDARD: Self = Self { scale: 1, gradient: true };
+}
+
 pub struct Measurement {
     /// Tracing, compiling and one run.
     pub first_call: Duration,

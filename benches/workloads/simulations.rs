@@ -3,18 +3,18 @@
 use jax::prelude::*;
 
 use crate::inputs::{data, labels, scaled, seed};
-use crate::{Measurement, measure};
+use crate::{Measurement, Variant, measure};
 
-pub fn ode_grad() -> jax::Result<Measurement> {
+pub fn ode_grad(Variant { scale, gradient }: Variant) -> jax::Result<Measurement> {
     #[traced]
     fn field(rates: &Array, s: &Array) -> Array {
         jnp::stack([s[0] * (rates[0] - rates[1] * s[1]), s[1] * (rates[2] * s[0] - rates[3])], 0)
     }
 
-    #[traced]
-    fn loss(rates: &Array, start: &Array) -> Array {
+    #[jit]
+    fn loss(rates: &Array, start: &Array, steps: usize) -> Array {
         let mut s = start.clone();
-        let path = for _ in 0..10_000 {
+        let path = for _ in 0..steps {
             let k1 = field(rates, &s);
             let k2 = field(rates, &(s + 0.0005 * k1));
             let k3 = field(rates, &(s + 0.0005 * k2));
@@ -26,13 +26,15 @@ pub fn ode_grad() -> jax::Result<Measurement> {
     }
 
     #[jit]
-    fn run(rates: &Array, start: &Array) -> Array {
-        grad_at(rates, |rates| loss(rates, start))
+    fn run(rates: &Array, start: &Array, steps: usize) -> Array {
+        grad_at(rates, |rates| loss(rates, start, steps))
     }
-    measure((array![1.5, 1.0, 1.0, 3.0], array![1.0, 1.0]), |(rates, start)| run(rates, start))
+    let inputs = (array![1.5, 1.0, 1.0, 3.0], array![1.0, 1.0]);
+    let program = if gradient { run } else { loss };
+    measure(inputs, |(rates, start)| program(rates, start, scale * 10_000))
 }
 
-pub fn kalman_filter() -> jax::Result<Measurement> {
+pub fn kalman_filter(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn run(motion: &Array, sensor: &Array, readings: &Array) -> Array {
         let mut mean = jnp::zeros(4);
@@ -48,26 +50,28 @@ pub fn kalman_filter() -> jax::Result<Measurement> {
         }
     }
     let motion = jnp::eye(4) + 0.1 * jnp::eye(6).get((2.., ..4));
-    let inputs = (motion, jnp::eye(4).get(..2), data(1, &[5000, 2]));
+    let inputs = (motion, jnp::eye(4).get(..2), data(1, &[scale * 5000, 2]));
     measure(inputs, |(motion, sensor, readings)| run(motion, sensor, readings))
 }
 
-pub fn hmc() -> jax::Result<Measurement> {
+pub fn hmc(Variant { scale, gradient }: Variant) -> jax::Result<Measurement> {
     #[jit]
-    fn chain(seed: &Array, x: &Array, y: &Array) -> Array {
+    fn chain(seed: &Array, x: &Array, y: &Array, draws: usize, gradient: bool) -> Array {
         let energy = |w: &Array| {
             let logits = x.matmul(w);
             (nn::softplus(logits) - y * logits).sum(..) + 0.5 * (w * w).sum(..)
         };
+        // The energy stands in for its gradient at a scale that keeps the chain finite.
+        let force = |w: &Array| if gradient { grad(energy)(w) } else { 1e-6 * energy(w) };
         let mut w = jnp::zeros(25);
-        for key in random::split_many(random::key(seed), 100) {
+        for key in random::split_many(random::key(seed), draws) {
             let (momentum_key, accept_key) = random::split(key);
             let p = random::normal(momentum_key, w.shape());
             let mut w2 = w;
             let mut p2 = p;
             for _ in 0..10 {
                 w2 += 0.01 * p2;
-                p2 -= 0.02 * grad(energy)(&w2);
+                p2 -= 0.02 * force(&w2);
                 w2 += 0.01 * p2;
             }
             let gain = energy(&w) + 0.5 * (p * p).sum(..) - energy(&w2) - 0.5 * (p2 * p2).sum(..);
@@ -78,10 +82,10 @@ pub fn hmc() -> jax::Result<Measurement> {
         }
     }
     let inputs = (seed(), data(1, &[1000, 25]), labels(2, 1000, 2).astype(DType::F32));
-    measure(inputs, |(seed, x, y)| chain(seed, x, y))
+    measure(inputs, |(seed, x, y)| chain(seed, x, y, scale * 100, gradient))
 }
 
-pub fn nbody() -> jax::Result<Measurement> {
+pub fn nbody(_: Variant) -> jax::Result<Measurement> {
     #[jit]
     fn accelerations(position: &Array, mass: &Array) -> Array {
         let offset = position[NewAxis] - position[(.., NewAxis)];
@@ -92,20 +96,20 @@ pub fn nbody() -> jax::Result<Measurement> {
     measure(inputs, |(position, mass)| accelerations(position, mass))
 }
 
-pub fn heat_stencil() -> jax::Result<Measurement> {
+pub fn heat_stencil(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[jit]
-    fn run(start: &Array) -> Array {
+    fn run(start: &Array, steps: usize) -> Array {
         let mut u = start.clone();
-        for _ in 0..100 {
+        for _ in 0..steps {
             let around = u[(..-2, 1..-1)] + u[(2.., 1..-1)] + u[(1..-1, ..-2)] + u[(1..-1, 2..)];
             u = u.at[(1..-1, 1..-1)].set(0.2 * (around + u[(1..-1, 1..-1)]));
         }
         u
     }
-    measure(data(1, &[512, 512]), run)
+    measure(data(1, &[512, 512]), |start| run(start, scale * 100))
 }
 
-pub fn mandelbrot() -> jax::Result<Measurement> {
+pub fn mandelbrot(Variant { scale, .. }: Variant) -> jax::Result<Measurement> {
     #[traced]
     fn escape_time(re: Array, im: Array) -> Array {
         let mut x = jnp::zeros(());
@@ -122,6 +126,6 @@ pub fn mandelbrot() -> jax::Result<Measurement> {
     fn run(re: &Array, im: &Array) -> Array {
         vmap_at((re, im), |(re, im)| escape_time(re, im))
     }
-    let shape = &[1 << 16];
+    let shape = &[scale << 16];
     measure((scaled(1, shape, 1.5) - 0.5, scaled(2, shape, 1.2)), |(re, im)| run(re, im))
 }
