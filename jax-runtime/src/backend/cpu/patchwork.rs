@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::lazy::{Lazy, all_of};
 use crate::ir::Span;
-use crate::shape::{Dims, picked};
+use crate::shape::{Dims, inverse, picked};
 
 /// A box of indices. Every stride is one.
 pub(super) type Region = SmallVec<[Span; 4]>;
@@ -16,6 +16,8 @@ pub(super) type Region = SmallVec<[Span; 4]>;
 pub(super) struct Patchwork {
     pub shape: Dims,
     pub patches: Vec<Patch>,
+    /// The axes, outermost first, in the order that they had before any transposition.
+    pub order: Dims,
 }
 
 #[derive(Clone)]
@@ -62,7 +64,7 @@ impl From<Lazy> for Patchwork {
 impl Patchwork {
     pub fn new(shape: &[usize], patches: impl IntoIterator<Item = Patch>) -> Self {
         let patches = patches.into_iter().filter(|patch| patch.lazy.size() > 0).collect();
-        Self { shape: shape.into(), patches }
+        Self { shape: shape.into(), patches, order: (0..shape.len()).collect() }
     }
 
     pub fn concatenate(
@@ -123,7 +125,9 @@ impl Patchwork {
 
     pub fn transpose(self, permutation: &[usize]) -> Self {
         let shape = picked(&self.shape, permutation);
-        self.map(&shape, |start, x| (picked(&start, permutation), x.transpose(permutation)))
+        let order = picked(&inverse(permutation), &self.order);
+        let change = |start: Dims, x: Lazy| (picked(&start, permutation), x.transpose(permutation));
+        Self { order, ..self.map(&shape, change) }
     }
 
     pub fn reverse(self, axes: &[usize]) -> Self {

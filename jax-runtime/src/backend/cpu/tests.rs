@@ -55,6 +55,18 @@ fn shifted_copies_are_never_stored() {
 }
 
 #[test]
+fn a_concatenation_is_stored_before_it_is_repeated() {
+    const N: usize = 2000;
+    let pairwise = graph(&[floats(&[N, 1]), floats(&[N, 1])], |b, x| {
+        let points = b.emit(Op::Concatenate { axis: 1 }, x);
+        let [rows, columns] = [0, 1].map(|axis| b.repeat(points, axis, N));
+        let products = b.mul(rows, columns);
+        vec![b.reduce(Reducer::Max, products, &[1, 2])]
+    });
+    assert!(bytes_for_each_thread(&pairwise, &[]) < 100_000);
+}
+
+#[test]
 fn a_row_is_read_and_written_where_it_lies() {
     let table = floats(&[10, 100_000]);
     let update = graph(&[table.clone(), table, ArrayType::scalar(DType::I32)], |b, x| {

@@ -16,9 +16,12 @@ use rustc_hash::FxHashMap;
 use crate::error::Result;
 use crate::ir::{BinaryOp, Builder, Equation, Graph, Op, Scan, UnaryOp, Value, Values, While};
 use crate::passes::{checked, remove_dead_code, simplify};
+use crate::shape::picked;
 
 /// The elements that are worth storing to spare one cheap operation on each, in every step.
 const ELEMENTS_PER_OPERATION: usize = 1 << 14;
+/// More work than this earns no more memory.
+const MAX_WORK: usize = 1 << 10;
 /// The longest chain of equations that a body computes again.
 const MAX_DEPTH: usize = 32;
 /// The steps that a `while` is taken to run.
@@ -183,12 +186,14 @@ impl Hoister<'_> {
     /// The cost of an invariant, unless it is better stored.
     fn cost_if_fused(&self, op: &Op, operands: &[Value], results: &[Value]) -> Option<Cost> {
         let first = operands.first().map(|&x| self.outer.shape(x)).unwrap_or_default();
-        let mut cost = Cost { work: work_of(op, &first)?, loaded: 0, depth: 1 };
+        let own_work = work_of(op, &first)?;
+        let repeats = if matches!(op, Op::Reduce { .. }) { own_work } else { 1 };
+        let mut cost = Cost { work: own_work, loaded: 0, depth: 1 };
         let mut distinct = Values::from_slice(operands);
         distinct.sort_unstable();
         distinct.dedup();
         for Cost { work, loaded, depth } in distinct.into_iter().map(|x| self.cost(x)) {
-            cost.work = cost.work.saturating_add(work);
+            cost.work = cost.work.saturating_add(work.saturating_mul(repeats));
             cost.loaded = cost.loaded.saturating_add(loaded);
             cost.depth = cost.depth.max(depth + 1);
         }
@@ -202,9 +207,8 @@ impl Hoister<'_> {
             Op::Reshape(_) => size > ELEMENTS_PER_OPERATION,
             Op::Scalar(_) | Op::Iota { .. } => true,
             _ if is_view(op) => true,
-            _ if size <= cost.work.saturating_mul(ELEMENTS_PER_OPERATION) && inflates => false,
-            _ if size <= ELEMENTS_PER_OPERATION => false,
-            _ => inflates || (cost.work <= 1 && cost.loaded <= size + size / 2),
+            _ if inflates => size > cost.work.min(MAX_WORK) * ELEMENTS_PER_OPERATION,
+            _ => size > ELEMENTS_PER_OPERATION && cost.work <= 1 && cost.loaded <= size + size / 2,
         };
         (is_fused && cost.depth <= MAX_DEPTH).then_some(cost)
     }
@@ -267,7 +271,7 @@ fn need_of(op: &Op, number: usize, first: &[usize]) -> Need {
         }
         Op::While(params) if number >= params.constants => Need::Fused,
         Op::Scatter(_) if number == 0 => Need::Fused,
-        Op::Reduce { .. } | Op::Threefry => Need::Fused,
+        Op::Threefry => Need::Fused,
         _ if work_of(op, first).is_some() => Need::Fused,
         Op::Dot(_) | Op::Convolution(_) | Op::Gather(_) | Op::Scatter(_) => Need::Strided,
         _ => Need::RowMajor,
@@ -299,6 +303,7 @@ fn work_of(op: &Op, first: &[usize]) -> Option<usize> {
         Op::Unary(_) | Op::Binary(BinaryOp::Div | BinaryOp::Rem) => Some(8),
         Op::Binary(BinaryOp::Pow | BinaryOp::Atan2) => Some(32),
         Op::Dot(dot) => dot.contracting[0].iter().all(|&axis| first[axis] == 1).then_some(1),
+        Op::Reduce { axes, .. } => Some(picked(first, axes).iter().product()),
         Op::Threefry => None,
         _ => op.is_elementwise().then_some(1),
     }

@@ -13,11 +13,21 @@ use crate::shape::inserted;
 const GAP_SHARE: usize = 4;
 
 impl Lowering<'_> {
-    /// The array as one expression. It must not be empty.
+    /// The array, which is not empty, as one expression. An axis along which it repeats takes no memory.
     pub(in crate::backend::cpu) fn assemble(&mut self, mut x: Patchwork) -> Lazy {
         if x.patches.len() == 1 {
             return x.patches.remove(0).lazy;
         }
+        let varying = x.lazies().fold(0, |axes, lazy| axes | lazy.varying_axes());
+        let distinct = |axis: usize| {
+            let varies = varying >> axis & 1 == 1 || x.has_seam(axis);
+            Span::contiguous(0, if varies { x.shape[axis] } else { 1 })
+        };
+        let distinct = x.slice(&Vec::from_iter((0..x.shape.len()).map(distinct)));
+        self.store_patches(distinct.transpose(&x.order)).broadcast(&x.shape, &x.order)
+    }
+
+    fn store_patches(&mut self, mut x: Patchwork) -> Lazy {
         let element = x.element();
         let buffer = self.temporary(element, &x.shape);
         let sizes = x.lazies().map(Lazy::size).enumerate();
