@@ -1,5 +1,6 @@
 //! Support for the examples, tests and benchmarks of this repository.
 
+pub mod annotated;
 mod backends;
 mod child;
 mod close;

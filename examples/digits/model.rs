@@ -11,32 +11,24 @@ const BETA_1: f32 = 0.9;
 const BETA_2: f32 = 0.999;
 
 #[derive(Tree)]
-struct Layer {
-    weights: Array,
-    bias: Array,
-}
-
-impl Layer {
-    fn new(key: Key, inputs: usize, outputs: usize) -> Self {
-        let scale = (2.0 / inputs as f32).sqrt();
-        Self { weights: random::normal(key, [inputs, outputs]) * scale, bias: jnp::zeros(outputs) }
-    }
-
-    fn apply(&self, x: &Array) -> Array {
-        x.matmul(&self.weights) + &self.bias
-    }
-}
-
-#[derive(Tree)]
 pub struct Network {
-    hidden: Layer,
-    output: Layer,
+    hidden_weights: Array![f32; PIXELS, HIDDEN],
+    hidden_bias: Array![f32; HIDDEN],
+    output_weights: Array![f32; HIDDEN, CLASSES],
+    output_bias: Array![f32; CLASSES],
 }
 
+#[traced]
 impl Network {
-    fn logits(&self, images: &Array) -> Array {
-        self.output.apply(&nn::relu(self.hidden.apply(images)))
+    fn logits(&self, images: &Array![f32; batch, PIXELS]) -> Array![f32; batch, CLASSES] {
+        let hidden = nn::relu(images.matmul(self.hidden_weights) + self.hidden_bias);
+        hidden.matmul(self.output_weights) + self.output_bias
     }
+}
+
+/// He's initialisation.
+fn random_weights(key: Key, inputs: usize, outputs: usize) -> Array {
+    random::normal(key, [inputs, outputs]) * (2.0 / inputs as f32).sqrt()
 }
 
 /// The network, and Adam's running averages of its gradient and of that gradient's square.
@@ -52,21 +44,28 @@ impl State {
     pub fn new(key: Key) -> Self {
         let (hidden_key, output_key) = random::split(key);
         let network = Network {
-            hidden: Layer::new(hidden_key, PIXELS, HIDDEN),
-            output: Layer::new(output_key, HIDDEN, CLASSES),
+            hidden_weights: random_weights(hidden_key, PIXELS, HIDDEN),
+            hidden_bias: jnp::zeros(HIDDEN),
+            output_weights: random_weights(output_key, HIDDEN, CLASSES),
+            output_bias: jnp::zeros(CLASSES),
         };
         let zeros = || tree::map(&network, |weights| jnp::zeros_like(weights));
         Self { mean: zeros(), square: zeros(), network, steps: jnp::zeros(()) }
     }
 }
 
-fn cross_entropy(logits: Array, labels: &Array) -> Array {
+#[traced]
+fn cross_entropy(logits: Array![f32; batch, CLASSES], labels: &Array![_; batch]) -> Array![f32] {
     -(nn::log_softmax(logits, -1) * nn::one_hot(labels, CLASSES)).sum(-1).mean(..)
 }
 
 /// The next state and the batch's loss. The state is taken by value, so its memory is reused.
 #[jit]
-pub fn step(state: State, images: &Array, labels: &Array) -> (State, Array) {
+pub fn step(
+    state: State,
+    images: &Array![f32; batch, PIXELS],
+    labels: &Array![_; batch],
+) -> (State, Array![f32]) {
     let (loss, grads) =
         value_and_grad_at(&state.network, |network| cross_entropy(network.logits(images), labels));
 
@@ -83,6 +82,10 @@ pub fn step(state: State, images: &Array, labels: &Array) -> (State, Array) {
 
 /// The share of the images that the network reads correctly.
 #[jit]
-pub fn accuracy(network: &Network, images: &Array, labels: &Array) -> Array {
+pub fn accuracy(
+    network: &Network,
+    images: &Array![f32; batch, PIXELS],
+    labels: &Array![_; batch],
+) -> Array![f32] {
     (network.logits(images).argmax(-1) == labels).mean(..)
 }

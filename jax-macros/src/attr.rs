@@ -5,11 +5,13 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Ident, Token};
 
-/// The arguments that are not treated as their types would have it.
 #[derive(Default)]
 pub struct Options {
+    /// The arguments that are not treated as their types would have it.
     pub fixed: Vec<Ident>,
     pub traced: Vec<Ident>,
+    /// Whether annotations are left out of the compile-time check.
+    pub is_opaque: bool,
 }
 
 impl Options {
@@ -19,7 +21,15 @@ impl Options {
             let list = match option.path.get_ident() {
                 Some(name) if name == "static" => &mut options.fixed,
                 Some(name) if name == "traced" => &mut options.traced,
-                _ => return Err(option.error("expected `static(names)` or `traced(names)`")),
+                Some(name) if name == "opaque" => {
+                    options.is_opaque = true;
+                    return Ok(());
+                }
+                _ => {
+                    return Err(
+                        option.error("expected `static(names)`, `traced(names)` or `opaque`")
+                    );
+                }
             };
             let names;
             syn::parenthesized!(names in option.input);

@@ -1,11 +1,13 @@
 //! `#[derive(Tree)]`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Field, Fields, Ident, Member, parse_quote};
 
+use crate::annotation::checks::Subject;
+use crate::annotation::{Annotation, Declared, Names, twins};
 use crate::syntax;
 
 struct Child<'a> {
@@ -13,6 +15,7 @@ struct Child<'a> {
     member: Member,
     binding: Ident,
     is_static: bool,
+    declared: Declared,
 }
 
 pub fn tree(input: DeriveInput) -> syn::Result<TokenStream> {
@@ -37,7 +40,7 @@ pub fn tree(input: DeriveInput) -> syn::Result<TokenStream> {
     for syn::TypeParam { ident, .. } in input.generics.type_params() {
         bounds.push(parse_quote!(#ident: ::core::marker::Send + ::core::marker::Sync + 'static));
     }
-    let (mut walks, mut rebuilds) = (Vec::new(), Vec::new());
+    let (mut walks, mut rebuilds, mut twin) = (Vec::new(), Vec::new(), None);
     for (index, (path, fields)) in variants.iter().enumerate() {
         let children = children(fields)?;
         for Child { field: Field { ty, .. }, is_static, .. } in &children {
@@ -55,7 +58,11 @@ pub fn tree(input: DeriveInput) -> syn::Result<TokenStream> {
         let pattern = quote!(#path { #(#members: ref #bindings),* });
         let variant = (variants.len() > 1).then(|| quote!(walker.variant(#index);));
         let (walk, rebuilt): (Vec<_>, Vec<_>) = children.iter().map(Child::code).unzip();
-        walks.push(quote!(#pattern => { #variant #(#walk)* }));
+        let is_annotated = children.iter().any(|child| !child.declared.is_other());
+        let check = is_annotated.then(|| check_annotations(&children));
+        twin = (is_annotated && matches!(input.data, Data::Struct(_)))
+            .then(|| twin_of(&input, &children));
+        walks.push(quote!(#pattern => { #variant #check #(#walk)* }));
         rebuilds.push(quote!(#pattern => #path { #(#members: #rebuilt),* }));
     }
 
@@ -75,14 +82,63 @@ pub fn tree(input: DeriveInput) -> syn::Result<TokenStream> {
                 match *self { #(#rebuilds,)* }
             }
         }
+        #twin
     })
+}
+
+/// The fields of one value share their names.
+fn check_annotations(children: &[Child<'_>]) -> TokenStream {
+    let mut names = Names::default();
+    let checks: TokenStream = (children.iter())
+        .map(|child| {
+            let binding = &child.binding;
+            child.declared.checks(&quote!(#binding), Subject::Field, &child.name(), &mut names)
+        })
+        .collect();
+    let (count, walker) = (names.0.len(), quote!(walker));
+    quote_spanned! {Span::mixed_site()=>
+        #walker.annotated(|path| {
+            let mut names = [::jax::__private::Dimension::UNBOUND; #count];
+            #checks
+            ::core::result::Result::Ok(())
+        });
+    }
+}
+
+fn twin_of(input: &DeriveInput, children: &[Child<'_>]) -> TokenStream {
+    let (mut names, labels) = (Names::default(), Vec::from_iter(children.iter().map(Child::name)));
+    let parts =
+        Vec::from_iter(children.iter().map(|child| child.declared.constant(&mut names, &|_| true)));
+    let declaration =
+        twins::declaration(&labels, &parts, &Declared::Other.constant(&mut names, &|_| true));
+    let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    let owner = (&input.generics, &quote!(#name #arguments));
+    twins::member(owner, &[], &parse_quote!(pub), &twins::of_fields(), &declaration)
+}
+
+fn declared(field: &Field) -> syn::Result<Declared> {
+    let attribute = field.attrs.iter().find(|attribute| attribute.path().is_ident("shape"));
+    let implied = attribute.map(syn::Attribute::parse_args::<Annotation>).transpose()?;
+    match (Declared::take_with(&mut field.ty.clone(), implied.as_ref())?, attribute) {
+        (Declared::Other, Some(attribute)) => Err(syn::Error::new_spanned(
+            attribute,
+            "`#[shape]` goes on a field whose type has an `Array`",
+        )),
+        (declared, _) => Ok(declared),
+    }
 }
 
 fn children<'a>(fields: &'a Fields) -> syn::Result<Vec<Child<'a>>> {
     let child = |(index, (field, member)): (usize, (&'a Field, Member))| {
         let span = syntax::generated(field.ty.span());
         let binding = Ident::new(&format!("child_{index}"), span);
-        Ok(Child { field, member, binding, is_static: is_static(field)? })
+        Ok(Child {
+            field,
+            member,
+            binding,
+            is_static: is_static(field)?,
+            declared: declared(field)?,
+        })
     };
     fields.iter().zip(fields.members()).enumerate().map(child).collect()
 }
@@ -99,6 +155,13 @@ fn is_static(field: &Field) -> syn::Result<bool> {
 }
 
 impl Child<'_> {
+    fn name(&self) -> String {
+        match &self.member {
+            Member::Named(name) => name.unraw().to_string(),
+            Member::Unnamed(position) => position.index.to_string(),
+        }
+    }
+
     /// The code that walks the child, and the code that rebuilds it. Both name the same trait
     /// at the same place, so that a field of the wrong type gives one error.
     fn code(&self) -> (TokenStream, TokenStream) {
@@ -110,8 +173,8 @@ impl Child<'_> {
             return (quote!(#field::walk(#binding, #walker);), quote!(#field::rebuild(#binding)));
         }
         let step = match &self.member {
-            Member::Named(name) => {
-                let name = name.unraw().to_string();
+            Member::Named(_) => {
+                let name = self.name();
                 quote!(::jax::tree::Step::Field(#name))
             }
             Member::Unnamed(position) => quote!(::jax::tree::Step::Index(#position)),

@@ -5,7 +5,10 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Ident, ImplItem, Item, Pat, ReturnType, Signature, Type, parse_quote};
 
+use crate::annotation::signature::Annotated;
+use crate::annotation::{self, twins};
 use crate::attr::Options;
+use crate::replay::{Surroundings, replay};
 use crate::rewrite;
 use crate::signature::{self, Parameter, Passing, call_at};
 use crate::syntax::{self, generated};
@@ -19,9 +22,13 @@ pub enum Attribute {
 pub fn expand(attribute: Attribute, options: TokenStream, item: TokenStream) -> TokenStream {
     match syn::parse2(item.clone()) {
         Ok(Item::Fn(mut function)) => {
-            let syn::ItemFn { attrs, sig, block, .. } = &mut function;
-            Function { attrs, signature: sig, block, in_trait: false }.expand(attribute, options);
-            function.into_token_stream()
+            let syn::ItemFn { attrs, vis, sig, block, .. } = &mut function;
+            let declaration =
+                Function { attrs, signature: sig, block, owner: None, in_trait: false }
+                    .expand(attribute, options);
+            let twin =
+                declaration.map(|declaration| twins::function(vis, &sig.ident, &declaration));
+            quote!(#function #twin)
         }
         Ok(Item::Impl(block)) if options.is_empty() => expand_impl(attribute, block),
         Ok(other) => {
@@ -38,9 +45,10 @@ pub fn expand(attribute: Attribute, options: TokenStream, item: TokenStream) -> 
 
 /// A method's own attribute wins over the block's.
 fn expand_impl(attribute: Attribute, mut block: syn::ItemImpl) -> TokenStream {
-    let in_trait = block.trait_.is_some();
+    let (in_trait, mut twins) = (block.trait_.is_some(), TokenStream::new());
+    let (generics, ty) = (&block.generics, &*block.self_ty);
     for item in &mut block.items {
-        let ImplItem::Fn(syn::ImplItemFn { attrs, sig, block, .. }) = item else { continue };
+        let ImplItem::Fn(syn::ImplItemFn { attrs, vis, sig, block, .. }) = item else { continue };
         let mut chosen = Some((attribute, TokenStream::new()));
         attrs.retain(|own| {
             let options =
@@ -54,28 +62,38 @@ fn expand_impl(attribute: Attribute, mut block: syn::ItemImpl) -> TokenStream {
             };
             false
         });
-        if let Some((attribute, options)) = chosen {
-            Function { attrs, signature: sig, block, in_trait }.expand(attribute, options);
+        let Some((attribute, options)) = chosen else { continue };
+        let function =
+            Function { attrs, signature: sig, block, owner: Some((generics, ty)), in_trait };
+        if let Some(declaration) = function.expand(attribute, options)
+            && !in_trait
+            && sig.receiver().is_some()
+        {
+            let (owner, name) = ((generics, &ty.to_token_stream()), twins::of_method(&sig.ident));
+            twins.extend(twins::member(owner, attrs, vis, &name, &declaration));
         }
     }
-    block.into_token_stream()
+    quote!(#block #twins)
 }
 
 struct Function<'a> {
     attrs: &'a mut Vec<syn::Attribute>,
     signature: &'a mut Signature,
     block: &'a mut Block,
+    /// The generics and the type of the `impl` block that has the attribute.
+    owner: Option<(&'a syn::Generics, &'a Type)>,
     /// Whether a trait fixes the signature.
     in_trait: bool,
 }
 
 impl Function<'_> {
-    fn expand(mut self, attribute: Attribute, options: TokenStream) {
+    /// Returns what a twin is to declare, if callers can follow the annotations of the signature.
+    fn expand(mut self, attribute: Attribute, options: TokenStream) -> Option<TokenStream> {
         // After an error the signature stays and the body goes, so that there is no cascade.
-        let body = self.body(attribute, options).unwrap_or_else(|error| {
+        let (body, declaration) = self.body(attribute, options).unwrap_or_else(|error| {
             self.attrs.push(parse_quote!(#[allow(unused)]));
             let error = error.into_compile_error();
-            quote!(#error ::core::unreachable!())
+            (quote!(#error ::core::unreachable!()), None)
         });
         self.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(body), None)];
         // Code for the kind of value that a construct does not have is dead by design, and
@@ -84,17 +102,29 @@ impl Function<'_> {
             #[allow(unreachable_code, unused_assignments, unused_braces, unused_labels, unused_parens,
                 clippy::reversed_empty_ranges)]
         });
+        declaration
     }
 
-    fn body(&mut self, attribute: Attribute, options: TokenStream) -> syn::Result<TokenStream> {
+    fn body(
+        &mut self,
+        attribute: Attribute,
+        options: TokenStream,
+    ) -> syn::Result<(TokenStream, Option<TokenStream>)> {
         let options = Options::parse(options)?;
         signature::validate(self.signature, &options)?;
         if attribute == Attribute::Jit {
             signature::refuse_closures(self.signature)?;
         }
         let mut block = self.block.clone();
+        let annotated = Annotated::take(self.signature)?;
+        let has_annotations =
+            !annotated.is_empty() || annotation::occurs_in(block.to_token_stream());
         crate::widths::add_suffixes(self.signature, &mut block);
         let mut parameters = signature::take_parameters(self.signature, &options, !self.in_trait);
+        let (replay, declaration) = match has_annotations && !options.is_opaque {
+            true => self.compile_time_check(attribute, &annotated, &parameters),
+            false => (None, None),
+        };
         // The body needs a receiver that it can rebind, which `self` is not.
         if let Some(Parameter { pattern: Pat::Ident(receiver), .. }) = parameters.first_mut()
             && receiver.ident == "self"
@@ -106,8 +136,15 @@ impl Function<'_> {
             ReturnType::Default => parse_quote!(()),
             ReturnType::Type(_, ty) => (**ty).clone(),
         };
-        let patterns: Vec<_> = parameters.iter().map(Parameter::typed_pattern).collect();
-        let body = rewrite::function_body(&patterns, &output, block)?;
+        let mut patterns: Vec<_> = parameters.iter().map(Parameter::typed_pattern).collect();
+        let body = if has_annotations {
+            let checks =
+                annotated.checks(&mut parameters, &mut block, attribute == Attribute::Traced)?;
+            patterns.splice(..0, checks.lengths.iter().cloned());
+            checks.around(&rewrite::function_body(&patterns, &output, block)?, &output)
+        } else {
+            rewrite::function_body(&patterns, &output, block)?
+        };
         let conversions = parameters.iter().map(Parameter::conversion);
         let body = match attribute {
             Attribute::Jit => cached(&self.signature.ident, &parameters, &output, &body),
@@ -118,12 +155,31 @@ impl Function<'_> {
                 quote!(#(#bindings)* #body)
             }
         };
-        Ok(quote_spanned! {Span::mixed_site()=>
+        let body = quote_spanned! {Span::mixed_site()=>
             #[allow(unused_imports)]
             use ::jax::__private::{self as __jax, methods::*};
+            #replay
             #(#conversions)*
             #body
-        })
+        };
+        Ok((body, declaration))
+    }
+
+    /// The replay of the body, and what a twin is to declare.
+    fn compile_time_check(
+        &self,
+        attribute: Attribute,
+        annotated: &Annotated,
+        parameters: &[Parameter],
+    ) -> (Option<TokenStream>, Option<TokenStream>) {
+        let surroundings = Surroundings::new(self.signature, self.block, self.owner);
+        let is_compiled = attribute == Attribute::Jit;
+        let replay = replay(&surroundings, annotated, parameters, self.block.clone(), is_compiled);
+        let has_twin = !annotated.is_empty() && !surroundings.is_in_unseen_block;
+        (
+            Some(replay),
+            has_twin.then(|| annotated.declaration(parameters, &self.signature.generics)),
+        )
     }
 }
 

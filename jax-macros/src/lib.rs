@@ -4,10 +4,12 @@
 //! is left to types, through the functions of `jax::__private` that the generated code calls.
 
 mod analysis;
+mod annotation;
 mod attr;
 mod derive;
 mod desugar;
 mod function;
+mod replay;
 mod rewrite;
 mod signature;
 mod syntax;
@@ -25,6 +27,9 @@ use function::Attribute;
 ///
 /// Arrays, trees of them, `f32` and `f64` are traced arguments. Others are static: the function is
 /// compiled for each value. `#[jit(static(a, b))]` and `#[jit(traced(c))]` say otherwise.
+///
+/// Annotations such as `Array![f32; batch, 3]` are checked during the trace, and followed through
+/// the body at compile time. `#[jit(opaque)]` leaves them to the trace, here and for callers.
 #[proc_macro_attribute]
 pub fn jit(options: TokenStream, item: TokenStream) -> TokenStream {
     function::expand(Attribute::Jit, options.into(), item.into()).into()
@@ -41,8 +46,9 @@ pub fn traced(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Implements `Tree` for a struct or an enum whose fields are trees.
 ///
-/// Mark a field that holds no array `#[tree(static)]`.
-#[proc_macro_derive(Tree, attributes(tree))]
+/// Mark a field that holds no array `#[tree(static)]`. A field's type may have annotations, as in
+/// `Array![f32; 784, 128]`, or an `Array` may have the attribute `#[shape(f32; 784, 128)]`.
+#[proc_macro_derive(Tree, attributes(tree, shape))]
 pub fn derive_tree(item: TokenStream) -> TokenStream {
     let tree = syn::parse(item).and_then(derive::tree);
     tree.unwrap_or_else(syn::Error::into_compile_error).into()

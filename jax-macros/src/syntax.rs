@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{Attribute, BinOp, Block, Expr, Lit, Macro, Pat, PatIdent, Stmt, Type, UnOp};
+use syn::{Attribute, BinOp, Block, Expr, Ident, Lit, Macro, Pat, PatIdent, Stmt, Type, UnOp};
 
 /// The span of generated code that stands at `user`: its locals are hidden and lints pass over it.
 pub fn generated(user: Span) -> Span {
@@ -199,12 +199,15 @@ pub fn is_exit(expr: &Expr) -> bool {
 
 /// The variables that a pattern binds. A capitalised name is taken for a constant or a variant.
 pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
+    all_bindings(pattern).into_iter().filter(|binding| !is_capitalised(&binding.ident)).collect()
+}
+
+/// The names in a pattern that may be variables.
+pub fn all_bindings(pattern: &Pat) -> Vec<&PatIdent> {
     struct Collect<'a>(Vec<&'a PatIdent>);
     impl<'a> Visit<'a> for Collect<'a> {
         fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
-            if !binding.ident.to_string().starts_with(char::is_uppercase) {
-                self.0.push(binding);
-            }
+            self.0.push(binding);
             visit::visit_pat_ident(self, binding);
         }
 
@@ -226,11 +229,21 @@ pub fn for_each_token(tokens: TokenStream, visit: &mut dyn FnMut(&TokenTree)) {
 }
 
 pub fn mentions(tokens: &dyn ToTokens, word: &str) -> bool {
+    mentions_any(tokens, &|name| name == word)
+}
+
+pub fn mentions_any(tokens: &dyn ToTokens, test: &dyn Fn(&Ident) -> bool) -> bool {
     let mut found = false;
     for_each_token(tokens.to_token_stream(), &mut |token| {
-        found |= matches!(token, TokenTree::Ident(name) if name == word);
+        found |= matches!(token, TokenTree::Ident(name) if test(name));
     });
     found
+}
+
+/// The parameters that are types or constants.
+pub fn generic_names(generics: &syn::Generics) -> Vec<Ident> {
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    types.chain(generics.const_params().map(|parameter| &parameter.ident)).cloned().collect()
 }
 
 /// Tokens on one line, spaced as their author spaced them, for a message.
@@ -313,4 +326,28 @@ pub fn without_parameters(definition: &TokenStream) -> TokenStream {
         kept.extend((!is_parameter).then(|| token.clone()));
     });
     kept
+}
+
+pub fn without_groups(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(inner) => without_groups(&inner.elem),
+        Type::Paren(inner) => without_groups(&inner.elem),
+        other => other,
+    }
+}
+
+pub fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+/// Whether a part of a tuple or slice pattern stands for any number of items.
+pub fn has_rest(part: &Pat) -> bool {
+    match part {
+        Pat::Ident(name) => name.subpat.as_ref().is_some_and(|(_, inner)| has_rest(inner)),
+        other => matches!(other, Pat::Rest(_)),
+    }
+}
+
+pub fn borrows_mutably(pattern: &Pat) -> bool {
+    all_bindings(pattern).iter().any(|name| name.by_ref.is_some() && name.mutability.is_some())
 }

@@ -4,9 +4,9 @@ use std::ops::RangeFull;
 
 use smallvec::SmallVec;
 
-use crate::ArrayType;
 use crate::error::{Result, ensure, error};
 use crate::shape::Dims;
+use crate::{ArrayType, rules};
 
 type Integers = SmallVec<[i128; 4]>;
 
@@ -74,9 +74,7 @@ impl AxisSelection {
 
 /// `axis` as one of `rank` axes. `ty` is the operand, for the error.
 pub(crate) fn resolve_axis(axis: i128, rank: usize, ty: &ArrayType) -> Result<usize> {
-    let wrapped = if axis < 0 { axis + rank as i128 } else { axis };
-    ensure!((0..rank as i128).contains(&wrapped), "axis {axis} is out of range for {ty}");
-    Ok(wrapped as usize)
+    rules::axis(axis, rank).ok_or_else(|| error!(Type, "axis {axis} is out of range for {ty}"))
 }
 
 /// As [`resolve_axis`] for distinct axes, keeping their order.

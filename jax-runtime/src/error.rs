@@ -145,6 +145,14 @@ pub(crate) fn suspect(failure: Option<Error>) {
     let _ = SUSPECT.try_with(|suspect| suspect.set(failure));
 }
 
+/// Whether [`suspect`] has named a failure.
+pub(crate) fn has_suspect() -> bool {
+    let failure = SUSPECT.take();
+    let has_one = failure.is_some();
+    SUSPECT.set(failure);
+    has_one
+}
+
 /// The user's line: that of the outermost [`on_behalf_of_caller`], or else the direct caller's.
 #[track_caller]
 pub(crate) fn caller() -> Location {

@@ -53,6 +53,7 @@ pub mod ops;
 mod passes;
 pub mod primitive;
 pub mod random;
+mod rules;
 mod scoped;
 mod shape;
 pub mod sharding;

@@ -4,8 +4,8 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use crate::DType;
 use crate::error::{Result, ensure};
+use crate::{DType, rules};
 
 /// One number for each axis: lengths, or the axes themselves.
 pub(crate) type Dims = SmallVec<[usize; 4]>;
@@ -124,7 +124,7 @@ pub(crate) fn picked(dims: &[usize], axes: &[usize]) -> Dims {
 
 /// `dims` without the entries at `axes`.
 pub(crate) fn without(dims: &[usize], axes: &[usize]) -> Dims {
-    picked(dims, &other_axes(dims.len(), axes))
+    rules::shape(dims.len(), |solver| solver.reduce(dims, axes, false))
 }
 
 /// `dims` with `value` inserted at `axis`.
@@ -162,14 +162,5 @@ pub(crate) fn moving_axis(rank: usize, from: usize, to: usize) -> Dims {
 
 /// The shape that NumPy's broadcasting gives to `a` and `b`, if they are compatible.
 pub(crate) fn broadcast_shapes(a: &[usize], b: &[usize]) -> Option<Dims> {
-    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-    let mut shape = Dims::from_slice(long);
-    for (length, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
-        match (*length, other) {
-            (1, _) => *length = other,
-            (own, _) if other == 1 || other == own => {}
-            _ => return None,
-        }
-    }
-    Some(shape)
+    rules::apply(a.len().max(b.len()), |solver| solver.broadcast(a, b)).ok()
 }

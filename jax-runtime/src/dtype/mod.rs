@@ -8,7 +8,7 @@ use std::fmt;
 
 pub use element::Element;
 pub(crate) use element::with_element;
-pub(crate) use promotion::{Firmness, Promotable, promote};
+pub(crate) use promotion::{Firmness, Promotable, join, promote};
 pub use scalar::{Number, Scalar};
 
 /// The type of an array's elements. It prints under NumPy's name.
@@ -88,6 +88,11 @@ impl DType {
         self.facts().2
     }
 
+    /// `==`, for a `const fn`.
+    pub(crate) const fn is(self, other: Self) -> bool {
+        self as u8 == other as u8
+    }
+
     /// Whether this is a signed or unsigned integer.
     pub const fn is_integer(self) -> bool {
         matches!(self.kind(), Kind::Integer)
@@ -158,6 +163,11 @@ impl DType {
 }
 
 impl Kind {
+    /// `==`, for a `const fn`.
+    pub(crate) const fn is(self, other: Self) -> bool {
+        self as u8 == other as u8
+    }
+
     /// The dtype that a value of this kind gets when nothing else decides.
     pub(crate) const fn default_dtype(self, x64: bool) -> DType {
         let (narrow, wide) = match self {

@@ -22,8 +22,23 @@ pub(crate) struct Promotable {
 }
 
 impl Promotable {
-    pub fn is_weak(self) -> bool {
-        self.firmness != Firmness::Strong
+    pub const fn is_weak(self) -> bool {
+        !matches!(self.firmness, Firmness::Strong)
+    }
+
+    /// Whether it can be taken for `dtype` without promotion.
+    pub const fn passes_for(self, dtype: DType) -> bool {
+        self.dtype.is(dtype) || (self.is_weak() && self.dtype.kind().is(dtype.kind()))
+    }
+
+    /// What a function that computes in floating point makes of it.
+    pub const fn inexact(self, x64: bool) -> Self {
+        let dtype = match self.dtype {
+            dtype if dtype.is_inexact() => dtype,
+            DType::I64 | DType::U64 if !self.is_weak() => DType::F64,
+            _ => Kind::Float.default_dtype(x64),
+        };
+        Self { dtype, ..self }
     }
 }
 
@@ -38,21 +53,22 @@ pub(crate) fn promote(operands: impl IntoIterator<Item = Promotable>, x64: bool)
     joined
 }
 
-fn join(a: Promotable, b: Promotable, x64: bool) -> Promotable {
-    let (low, high) = if a.dtype.kind() <= b.dtype.kind() { (a, b) } else { (b, a) };
-    let firmer = if a.firmness > b.firmness { a } else { b };
+/// The common dtype of two operands.
+pub(crate) const fn join(a: Promotable, b: Promotable, x64: bool) -> Promotable {
+    let (low, high) = if a.dtype.kind() as u8 <= b.dtype.kind() as u8 { (a, b) } else { (b, a) };
+    let firmer = if a.firmness as u8 > b.firmness as u8 { a } else { b };
     let firmness = firmer.firmness;
-    let both_scalars = firmness <= Firmness::WeakScalar;
+    let both_scalars = matches!(firmness, Firmness::Host | Firmness::WeakScalar);
 
     if !a.is_weak() && !b.is_weak() {
         Promotable { dtype: a.dtype.promote(b.dtype), firmness }
-    } else if low.dtype.kind() == high.dtype.kind() {
-        let tied = both_scalars || a.firmness == b.firmness;
+    } else if low.dtype.kind().is(high.dtype.kind()) {
+        let tied = both_scalars || a.firmness as u8 == b.firmness as u8;
         Promotable {
             dtype: if tied { join_weak(a.dtype, b.dtype) } else { firmer.dtype },
             firmness,
         }
-    } else if high.firmness >= low.firmness {
+    } else if high.firmness as u8 >= low.firmness as u8 {
         high
     } else if low.dtype.is_float() {
         Promotable { dtype: low.dtype.complex(), firmness }
@@ -62,16 +78,19 @@ fn join(a: Promotable, b: Promotable, x64: bool) -> Promotable {
             Kind::Integer if !is_literal_type(high.dtype) => high.dtype,
             kind => kind.default_dtype(x64),
         };
-        Promotable { dtype, firmness: firmness.min(Firmness::WeakArray) }
+        Promotable {
+            dtype,
+            firmness: if firmer.is_weak() { firmness } else { Firmness::WeakArray },
+        }
     }
 }
 
 /// Rust gives an unsuffixed literal these types only when nothing else decides, so here they yield.
-fn is_literal_type(dtype: DType) -> bool {
+const fn is_literal_type(dtype: DType) -> bool {
     matches!(dtype, DType::I32 | DType::F64 | DType::C128)
 }
 
-fn join_weak(a: DType, b: DType) -> DType {
+const fn join_weak(a: DType, b: DType) -> DType {
     match (is_literal_type(a), is_literal_type(b)) {
         (true, _) => b,
         (_, true) => a,
@@ -88,9 +107,8 @@ impl DType {
     /// assert_eq!(DType::I32.promote(DType::U32), DType::I64);
     /// assert_eq!(DType::I64.promote(DType::F16), DType::F16);
     /// ```
-    pub fn promote(self, other: Self) -> Self {
-        let rank = |dtype: Self| (dtype.kind(), dtype.size());
-        let (low, high) = if rank(self) <= rank(other) { (self, other) } else { (other, self) };
+    pub const fn promote(self, other: Self) -> Self {
+        let (low, high) = if self.rank() <= other.rank() { (self, other) } else { (other, self) };
         match (low, high) {
             (Self::F16, Self::BF16) | (Self::BF16, Self::F16) => Self::F32,
             (Self::F64, Self::C64) => Self::C128,
@@ -99,7 +117,10 @@ impl DType {
                 && low.is_unsigned() != high.is_unsigned() =>
             {
                 let (unsigned, signed) = if low.is_unsigned() { (low, high) } else { (high, low) };
-                match signed.size().max(2 * unsigned.size()) {
+                if signed.size() > unsigned.size() {
+                    return signed;
+                }
+                match 2 * unsigned.size() {
                     2 => Self::I16,
                     4 => Self::I32,
                     8 => Self::I64,
@@ -107,6 +128,21 @@ impl DType {
                 }
             }
             _ => high,
+        }
+    }
+
+    /// Orders dtypes by kind, then by size.
+    const fn rank(self) -> usize {
+        32 * self.kind() as usize + self.size()
+    }
+
+    /// The dtype of a sum or a product: booleans and narrow integers take the default width.
+    pub(crate) const fn summed(self, x64: bool) -> Self {
+        let wide = Kind::Integer.default_dtype(x64);
+        match self {
+            _ if self.is_inexact() || self.size() >= wide.size() => self,
+            _ if self.is_unsigned() => wide.unsigned(),
+            _ => wide,
         }
     }
 }

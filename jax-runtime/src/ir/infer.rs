@@ -11,7 +11,7 @@ use super::{
 };
 use crate::error::{Result, ensure, error};
 use crate::shape::{Dims, concatenated, joined, picked, replaced, without};
-use crate::{ArrayType, DType};
+use crate::{ArrayType, DType, rules};
 
 type Types = SmallVec<[ArrayType; 1]>;
 
@@ -82,15 +82,15 @@ fn rule(op: &Op, operands: &[&ArrayType]) -> Result<Types> {
         Op::Broadcast { shape, axes } => broadcast(alike(operands, 1, Domain::Any)?, shape, axes)?,
         Op::Reshape(shape) => {
             let x = alike(operands, 1, Domain::Any)?;
-            let size = shape.iter().try_fold(1usize, |size, &length| size.checked_mul(length));
-            ensure!(size == Some(x.size()), "shape {shape:?} must keep the number of elements");
+            let fits = rules::apply(shape.len(), |solver| solver.reshape(&x.shape, shape, None));
+            ensure!(fits.is_ok(), "shape {shape:?} must keep the number of elements");
             x.with_shape(shape)
         }
         Op::Transpose(permutation) => {
             let x = alike(operands, 1, Domain::Any)?;
             distinct_axes(permutation, x)?;
-            ensure!(permutation.len() == x.ndim(), "{permutation:?} must name every axis");
-            x.with_shape(&picked(&x.shape, permutation))
+            let shape = rules::apply(x.ndim(), |solver| solver.permute(&x.shape, permutation));
+            x.with_shape(&shape.map_err(|_| error!(Type, "{permutation:?} must name every axis"))?)
         }
         Op::Slice(spans) => slice(alike(operands, 1, Domain::Any)?, spans)?,
         Op::Pad(padding) => pad(exactly(operands)?, padding)?,
@@ -271,10 +271,10 @@ fn concatenate(operands: &[&ArrayType], axis: usize) -> Result<ArrayType> {
     distinct_axes(&[axis], &result)?;
     for x in &operands[1..] {
         ensure!(x.dtype == result.dtype, "the operands must have one dtype");
-        let fits = x.ndim() == result.ndim()
-            && without(&x.shape, &[axis]) == without(&result.shape, &[axis]);
-        ensure!(fits, "the shapes may differ only on axis {axis}");
-        result.shape[axis] = result.shape[axis].saturating_add(x.shape[axis]);
+        let shape =
+            rules::apply(x.ndim(), |solver| solver.join(&result.shape, &x.shape, Some(axis)));
+        result.shape =
+            shape.map_err(|_| error!(Type, "the shapes may differ only on axis {axis}"))?;
     }
     Ok(result)
 }

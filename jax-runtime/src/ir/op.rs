@@ -155,7 +155,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    pub fn contiguous(start: usize, length: usize) -> Self {
+    pub const fn contiguous(start: usize, length: usize) -> Self {
         Self { start, length, stride: 1 }
     }
 

@@ -28,6 +28,13 @@ pub struct Call<'a> {
     instance: TypeId,
     walker: Walker<'a>,
     arguments: SmallVec<[Argument; 8]>,
+    /// The arguments with annotated fields, which are checked whenever the body runs.
+    annotated: SmallVec<[(&'static str, &'a dyn Annotated); 4]>,
+}
+
+/// An argument that can check the annotations of its fields.
+pub(crate) trait Annotated {
+    fn check(&self, name: &str) -> Result<()>;
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +68,8 @@ impl<'a> Call<'a> {
     /// `instance` tells the instantiations of a generic function apart, since they share `cache`.
     #[inline]
     pub fn new(cache: &'static Cache, instance: TypeId) -> Self {
-        Self { cache, instance, walker: Walker::default(), arguments: SmallVec::new() }
+        let (arguments, annotated) = (SmallVec::new(), SmallVec::new());
+        Self { cache, instance, walker: Walker::default(), arguments, annotated }
     }
 
     /// Adds a traced argument. One that the function owns is `donatable`.
@@ -69,6 +77,19 @@ impl<'a> Call<'a> {
     pub fn tree<T: Tree + ?Sized>(&mut self, name: &'static str, tree: &'a T, donatable: bool) {
         tree.walk(&mut self.walker);
         self.end_argument(name, donatable);
+    }
+
+    /// Follows [`Self::tree`], with the same argument.
+    #[inline]
+    pub(crate) fn note_annotations(&mut self, name: &'static str, argument: &'a dyn Annotated) {
+        if std::mem::take(&mut self.walker.has_annotations) {
+            self.annotated.push((name, argument));
+        }
+    }
+
+    #[track_caller]
+    fn check_annotations(&self) {
+        self.annotated.iter().try_for_each(|(name, argument)| argument.check(name)).or_raise();
     }
 
     /// Adds a static argument.
@@ -89,6 +110,7 @@ impl<'a> Call<'a> {
     pub fn lookup(self) -> Pending {
         let leaves = || self.walker.leaves.iter().copied();
         if trace::is_active() || DISABLE_JIT.get() {
+            self.check_annotations();
             return Pending(State::Inline(leaves().cloned().collect()));
         }
         let placement = Placement::of(leaves()).or_raise();
@@ -98,7 +120,10 @@ impl<'a> Call<'a> {
         leaves().for_each(|leaf| key.add_operand(leaf));
         Pending(match self.cache.find(key.words(), &self.walker) {
             Some(entry) => State::Hit(entry, buffers, placement),
-            None => State::Miss(self.miss(&key, placement.device), buffers, placement),
+            None => {
+                self.check_annotations();
+                State::Miss(self.miss(&key, placement.device), buffers, placement)
+            }
         })
     }
 

@@ -11,7 +11,7 @@ mod key;
 mod program;
 
 pub use cache::Cache;
-pub(crate) use call::freeze_captures;
+pub(crate) use call::{Annotated, freeze_captures};
 pub use call::{Call, Pending};
 pub(crate) use eager::{apply, bind, bind_many, fused, fused_into, fused_many};
 pub(crate) use program::{Program, buffers_on, into_arrays, with_stack_for};

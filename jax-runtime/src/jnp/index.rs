@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::array::Arrays;
 use crate::ir::Span;
+use crate::rules::{Conflict, Solver, UNKNOWN, each};
 use crate::{Array, Element, Integer, Operand};
 
 /// An index as in NumPy: an integer, a range, a [`step`], an integer or boolean array, [`NewAxis`],
@@ -50,27 +51,56 @@ pub struct Stepped {
 /// ```
 pub fn step(range: impl Bounds, step: impl Integer) -> Stepped {
     let (start, end, inclusive) = range.bounds();
-    let step = step.widened();
-    let end = match end {
-        // One past the last or before the first element has no number of its own.
-        Some(-1) if inclusive && step > 0 => None,
-        Some(0) if inclusive && step < 0 => None,
-        Some(end) if inclusive => Some(end + step.signum()),
-        end => end,
-    };
-    Stepped { start, end, step }
+    Stepped::new(start, end, inclusive, step.widened())
 }
 
 impl Stepped {
+    /// A bound that the compile-time check cannot see. No Rust integer in an index is as large.
+    pub(crate) const UNKNOWN_BOUND: i128 = 1 << 100;
+
+    pub(crate) const fn new(
+        start: Option<i128>,
+        end: Option<i128>,
+        inclusive: bool,
+        step: i128,
+    ) -> Self {
+        let end = match end {
+            // One past the last or before the first element has no number of its own.
+            Some(-1) if inclusive && step > 0 => None,
+            Some(0) if inclusive && step < 0 => None,
+            Some(end) if inclusive => Some(end + step.signum()),
+            end => end,
+        };
+        Self { start, end, step }
+    }
+
+    /// How many indices it selects of an axis whose length may be a name.
+    const fn count(self, solver: &Solver<'_>, length: usize) -> usize {
+        match (self.start, self.end, solver.number(length)) {
+            (None, None, _) if self.step.abs() == 1 => length,
+            (Some(Self::UNKNOWN_BOUND..), ..) | (_, Some(Self::UNKNOWN_BOUND..), _) => UNKNOWN,
+            (.., Some(length)) => self.span(length).length,
+            (.., None) => UNKNOWN,
+        }
+    }
+
     /// The selected indices of an axis in increasing order; a negative step reverses them.
-    pub(super) fn span(self, length: usize) -> Span {
+    pub(super) const fn span(self, length: usize) -> Span {
+        const fn clamp(bound: Option<i128>, default: i128, length: i128, lowest: i128) -> i128 {
+            match bound {
+                None => default,
+                Some(bound) if bound + length < lowest => lowest,
+                Some(bound) if bound < 0 => bound + length,
+                Some(bound) if bound > length + lowest => length + lowest,
+                Some(bound) => bound,
+            }
+        }
         let (length, stride) = (length as i128, self.step.abs());
-        let (lowest, highest) = if self.step > 0 { (0, length) } else { (-1, length - 1) };
-        let clamp =
-            |bound: i128| (if bound < 0 { bound + length } else { bound }).clamp(lowest, highest);
-        let (first, last) = if self.step > 0 { (lowest, highest) } else { (highest, lowest) };
-        let (first, last) = (self.start.map_or(first, clamp), self.end.map_or(last, clamp));
-        let count = (((last - first) * self.step.signum()).max(0) + stride - 1) / stride;
+        let (lowest, first, last) =
+            if self.step > 0 { (0, 0, length) } else { (-1, length - 1, -1) };
+        let first = clamp(self.start, first, length, lowest);
+        let distance = (clamp(self.end, last, length, lowest) - first) * self.step.signum();
+        let count = if distance > 0 { (distance + stride - 1) / stride } else { 0 };
         let start = if self.step > 0 { first } else { first - (count - 1) * stride };
         match count {
             0 => Span::contiguous(0, 0),
@@ -88,12 +118,55 @@ pub trait Bounds {
 }
 
 #[derive(Clone, Copy, Hash)]
-pub(super) enum Indexer {
+pub(crate) enum Indexer {
     /// The next of [`Indexers::arrays`]. An integer is an array with no axes.
     Array,
     Range(Stepped),
     NewAxis,
     Ellipsis,
+}
+
+impl Indexer {
+    /// The shape rule of indexing. It gives the axes of the result but those of the index arrays,
+    /// and returns how many come before these: NumPy puts them where the arrays stood if they were
+    /// adjacent, and otherwise first.
+    pub(crate) const fn select(solver: &mut Solver<'_>, shape: &[usize], items: &[Self]) -> usize {
+        let (mut named, mut ellipses) = (0, 0);
+        each!(i in 0, items.len() => {
+            named += matches!(items[i], Self::Array | Self::Range(_)) as usize;
+            ellipses += matches!(items[i], Self::Ellipsis) as usize;
+        });
+        if named > shape.len() || ellipses > 1 {
+            solver.refuse(match ellipses {
+                0 | 1 => Conflict::Indices(named),
+                _ => Conflict::Other("an index can have only one `Ellipsis`"),
+            });
+            return 0;
+        }
+        let (mut axis, mut before, mut runs) = (0, 0, 0);
+        each!(i in 0, items.len() => {
+            match items[i] {
+                Self::Array => {
+                    runs += (i == 0 || !matches!(items[i - 1], Self::Array)) as usize;
+                    (axis, before) = (axis + 1, solver.rank());
+                }
+                Self::Range(Stepped { step: 0, .. }) => {
+                    solver.refuse(Conflict::Other("the step of a range must not be zero"));
+                }
+                Self::Range(range) => {
+                    solver.push(range.count(solver, shape[axis]));
+                    axis += 1;
+                }
+                Self::NewAxis => solver.push(1),
+                Self::Ellipsis => {
+                    solver.extend(shape.split_at(axis).1.split_at(shape.len() - named).0);
+                    axis += shape.len() - named;
+                }
+            }
+        });
+        solver.extend(shape.split_at(axis).1);
+        if runs > 1 { 0 } else { before }
+    }
 }
 
 #[doc(hidden)]

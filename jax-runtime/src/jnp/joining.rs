@@ -7,7 +7,7 @@ use crate::error::{OrRaise, on_behalf_of_caller, require};
 use crate::jit::fused_many;
 use crate::lax::{self, cast};
 use crate::shape::{Dims, inserted, without};
-use crate::{Array, Axes, Integer, Operand, Shape};
+use crate::{Array, Axes, Integer, Operand, Shape, rules};
 
 /// The most parts that an array can be split into, since each is a result of one program.
 const MOST_PARTS: usize = 1 << 20;
@@ -19,8 +19,8 @@ fn end_to_end(arrays: impl IntoIterator<Item = Array>, axis: i128) -> Array {
     let axis = resolve_axis(axis, first.ndim(), first).or_raise();
     for x in &arrays {
         require!(
-            x.ndim() == first.ndim()
-                && without(x.shape(), &[axis]) == without(first.shape(), &[axis]),
+            rules::apply(x.ndim(), |solver| solver.join(first.shape(), x.shape(), Some(axis)))
+                .is_ok(),
             "concatenate: the shapes may differ only on axis {axis}, got {first} and {}",
             x.ty()
         );

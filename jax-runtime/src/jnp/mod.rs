@@ -42,8 +42,8 @@ pub use dtypes::*;
 pub use einsum::einsum;
 pub use elementwise::*;
 pub use histograms::*;
-pub(crate) use index::Indexers;
 pub use index::{Ellipsis, Index, NewAxis, Stepped, step};
+pub(crate) use index::{Indexer, Indexers};
 pub use indexing::At;
 pub use interpolation::*;
 pub use joining::*;
@@ -60,6 +60,9 @@ pub use shapes::*;
 pub use signal::*;
 pub use sorting::*;
 pub use taking::*;
+
+#[doc(hidden)]
+pub const __JAX_LIBRARY: crate::__private::replay::Library = crate::__private::replay::Library::Jnp;
 
 use std::hash::Hash;
 

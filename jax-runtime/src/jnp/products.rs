@@ -5,18 +5,17 @@ use super::{conj, methods, moveaxis, stack, to_common};
 use crate::axes::resolve_axes;
 use crate::error::{OrRaise, ensure, error, raise, require};
 use crate::jit::fused;
+use crate::rules::{Conflict, Solver};
 use crate::shape::{Dims, broadcast_shapes, concatenated, picked};
 use crate::{Array, ArrayType, Integer, Operand, Shape, lax};
 
 /// The last axis of `x` and the one of `y` that it is summed against.
 fn inner_axes(name: &str, x: &Array, y: &Array) -> (usize, usize) {
-    require!(
-        x.ndim() > 0 && y.ndim() > 0,
-        "{name}: the operands must have an axis, got {} and {}",
-        x.ty(),
-        y.ty()
-    );
-    let (left, right) = (x.ndim() - 1, y.ndim().saturating_sub(2));
+    let mut solver = Solver::new(&mut [], &mut []);
+    let (left, right) = solver.inner_axes(x.shape(), y.shape());
+    if let Some(Conflict::Other(requirement)) = solver.conflict {
+        raise(error!(Type, "{name}: {requirement}, got {} and {}", x.ty(), y.ty()));
+    }
     require_inner_lengths(name, [x, y], [x.shape()[left], y.shape()[right]]);
     (left, right)
 }

@@ -5,10 +5,11 @@
 
 use super::index::{Indexer, step};
 use crate::dtype::{Number, Scalar};
-use crate::error::{Result, ensure, require};
+use crate::error::{Result, ensure, error, require};
 use crate::ir::{Op, OutOfBounds, Reducer, Span, Window};
 use crate::jit::bind;
 use crate::lax::{self, broadcast_trailing, gather_windows, scatter_windows};
+use crate::rules::{self, Conflict};
 use crate::shape::{Dims, concatenated, inverse, other_axes, picked};
 use crate::{Array, DType};
 
@@ -44,9 +45,14 @@ impl Selection {
     ) -> Result<Self> {
         let named =
             items.iter().filter(|item| matches!(item, Indexer::Array | Indexer::Range(_))).count();
-        ensure!(named <= x.ndim(), "{named} indices are too many for {}", x.ty());
-        let ellipses = items.iter().filter(|item| matches!(item, Indexer::Ellipsis)).count();
-        ensure!(ellipses <= 1, "an index can have only one `Ellipsis`");
+        let mut before = 0;
+        let rest = rules::apply(x.ndim() + items.len(), |solver| {
+            before = Indexer::select(solver, x.shape(), items);
+        });
+        let rest = rest.map_err(|conflict| match conflict {
+            Conflict::Other(requirement) => error!(Type, "{requirement}"),
+            _ => error!(Type, "{named} indices are too many for {}", x.ty()),
+        })?;
         let index_shape = lax::common_shape("the index arrays", arrays)?;
         let unique = unique || index_shape.iter().all(|&length| length == 1);
         let index_dtype = lax::index_dtype(x, arrays);
@@ -54,38 +60,32 @@ impl Selection {
             picks: Vec::new(),
             index_shape,
             index_dtype,
-            rest: Dims::new(),
-            before: 0,
+            rest,
+            before,
             out_of_bounds,
             unique,
         };
 
         let mut arrays = arrays.iter();
-        for item in items.iter().chain((ellipses == 0).then_some(&Indexer::Ellipsis)) {
+        let is_whole = items.iter().any(|item| matches!(item, Indexer::Ellipsis));
+        for item in items.iter().chain((!is_whole).then_some(&Indexer::Ellipsis)) {
             match *item {
                 Indexer::Array => {
                     selection.pick_indices(x, arrays.next().expect("one array for each item"))?
                 }
-                Indexer::Range(range) => selection.pick_range(x, range)?,
-                Indexer::NewAxis => selection.rest.push(1),
+                Indexer::Range(range) => selection.pick_range(x, range),
+                Indexer::NewAxis => {}
                 Indexer::Ellipsis => {
-                    (named..x.ndim()).try_for_each(|_| selection.pick_range(x, step(.., 1)))?
+                    (named..x.ndim()).for_each(|_| selection.pick_range(x, step(.., 1)))
                 }
             }
-        }
-        let runs = items.chunk_by(|a, b| matches!((a, b), (Indexer::Array, Indexer::Array)));
-        if runs.filter(|run| matches!(run[0], Indexer::Array)).count() > 1 {
-            selection.before = 0;
         }
         Ok(selection)
     }
 
-    fn pick_range(&mut self, x: &Array, range: super::Stepped) -> Result<()> {
-        ensure!(range.step != 0, "the step of a range must not be zero");
+    fn pick_range(&mut self, x: &Array, range: super::Stepped) {
         let span = range.span(x.shape()[self.picks.len()]);
-        self.rest.push(span.length);
         self.picks.push(Pick::Span { span, reversed: range.step < 0 });
-        Ok(())
     }
 
     fn pick_indices(&mut self, x: &Array, index: &Array) -> Result<()> {
@@ -93,7 +93,6 @@ impl Selection {
         let has_answer =
             length > 0 || self.index_shape.contains(&0) || self.out_of_bounds == OutOfBounds::Drop;
         ensure!(has_answer, "cannot index axis {axis} of {}, which is empty", x.ty());
-        self.before = self.rest.len();
         // A literal that lands inside the axis is a slice, which costs nothing once fused.
         if let Some(Number::Integer(literal)) = index.literal().map(Scalar::number)
             && let Ok(start) =

@@ -5,7 +5,7 @@ use super::methods;
 use crate::axes::{resolve_axes, resolve_shape};
 use crate::error::{OrRaise, error, on_behalf_of_caller, raise, require};
 use crate::shape::{Dims, concatenated, inverse, other_axes, picked, without};
-use crate::{Array, Axes, Integer, Operand, Shape, lax};
+use crate::{Array, Axes, Integer, Operand, Shape, lax, rules};
 
 /// The same elements, in row-major order, with another shape. One length may be `-1`.
 ///
@@ -15,15 +15,17 @@ use crate::{Array, Axes, Integer, Operand, Shape, lax};
 #[track_caller]
 pub fn reshape(x: impl Operand, shape: impl Shape) -> Array {
     let (x, asked) = (x.to_array(), shape.integers());
+    let Some(inferred) = asked.iter().position(|&length| length == -1) else {
+        return lax::reshape(x, &resolve_shape(&asked).or_raise());
+    };
     let mut lengths = asked.clone();
-    if let Some(inferred) = lengths.iter().position(|&length| length == -1) {
-        lengths[inferred] = 1;
-        let known = lengths.iter().fold(1i128, |size, &length| size.saturating_mul(length));
-        let divides = known > 0 && !lengths.contains(&-1) && x.size() as i128 % known == 0;
-        require!(divides, "reshape: no length for the one -1 in {asked:?} fits {}", x.ty());
-        lengths[inferred] = x.size() as i128 / known;
-    }
-    lax::reshape(x, &resolve_shape(&lengths).or_raise())
+    lengths[inferred] = 1;
+    let shape = resolve_shape(&lengths).ok().and_then(|lengths| {
+        rules::apply(lengths.len(), |solver| solver.reshape(x.shape(), &lengths, Some(inferred)))
+            .ok()
+    });
+    let misfit = || error!(Type, "reshape: no length for the one -1 in {asked:?} fits {}", x.ty());
+    lax::reshape(&x, &shape.ok_or_else(misfit).or_raise())
 }
 
 /// The elements along one axis, in row-major order.
@@ -143,10 +145,8 @@ pub fn rollaxis(x: impl Operand, axis: impl Integer, start: impl Integer) -> Arr
 pub fn expand_dims(x: impl Operand, axes: impl Shape) -> Array {
     let (x, axes) = (x.to_array(), axes.integers());
     let rank = x.ndim() + axes.len();
-    let mut shape = Dims::from_elem(1, rank);
-    let kept = other_axes(rank, &resolve_axes(&axes, rank, x.ty()).or_raise());
-    kept.iter().zip(x.shape()).for_each(|(&axis, &length)| shape[axis] = length);
-    lax::reshape(x, &shape)
+    let axes = resolve_axes(&axes, rank, x.ty()).or_raise();
+    lax::reshape(&x, &rules::shape(rank, |solver| solver.expand(x.shape(), &axes)))
 }
 
 /// Removes `axes`, which have length 1, or with `..` all that have.

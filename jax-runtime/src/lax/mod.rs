@@ -37,6 +37,9 @@ pub use slicing::*;
 pub use sorting::*;
 pub use windows::*;
 
+#[doc(hidden)]
+pub const __JAX_LIBRARY: crate::__private::replay::Library = crate::__private::replay::Library::Lax;
+
 /// A documentation example: a call and what it prints, exactly (`=>`) or to three places (`~`).
 macro_rules! example_in {
     ($module:ident $name:ident $arguments:tt $(.$part:tt $(($($inner:tt)*))?)? => $shown:literal) => {

@@ -78,10 +78,7 @@ pub(crate) fn align<const N: usize>(
 /// The one dtype of `operands`, under the rule of `lax`.
 fn strict_dtype(name: &str, lenient_name: &str, operands: &[Array]) -> Result<Promotable> {
     let common = promoted(operands);
-    let fits = |x: &Array| {
-        x.dtype() == common.dtype || (x.is_weak() && x.dtype().kind() == common.dtype.kind())
-    };
-    if !operands.iter().all(fits) {
+    if !operands.iter().all(|x| x.spec.promotable().passes_for(common.dtype)) {
         let types = types(&operands.iter().map(|x| x.clone().settled()).collect::<Vec<_>>());
         return Err(error!(
             Type,

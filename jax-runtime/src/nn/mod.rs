@@ -17,3 +17,6 @@ pub use crate::special::{logsumexp, logsumexp_with};
 pub use activations::*;
 pub use attention::*;
 pub use normalization::*;
+
+#[doc(hidden)]
+pub const __JAX_LIBRARY: crate::__private::replay::Library = crate::__private::replay::Library::Nn;

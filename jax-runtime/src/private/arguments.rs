@@ -7,12 +7,13 @@ use std::any::TypeId;
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
+use super::annotation::check_fields;
 use super::detached::Detached;
 use super::kind::{IsArray, Probe};
 use super::operators::Target;
 use super::saved::duplicate;
-use crate::error::{self, Error, require};
-use crate::jit::{Call, Pending};
+use crate::error::{self, Error, Location, OrRaise, require};
+use crate::jit::{Annotated, Call, Pending};
 use crate::tree::{self, Leaves, OwnedTree, Static, Stored, Tree};
 use crate::{Array, lax, trace};
 
@@ -103,8 +104,15 @@ impl<'a, T: Tree + ?Sized> Leafy<'a, T> {
     }
 
     #[inline]
-    pub fn describe(&self, call: &mut Call<'a>, name: &'static str, is_owned: bool) {
+    pub fn describe<'c>(&'c self, call: &mut Call<'c>, name: &'static str, is_owned: bool) {
         call.tree(name, self.0, is_owned);
+        call.note_annotations(name, self);
+    }
+}
+
+impl<T: Tree + ?Sized> Annotated for Leafy<'_, T> {
+    fn check(&self, name: &str) -> crate::Result<()> {
+        check_fields(name, self.0)
     }
 }
 
@@ -296,7 +304,14 @@ pub fn look_up(call: Call<'_>) -> Pending {
 #[track_caller]
 #[inline]
 pub fn run<R: OwnedTree>(pending: Pending, body: impl FnOnce(&mut Leaves<'_>) -> R) -> R {
-    pending.run(body)
+    let caller = error::caller();
+    pending.run(|leaves| checked(body(leaves), caller))
+}
+
+/// A result, once its annotated fields have been checked.
+fn checked<R: Tree>(result: R, caller: Location) -> R {
+    check_fields("result", &result).map_err(|error| error.at(caller)).or_raise();
+    result
 }
 
 /// Runs a function that returns a `Result`, and waits, so that a device's error is part of it.
@@ -305,7 +320,8 @@ pub fn try_run<R: OwnedTree, E: From<Error>>(
     pending: Pending,
     body: impl FnOnce(&mut Leaves<'_>) -> Result<R, E>,
 ) -> Result<R, E> {
-    let result = pending.try_run(body)?;
+    let caller = error::caller();
+    let result = pending.try_run(|leaves| Ok::<_, E>(checked(body(leaves)?, caller)))?;
     if !trace::is_active() {
         tree::leaves(&result)
             .into_iter()

@@ -7,6 +7,7 @@
 //! - A trait's extra *marker* parameter, which Rust infers, lets its implementations overlap.
 //! - A [`Probe`] has several methods of one name, of which Rust picks the first whose bounds hold.
 
+mod annotation;
 mod arguments;
 mod branch;
 mod condition;
@@ -21,6 +22,7 @@ mod outcome;
 mod ownership;
 mod recording;
 mod repeater;
+pub mod replay;
 mod saved;
 mod sequence;
 mod stand_in;
@@ -28,6 +30,7 @@ mod stand_in;
 pub use std::ops::{Neg, Not};
 pub use std::option::Option::{None as Missed, Some as Reached};
 
+pub use annotation::{Annotation, Dimension, Length, Subject, once, require, settled};
 pub use arguments::{Fixed, ScalarOf, catch, instance, look_up, number, run, try_run};
 pub use branch::{branch, join, switch};
 pub use condition::{all, combine, is_known, truth};
@@ -45,6 +48,7 @@ pub use crate::jit::{Cache, Call};
 
 /// The traits whose methods a body needs in scope.
 pub mod methods {
+    pub use super::annotation::{HasFields as _, HasNoFields as _, IsLength as _, IsNoLength as _};
     pub use super::arguments::{
         BorrowedTree as _, OwnTree as _, StaticArgument as _, TreeArgument as _, Unchanged as _,
     };

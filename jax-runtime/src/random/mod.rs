@@ -32,3 +32,7 @@ pub use keys::*;
 pub use samples::Samples;
 pub use uniform::*;
 pub use vectors::*;
+
+#[doc(hidden)]
+pub const __JAX_LIBRARY: crate::__private::replay::Library =
+    crate::__private::replay::Library::Random;

@@ -26,6 +26,8 @@ pub struct Walker<'a> {
     /// The lengths and variants that were met.
     pub(crate) choices: SmallVec<[usize; 8]>,
     pub(crate) statics: SmallVec<[&'a dyn Static; 4]>,
+    /// Whether a value with annotated fields was met.
+    pub(crate) has_annotations: bool,
     paths: Option<Box<Paths>>,
 }
 
@@ -33,6 +35,8 @@ pub struct Walker<'a> {
 struct Paths {
     current: String,
     of_leaves: Vec<String>,
+    /// In a walk that checks annotations, whether they have held so far.
+    verdict: Option<Result<()>>,
 }
 
 impl<'a> Walker<'a> {
@@ -44,6 +48,26 @@ impl<'a> Walker<'a> {
 
     pub(super) fn recording_paths() -> Self {
         Self { paths: Some(Box::default()), ..Self::default() }
+    }
+
+    /// Checks the annotated fields that `walk` meets. Messages call the whole `name`.
+    pub(crate) fn check_annotations(name: &str, walk: &dyn Fn(&mut Self)) -> Result<()> {
+        let paths = Paths { current: name.into(), verdict: Some(Ok(())), ..Paths::default() };
+        let mut walker = Self { paths: Some(Box::new(paths)), ..Self::default() };
+        walk(&mut walker);
+        walker.paths.and_then(|paths| paths.verdict).unwrap_or(Ok(()))
+    }
+
+    /// Records a value with annotated fields. `check` gets its path, if this walk checks them.
+    #[doc(hidden)]
+    #[inline]
+    pub fn annotated(&mut self, check: impl FnOnce(&str) -> Result<()>) {
+        self.has_annotations = true;
+        if let Some(Paths { current, verdict: Some(verdict @ Ok(())), .. }) =
+            self.paths.as_deref_mut()
+        {
+            *verdict = check(current);
+        }
     }
 
     pub(super) fn into_paths_and_leaves(self) -> Vec<(String, &'a Array)> {

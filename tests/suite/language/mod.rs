@@ -3,11 +3,13 @@
 #[macro_use]
 mod harness;
 
+mod annotations;
 mod cache;
 mod effects;
 mod examples;
 mod exits;
 mod functions;
+mod gradual;
 mod host;
 mod numbers;
 mod porting;

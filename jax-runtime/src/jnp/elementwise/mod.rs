@@ -16,7 +16,7 @@ pub use floats::*;
 pub use logic::*;
 pub use trigonometric::*;
 
-use super::default_float;
+use crate::config::X64;
 use crate::dtype::Promotable;
 use crate::error::{OrRaise, require};
 use crate::ir::{BinaryOp, Op};
@@ -26,12 +26,7 @@ use crate::{Array, DType};
 
 /// The floating-point type in which integers and booleans are computed.
 pub(crate) fn inexact(x: Promotable) -> Promotable {
-    let dtype = match x.dtype {
-        dtype if dtype.is_inexact() => dtype,
-        DType::I64 | DType::U64 if !x.is_weak() => DType::F64,
-        _ => default_float(),
-    };
-    Promotable { dtype, ..x }
+    x.inexact(X64.get())
 }
 
 #[track_caller]

@@ -12,13 +12,13 @@ pub use folds::*;
 pub use moments::*;
 pub use quantiles::*;
 
-use super::default_integer;
-use crate::Array;
 use crate::axes::AxisSelection;
+use crate::config::X64;
 use crate::error::{OrRaise, require};
 use crate::jit::fused;
 use crate::lax::{self, cast};
-use crate::shape::{Dims, broadcast_shapes, picked};
+use crate::shape::{broadcast_shapes, concatenated, picked};
+use crate::{Array, rules};
 
 /// Runs `body` on `x` and its resolved axes, and puts those axes back if they are to be kept.
 #[track_caller]
@@ -50,8 +50,8 @@ fn reduction_with<P: Hash, const N: usize>(
             return reduced;
         }
         let own = &reduced.shape()[..reduced.ndim() + axes.len() - ty.ndim()];
-        let kept = (0..ty.ndim()).map(|axis| if axes.contains(&axis) { 1 } else { ty.shape[axis] });
-        lax::reshape(&reduced, &own.iter().copied().chain(kept).collect::<Dims>())
+        let kept = rules::shape(ty.ndim(), |solver| solver.reduce(&ty.shape, &axes, true));
+        lax::reshape(&reduced, &concatenated(&[own, &kept]))
     })
 }
 
@@ -62,11 +62,8 @@ fn count(x: &Array, axes: &[usize]) -> usize {
 
 /// Booleans and narrow integers are added and multiplied at the default width.
 fn widened(x: &Array) -> Array {
-    let (dtype, wide) = (x.dtype(), default_integer());
-    if dtype.is_inexact() || dtype.size() >= wide.size() {
-        return x.clone();
-    }
-    cast(x, if dtype.is_unsigned() { wide.unsigned() } else { wide }, x.is_weak())
+    let dtype = x.dtype().summed(X64.get());
+    if dtype == x.dtype() { x.clone() } else { cast(x, dtype, x.is_weak()) }
 }
 
 /// A mask that is given, or else one that keeps every element of `x`.

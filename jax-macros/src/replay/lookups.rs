@@ -1,0 +1,263 @@
+//! The code with which a replay asks Rust what the body's paths, fields and methods stand for.
+//!
+//! It must compile wherever the body does. A constant cannot name generic parameters, nor the items
+//! of the body, so whatever may be one of those is unknown.
+
+use std::collections::{BTreeMap, HashSet};
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, ExprPath, Generics, Ident, Item, Member, Signature, Stmt, Type};
+
+use super::{Known, context};
+use crate::annotation::twins;
+use crate::signature::Parameter;
+use crate::syntax::{self, mentions_any};
+
+/// What the function is inside of.
+pub struct Surroundings {
+    generics: Vec<Ident>,
+    /// The type of the `impl` block, if the attribute is on that.
+    owner: Option<Type>,
+    /// Whether it is in an `impl` block or a trait that is out of sight, with its generic parameters.
+    pub is_in_unseen_block: bool,
+}
+
+impl Surroundings {
+    pub fn new(signature: &Signature, body: &Block, block: Option<(&Generics, &Type)>) -> Self {
+        let generics = [Some(&signature.generics), block.map(|(generics, _)| generics)];
+        let names = generics.into_iter().flatten().flat_map(syntax::generic_names);
+        let is_member = signature.receiver().is_some()
+            || syntax::mentions(signature, "Self")
+            || syntax::mentions(body, "Self");
+        Self {
+            generics: names.collect(),
+            owner: block.map(|(_, owner)| owner.clone()),
+            is_in_unseen_block: block.is_none() && is_member,
+        }
+    }
+
+    /// Whether an item in the function can name a type or a constant.
+    pub fn sees(&self, tokens: &dyn ToTokens) -> bool {
+        !mentions_any(tokens, &|name| {
+            let may_be_generic = self.is_in_unseen_block && syntax::is_capitalised(name);
+            may_be_generic || name == "Self" || name == "impl" || self.generics.contains(name)
+        })
+    }
+}
+
+/// An argument, or a field of one at any depth.
+#[derive(Clone)]
+pub struct Place {
+    argument: String,
+    ty: TokenStream,
+    members: TokenStream,
+}
+
+impl Place {
+    pub fn member(mut self, member: &Member) -> Self {
+        self.members.extend(quote!(.#member));
+        self
+    }
+}
+
+pub struct Lookups<'a> {
+    surroundings: &'a Surroundings,
+    /// The names that the items of the enclosing blocks declare. `None` may be any name.
+    items: Vec<Option<Ident>>,
+    /// The variable and the code of each lookup, by its text.
+    found: BTreeMap<String, (Ident, TokenStream)>,
+    /// The twins of the methods that are looked up.
+    methods: Vec<Ident>,
+}
+
+impl<'a> Lookups<'a> {
+    pub fn new(surroundings: &'a Surroundings) -> Self {
+        Self { surroundings, items: Vec::new(), found: BTreeMap::new(), methods: Vec::new() }
+    }
+
+    /// Notes the items of a block. Returns what [`Self::leave`] takes at its end.
+    pub fn enter(&mut self, block: &Block) -> usize {
+        let outer = self.items.len();
+        for statement in &block.stmts {
+            match statement {
+                Stmt::Item(
+                    Item::Const(syn::ItemConst { ident, .. })
+                    | Item::Enum(syn::ItemEnum { ident, .. })
+                    | Item::Fn(syn::ItemFn { sig: Signature { ident, .. }, .. })
+                    | Item::Mod(syn::ItemMod { ident, .. })
+                    | Item::Static(syn::ItemStatic { ident, .. })
+                    | Item::Struct(syn::ItemStruct { ident, .. })
+                    | Item::Type(syn::ItemType { ident, .. }),
+                ) => self.items.push(Some(ident.clone())),
+                Stmt::Item(_) | Stmt::Macro(_) => self.items.push(None),
+                Stmt::Local(_) | Stmt::Expr(..) => {}
+            }
+        }
+        outer
+    }
+
+    pub fn leave(&mut self, outer: usize) {
+        self.items.truncate(outer);
+    }
+
+    pub fn sees(&self, tokens: &dyn ToTokens) -> bool {
+        let is_declared = |name: &Ident| {
+            let may_be = |item: &Option<Ident>| item.as_ref().is_none_or(|item| item == name);
+            !syntax::is_primitive(&name.to_string()) && self.items.iter().any(may_be)
+        };
+        self.surroundings.sees(tokens) && !mentions_any(tokens, &is_declared)
+    }
+
+    fn find(&mut self, key: String, code: impl FnOnce() -> TokenStream) -> TokenStream {
+        let name = format_ident!("__found_{}", self.found.len(), span = Span::mixed_site());
+        self.found.entry(key).or_insert_with(|| (name, code())).0.to_token_stream()
+    }
+
+    /// The code of the lookups whose variables `steps` mention.
+    pub fn used_in(self, steps: &TokenStream) -> TokenStream {
+        let mut used = HashSet::new();
+        syntax::for_each_token(steps.clone(), &mut |token| {
+            if let TokenTree::Ident(name) = token {
+                used.insert(name.clone());
+            }
+        });
+        let lookups = self.found.into_values().filter(|(name, _)| used.contains(name));
+        let lookups = lookups.map(|(name, code)| quote!(let #name = #code;));
+        let methods = &self.methods;
+        let fallback = (!methods.is_empty()).then(|| {
+            quote! {
+                trait __Fallback {
+                    #(fn #methods(&self) -> __jax::replay::NoTwin { ::core::marker::PhantomData })*
+                }
+                impl<T: ?::core::marker::Sized> __Fallback for T {}
+            }
+        });
+        quote!(#fallback #(#lookups)*)
+    }
+
+    /// The place of an argument that may be a struct of the user's.
+    pub fn argument(&self, parameter: &Parameter) -> Option<Place> {
+        struct Nameable<'a>(Option<&'a Type>);
+        impl VisitMut for Nameable<'_> {
+            fn visit_type_mut(&mut self, ty: &mut Type) {
+                if let (Type::Path(path), Some(owner)) = (&*ty, self.0)
+                    && path.path.is_ident("Self")
+                {
+                    *ty = owner.clone();
+                }
+                visit_mut::visit_type_mut(self, ty);
+            }
+
+            fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+                lifetime.ident = Ident::new("static", lifetime.ident.span());
+            }
+        }
+
+        let mut ty = syntax::without_groups(&parameter.ty);
+        while let Type::Reference(reference) = ty {
+            ty = syntax::without_groups(&reference.elem);
+        }
+        let name = syntax::type_name(ty)?;
+        let mut ty = ty.clone();
+        Nameable(self.surroundings.owner.as_ref()).visit_type_mut(&mut ty);
+        let is_candidate =
+            name != "Array" && !syntax::is_primitive(&name) && !syntax::mentions(&ty, "for");
+        (is_candidate && self.surroundings.sees(&ty)).then(|| Place {
+            argument: parameter.name.to_string(),
+            ty: ty.into_token_stream(),
+            members: TokenStream::new(),
+        })
+    }
+
+    fn member(place: &Place, twin: &Ident) -> TokenStream {
+        let Place { ty, members, .. } = place;
+        quote_spanned!(Span::mixed_site()=> __jax::replay::of_member(|__this: &#ty| __this #members.#twin()))
+    }
+
+    /// The struct at `place`, if its fields have annotations.
+    pub fn fields(&mut self, place: &Place) -> Known {
+        let (replay, fields) = (context(), Self::member(place, &twins::of_fields()));
+        Some(self.find(
+            format!("fields {}{}", place.argument, place.members),
+            || quote!(#replay.record(#fields)),
+        ))
+    }
+
+    /// The declaration of a method of the value at `place`.
+    pub fn method(&mut self, place: &Place, name: &Ident) -> Known {
+        let twin = twins::of_method(name);
+        let found = self.find(format!("method {}{} {name}", place.argument, place.members), || {
+            Self::member(place, &twin)
+        });
+        if !self.methods.contains(&twin) {
+            self.methods.push(twin);
+        }
+        Some(found)
+    }
+
+    /// The names of a path that has no generic arguments but at its end, and may be looked up.
+    fn plain(&self, path: &ExprPath) -> Option<(Vec<Ident>, Ident)> {
+        let mut names: Vec<_> =
+            path.path.segments.iter().map(|segment| segment.ident.clone()).collect();
+        let last = names.pop()?;
+        (path.qself.is_none() && self.sees(names.first().unwrap_or(&last))).then_some((names, last))
+    }
+
+    /// The library module that a function is in, and its declaration.
+    pub fn function(&mut self, path: &ExprPath) -> Option<(TokenStream, TokenStream)> {
+        let (modules, name) = self.plain(path)?;
+        if syntax::is_capitalised(&name) || !modules.iter().all(is_module) {
+            return None;
+        }
+        let root = path.path.leading_colon;
+        let (prefix, module) = (
+            quote!(#root #(#modules::)*),
+            modules.last().map(Ident::to_string).unwrap_or_default(),
+        );
+        let library = match modules.is_empty() {
+            true => quote!(__JAX_LIBRARY),
+            false => {
+                self.find(format!("module {prefix}"), || quote!({ use #prefix *; __JAX_LIBRARY }))
+            }
+        };
+        // Without the glob, Rust will not import a name that a macro has made over another glob's.
+        let glob = modules.is_empty().then(|| {
+            quote!(
+                use self::*;
+            )
+        });
+        let twin = self.find(format!("function {prefix}{name}"), || {
+            quote!({ #glob use #prefix #name as __twin; { use __twin::*; __jax::replay::of_function(&__JAX_TWIN) } })
+        });
+        Some((quote!((#library, #module)), twin))
+    }
+
+    /// A path that is not a variable.
+    pub fn constant(&mut self, path: &ExprPath) -> Known {
+        let (modules, name) = self.plain(path)?;
+        let (owner, text) =
+            (modules.last().map(Ident::to_string).unwrap_or_default(), name.to_string());
+        if ["f32", "f64"].contains(&&*owner)
+            && ["INFINITY", "NEG_INFINITY", "MIN", "MAX", "EPSILON"].contains(&&*text)
+        {
+            return Some(quote!(__Value::FLOAT));
+        } else if !syntax::is_constant_name(&text) || !modules.iter().all(is_module) {
+            return syntax::is_capitalised(&name).then(|| quote!(__Value::word(#owner, #text)));
+        }
+        Some(self.find(format!("constant {}", path.to_token_stream()), || {
+            quote!(__jax::replay::reader(|| __jax::Probe(&#path).jax_reader()).read(const { &#path }))
+        }))
+    }
+}
+
+/// Whether a name before `::` is plainly no type.
+fn is_module(name: &Ident) -> bool {
+    const TYPES: [&str; 6] = ["char", "str", "i128", "u128", "f16", "bf16"];
+    let text = name.to_string();
+    !syntax::is_capitalised(name)
+        && !syntax::is_primitive(&text)
+        && !TYPES.contains(&&*text)
+        && !text.starts_with("c_")
+}

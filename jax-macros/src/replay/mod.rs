@@ -1,0 +1,335 @@
+//! Replays the body of an annotated function in a constant, so that `cargo check` finds its mistakes.
+//!
+//! Each operation becomes a call of the runtime's `Replay` under the name that the user wrote, and
+//! at the user's token. What the name means, and what its rule is, only the runtime knows. The
+//! calls form one straight line, in which each value has a variable of its own.
+
+mod control;
+mod expressions;
+mod lookups;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit::Visit;
+use syn::{Block, Expr, Ident, Lifetime, Pat, Stmt};
+
+use crate::annotation::signature::Annotated;
+use crate::annotation::{Declared, Names};
+use crate::desugar::desugar;
+use crate::signature::{Parameter, Passing, call_at};
+use crate::syntax;
+pub use lookups::Surroundings;
+use lookups::{Lookups, Place};
+
+/// The code for what is known of a value, or `None` if the syntax alone shows that nothing is.
+type Known = Option<TokenStream>;
+
+#[derive(Clone)]
+struct Variable {
+    name: Ident,
+    value: Known,
+    is_mutable: bool,
+    /// The part of an argument that it is, while it is unchanged.
+    place: Option<Place>,
+}
+
+struct Replayer<'a> {
+    lookups: Lookups<'a>,
+    steps: Vec<TokenStream>,
+    /// In scope, innermost last.
+    variables: Vec<Variable>,
+    /// The position of the variable of each assignment so far.
+    assigned: Vec<usize>,
+    /// The label and the scope of each enclosing loop.
+    loops: Vec<(Option<Lifetime>, Ident)>,
+    /// Whether control plainly never gets here.
+    is_dead: bool,
+    /// Whether any of the body [`is_conditional`].
+    has_conditions: bool,
+    /// A constant of the runtime's `Declared` for the result, if that has annotations.
+    result: Option<TokenStream>,
+}
+
+pub fn replay(
+    surroundings: &Surroundings,
+    annotated: &Annotated,
+    parameters: &[Parameter],
+    block: Block,
+    is_compiled: bool,
+) -> TokenStream {
+    let (mut names, visible) =
+        (Names::default(), |tokens: &dyn ToTokens| surroundings.sees(tokens));
+    let declared = annotated.constants(parameters, &mut names, &visible);
+    let result =
+        (!annotated.result.is_other()).then(|| annotated.result.constant(&mut names, &visible));
+    let mut this = Replayer {
+        lookups: Lookups::new(surroundings),
+        steps: Vec::new(),
+        variables: Vec::new(),
+        assigned: Vec::new(),
+        loops: Vec::new(),
+        is_dead: false,
+        has_conditions: is_conditional(&block),
+        result,
+    };
+    let (count, signature) = (names.0.len(), signature_names());
+    this.steps.push(quote!(let #signature = &mut [__Value::UNKNOWN; #count];));
+    let values: Vec<_> =
+        parameters.iter().zip(&declared).map(|(p, declared)| this.parameter(p, declared)).collect();
+    let uses: Vec<_> = annotated.parameters.iter().flat_map(Declared::names).collect();
+    for (position, name) in
+        names.0.iter().enumerate().filter(|(_, name)| uses.contains(&(name, true)))
+    {
+        let length = this.keep(quote!(#signature[#position]));
+        this.declare(name, length, false, None);
+    }
+    for ((parameter, value), declared) in parameters.iter().zip(values).zip(&annotated.parameters) {
+        let place = declared.is_other().then(|| this.lookups.argument(parameter)).flatten();
+        this.bind(&parameter.pattern, value, place);
+    }
+
+    let mut body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
+    desugar(&mut body);
+    let may_return = syntax::contains(&body, &|inner| matches!(inner, Expr::Return(_)));
+    let value = this.expression(&body);
+    this.leave(value, last_value(&body), may_return);
+
+    let Replayer { lookups, steps, .. } = this;
+    let (room, steps) = (64 + 3 * steps.len(), quote!(#(#steps)*));
+    let (lookups, replay) = (lookups.used_in(&steps), context());
+    quote_spanned! {Span::mixed_site()=>
+        #[allow(unused, deprecated, long_running_const_eval, clippy::all)]
+        const _: () = {
+            use __jax::replay::{HasNoFields as _, IsNumber as _, Value as __Value, fallback::{self as __twin, *}};
+            let mut __storage = __jax::replay::Storage::<#room>::NEW;
+            let #replay = &mut __storage.replay(#is_compiled);
+            #lookups
+            #steps
+        };
+    }
+}
+
+fn context() -> Ident {
+    Ident::new("__replay", Span::mixed_site())
+}
+
+fn signature_names() -> Ident {
+    Ident::new("__signature", Span::mixed_site())
+}
+
+/// The expression at the end of `expr`, inside any blocks.
+fn last_value(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Block(block) => syntax::tail(&block.block).map_or(expr, last_value),
+        _ => expr,
+    }
+}
+
+/// Whether a part of `code` may be left out of the program.
+fn is_conditional(code: &dyn ToTokens) -> bool {
+    syntax::mentions(code, "cfg")
+}
+
+fn or_unknown(value: &Known) -> TokenStream {
+    value.clone().unwrap_or_else(|| quote!(__Value::UNKNOWN))
+}
+
+fn listed(values: &[Known]) -> TokenStream {
+    let values = values.iter().map(or_unknown);
+    quote!(&[#(#values),*])
+}
+
+impl Replayer<'_> {
+    fn define(&mut self, code: TokenStream) -> Ident {
+        let name = format_ident!("__value_{}", self.steps.len(), span = Span::mixed_site());
+        self.steps.push(quote!(let mut #name = #code;));
+        name
+    }
+
+    fn keep(&mut self, code: TokenStream) -> Known {
+        Some(self.define(code).into_token_stream())
+    }
+
+    /// Calls a method of `Replay`, whose errors are then reported at `user`.
+    fn call(&mut self, user: Span, method: &str, arguments: &[&dyn ToTokens]) -> Ident {
+        let (method, replay) = (Ident::new(method, user), context());
+        let arguments = [&[&replay as &dyn ToTokens], arguments].concat();
+        self.define(call_at(user, quote!(replay::Replay::#method), &arguments))
+    }
+
+    fn step(&mut self, user: Span, method: &str, arguments: &[&dyn ToTokens]) -> Known {
+        Some(self.call(user, method, arguments).into_token_stream())
+    }
+
+    fn parameter(&mut self, parameter: &Parameter, declared: &TokenStream) -> Known {
+        match (syntax::type_name(&parameter.ty).as_deref(), parameter.passing) {
+            (Some("f32" | "f64"), Passing::Number) => Some(quote!(__Value::TRACED_FLOAT)),
+            (Some("f32" | "f64"), _) => Some(quote!(__Value::FLOAT)),
+            (Some("i32" | "i64" | "u32" | "u64"), _) => Some(quote!(__Value::INTEGER)),
+            _ => self.declared(parameter.name.span(), "", None, declared, &signature_names()),
+        }
+    }
+
+    fn declared(
+        &mut self,
+        user: Span,
+        subject: &str,
+        value: Known,
+        declared: &TokenStream,
+        names: &Ident,
+    ) -> Known {
+        self.step(
+            user,
+            "declared",
+            &[&quote!(&[#subject]), &or_unknown(&value), &quote!(&const { #declared }), names],
+        )
+    }
+
+    /// Checks a value that the function returns, and that may have to meet those of other exits.
+    fn leave(&mut self, mut value: Known, source: &Expr, meets_others: bool) {
+        let (Some(result), Some(known), false) = (self.result.clone(), value.clone(), self.is_dead)
+        else {
+            return;
+        };
+        if meets_others {
+            value = self.step(source.span(), "leaving", &[&known]);
+        }
+        // Only the exit that is taken binds the result's own names.
+        let signature = signature_names();
+        let names = self.define(quote!(&mut { *#signature }));
+        self.declared(expressions::main_token(source), "the result", value, &result, &names);
+    }
+
+    fn find(&self, name: &Ident) -> Option<usize> {
+        self.variables.iter().rposition(|variable| variable.name.unraw() == name.unraw())
+    }
+
+    fn declare(&mut self, name: &Ident, value: Known, is_mutable: bool, place: Option<Place>) {
+        let value = value.map(|value| if is_mutable { quote!(#value.mutable()) } else { value });
+        self.variables.push(Variable { name: name.clone(), value, is_mutable, place });
+    }
+
+    fn assign(&mut self, position: usize, value: Known) {
+        let variable = &mut self.variables[position];
+        (variable.value, variable.place) = (value.map(|value| quote!(#value.mutable())), None);
+        self.assigned.push(position);
+    }
+
+    fn bind(&mut self, pattern: &Pat, value: Known, place: Option<Place>) {
+        let parts = match (pattern, &value) {
+            (Pat::Ident(plain), _) if plain.subpat.is_none() && plain.by_ref.is_none() => {
+                return self.declare(&plain.ident, value, plain.mutability.is_some(), place);
+            }
+            (
+                Pat::Paren(syn::PatParen { pat, .. })
+                | Pat::Reference(syn::PatReference { pat, .. }),
+                _,
+            ) => {
+                return self.bind(pat, value, None);
+            }
+            (Pat::Struct(record), _) => {
+                let record_value = value.or_else(|| self.lookups.fields(place.as_ref()?));
+                for field in &record.fields {
+                    let part = self.member(record_value.clone(), &field.member);
+                    self.bind(&field.pat, part, None);
+                }
+                return;
+            }
+            (
+                Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }),
+                Some(value),
+            ) if !elems.iter().any(|part| syntax::has_rest(part)) => Some((elems, value)),
+            _ => None,
+        };
+        let Some((parts, value)) = parts else {
+            for binding in syntax::all_bindings(pattern) {
+                self.declare(&binding.ident, None, binding.mutability.is_some(), None);
+            }
+            return;
+        };
+        for (position, part) in parts.iter().enumerate() {
+            let value = self.step(pattern.span(), "part", &[value, &position, &parts.len()]);
+            self.bind(part, value, None);
+        }
+    }
+
+    fn block(&mut self, block: &Block) -> Known {
+        let (outer, items) = (self.variables.len(), self.lookups.enter(block));
+        let mut value = None;
+        for statement in &block.stmts {
+            if self.is_dead {
+                break;
+            }
+            value = self.statement(statement);
+        }
+        self.variables.truncate(outer);
+        self.lookups.leave(items);
+        value.filter(|_| !self.is_dead)
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> Known {
+        match statement {
+            Stmt::Expr(expr, _) if self.has_conditions && is_conditional(expr) => {
+                return self.opaque(expr);
+            }
+            Stmt::Expr(expr, semicolon) => {
+                return self.expression(expr).filter(|_| semicolon.is_none());
+            }
+            Stmt::Local(local) => self.local(local),
+            // It may declare variables of the names that it is given.
+            Stmt::Macro(invocation) => {
+                self.forget(&invocation.mac, true);
+                self.step(invocation.span(), "may_exit", &[]);
+            }
+            Stmt::Item(_) => {}
+        }
+        None
+    }
+
+    fn local(&mut self, local: &syn::Local) {
+        let (pattern, ty) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
+            pattern => (pattern, None),
+        };
+        let is_plain =
+            !(self.has_conditions && is_conditional(local)) && !syntax::borrows_mutably(pattern);
+        let Some(init) = local.init.as_ref().filter(|init| is_plain && init.diverge.is_none())
+        else {
+            self.skip(local, |search| search.visit_local(local));
+            for binding in syntax::all_bindings(pattern) {
+                // One with no value is assigned later, even without `mut`.
+                self.declare(&binding.ident, None, true, None);
+            }
+            return;
+        };
+        // A written type may be another one, to which the value coerces.
+        let place = self.place(&init.expr).filter(|_| ty.is_none());
+        let mut value = self.expression(&init.expr).filter(|_| !syntax::mentions(&ty, "dyn"));
+        if let Some(Ok(declared)) = ty.map(|ty| Declared::take(&mut ty.clone()))
+            && !declared.is_other()
+        {
+            let subject = format!("`{}`", syntax::source_text(pattern).trim_start_matches("mut "));
+            value = self.annotated(expressions::main_token(&init.expr), &subject, value, &declared);
+        }
+        self.bind(pattern, value, place);
+    }
+
+    /// A name means the variable of that name if there is one, and otherwise becomes one.
+    fn annotated(&mut self, user: Span, subject: &str, value: Known, declared: &Declared) -> Known {
+        let mut names = Names::default();
+        let constant = declared.constant(&mut names, &|tokens| self.lookups.sees(tokens));
+        let known: Vec<_> =
+            names.0.iter().map(|name| self.variables[self.find(name)?].value.clone()).collect();
+        let (known, count) = (known.iter().map(or_unknown), known.len());
+        let lengths = self.define(quote!(&mut ([#(#known),*] as [__Value; #count])));
+        let value = self.declared(user, subject, value, &constant, &lengths);
+        for (position, name) in names.0.iter().enumerate() {
+            if self.find(name).is_none() && declared.names().contains(&(name, true)) {
+                self.declare(name, Some(quote!(#lengths[#position])), false, None);
+            }
+        }
+        value
+    }
+}

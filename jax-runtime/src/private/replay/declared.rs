@@ -1,0 +1,134 @@
+//! Annotations at compile time: what they promise of a value, and whether it can keep the promise.
+//!
+//! `names` holds the length of each name that is checked together, or is unknown where the name is
+//! not bound yet.
+
+use super::super::annotation::{Annotation, Length};
+use super::Replay;
+use super::element::Element;
+use super::lookup::{Declaration, Declared};
+use super::value::{Form, Group, MOST_AXES, Shape, Type, Value};
+use crate::rules::{Conflict, UNKNOWN, each};
+
+/// The most names of a signature or a struct that are followed from outside it.
+const MOST_NAMES: usize = 32;
+
+impl Replay<'_> {
+    /// A struct with these fields, each of whose names is new.
+    pub const fn record(&mut self, declaration: Option<&'static Declaration>) -> Value {
+        let Some(Declaration { parts, .. }) = declaration else { return Value::UNKNOWN };
+        let Some(items) = self.reserve(parts.len()) else { return Value::UNKNOWN };
+        let names = &mut [Value::UNKNOWN; MOST_NAMES];
+        each!(i in 0, parts.len() => {
+            self.values[items.start + i] = self.declared(&[], Value::UNKNOWN, &parts[i].1, names);
+        });
+        Value(Form::Record(parts, items))
+    }
+
+    /// A call of a function that may have annotations.
+    #[track_caller]
+    pub const fn call(
+        &mut self,
+        declaration: Option<&'static Declaration>,
+        name: &str,
+        arguments: &[Value],
+    ) -> Value {
+        let Some(Declaration { parts, result }) = declaration else { return Value::UNKNOWN };
+        if parts.len() != arguments.len() {
+            return Value::UNKNOWN;
+        }
+        let names = &mut [Value::UNKNOWN; MOST_NAMES];
+        each!(i in 0, parts.len() => {
+            self.declared(&["`", parts[i].0, "` of `", name, "`"], arguments[i], &parts[i].1, names);
+        });
+        self.declared(&[], Value::UNKNOWN, result, names)
+    }
+
+    /// Checks `value`, which a message calls `subject`, and returns what is then known of it.
+    #[track_caller]
+    pub const fn declared(
+        &mut self,
+        subject: &[&str],
+        value: Value,
+        declared: &Declared,
+        names: &mut [Value],
+    ) -> Value {
+        match (declared, value.0) {
+            (Declared::Array(annotation) | Declared::Settled(annotation), _) => {
+                let found = value.ty();
+                let shape = self.conform(found, annotation, names);
+                self.report_misfit(subject, found, annotation, names);
+                let element = match (annotation.dtype, declared, found.element) {
+                    (None, ..) => found.element,
+                    (Some(dtype), Declared::Settled(_), _)
+                    | (Some(dtype), _, Element::Exact(_)) => Element::Exact(dtype),
+                    (Some(dtype), ..) => Element::loose(dtype),
+                };
+                Type { element, shape, ..found }.value()
+            }
+            (Declared::Length(length), _) => {
+                let length = self.bind(*length, value.length(), names);
+                self.report_all(subject, &[]);
+                self.length(length)
+            }
+            (Declared::Tuple(parts), _) => {
+                let Some(items) = self.reserve(parts.len()) else { return Value::UNKNOWN };
+                each!(i in 0, parts.len() => {
+                    let part = self.position(value, i);
+                    self.values[items.start + i] = self.declared(subject, part, &parts[i], names);
+                });
+                Value(Form::Group(Group::List, items))
+            }
+            (Declared::Inside(inner), Form::Group(Group::Wrapper | Group::List, items)) => {
+                each!(i in items.start, items.start + items.count => {
+                    self.declared(subject, self.values[i], inner, names);
+                });
+                value
+            }
+            (Declared::Inside(_) | Declared::Other, _) => value,
+        }
+    }
+
+    const fn conform(
+        &mut self,
+        found: Type,
+        annotation: &Annotation<'_>,
+        names: &mut [Value],
+    ) -> Shape {
+        if let (Some(dtype), Some(example)) = (annotation.dtype, found.element.most_yielding())
+            && !example.passes_for(dtype)
+        {
+            self.solver.refuse(Conflict::DTypes);
+        }
+        let rank = annotation.lengths.len();
+        let mut shape = found.shape.padded(rank);
+        if rank > MOST_AXES {
+            return Shape::UNKNOWN;
+        } else if shape.rank < rank || (shape.rank > rank && !annotation.is_open) {
+            self.solver.refuse(Conflict::Ranks(shape.rank, rank));
+            return Shape::UNKNOWN;
+        }
+        each!(i in 0, rank => {
+            let axis = shape.rank - rank + i;
+            let length = self.bind(annotation.lengths[i], shape.lengths()[axis], names);
+            shape = shape.with_length(axis, length);
+        });
+        shape.is_open &= annotation.is_open;
+        shape
+    }
+
+    const fn bind(&mut self, declared: Length, found: usize, names: &mut [Value]) -> usize {
+        match declared {
+            Length::Fixed(length) => self.solver.equal(found, length),
+            Length::Named(name, position) if position < names.len() => {
+                let length = match self.solver.equal(found, names[position].length()) {
+                    UNKNOWN => self.new_name(name),
+                    length => length,
+                };
+                names[position] = self.length(length);
+                length
+            }
+            Length::Named(..) | Length::Any => found,
+        }
+    }
+}

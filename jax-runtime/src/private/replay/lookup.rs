@@ -1,0 +1,112 @@
+//! How a replay learns what a name in the body stands for. Rust resolves the name, never the macro.
+//!
+//! Beside each annotated item is a hidden *twin* that declares its annotations: an enum of the same
+//! name for a function, and a method for a method or for the fields of a struct. Where there is no
+//! twin, the same code finds a fallback that declares nothing. Closures here are only ever typed.
+
+use std::marker::PhantomData;
+
+use super::super::annotation::{Annotation, Length};
+use super::super::kind::Probe;
+use super::value::Value;
+
+/// What a type says of its values.
+#[derive(Clone, Copy)]
+pub enum Declared {
+    Other,
+    /// One that leaves a weak array weak.
+    Array(Annotation<'static>),
+    /// One that gives a weak array its dtype.
+    Settled(Annotation<'static>),
+    /// A `usize` argument, whose name annotations may use.
+    Length(Length),
+    Tuple(&'static [Declared]),
+    /// The content of an `Option`, a `Result` or a sequence.
+    Inside(&'static Declared),
+}
+
+/// An argument or a field.
+pub type Part = (&'static str, Declared);
+
+/// A function's signature, or the fields of a struct.
+pub struct Declaration {
+    pub parts: &'static [Part],
+    pub result: Declared,
+}
+
+/// The item that `Marker` stands for has a declaration.
+pub trait Declares<Marker> {
+    const DECLARATION: Option<&'static Declaration>;
+}
+
+/// The result of a twin that is a method of `T`.
+pub type Twin<T, Marker> = PhantomData<(*const T, Marker)>;
+
+/// The result of the fallback for such a method.
+pub type NoTwin = Twin<(), ()>;
+
+impl Declares<()> for () {
+    const DECLARATION: Option<&'static Declaration> = None;
+}
+
+pub trait HasNoFields {
+    fn __jax_fields(&self) -> NoTwin {
+        PhantomData
+    }
+}
+
+impl<T: ?Sized> HasNoFields for T {}
+
+/// What the lookup of a function or a module finds if that has nothing of these names.
+pub mod fallback {
+    pub const __JAX_TWIN: () = ();
+    pub const __JAX_LIBRARY: super::super::Library = super::super::Library::Unknown;
+}
+
+pub const fn of_function<T: Declares<()>>(_: &T) -> Option<&'static Declaration> {
+    T::DECLARATION
+}
+
+pub const fn of_member<Root: ?Sized, T: Declares<Marker> + ?Sized, Marker>(
+    _: fn(&Root) -> Twin<T, Marker>,
+) -> Option<&'static Declaration> {
+    T::DECLARATION
+}
+
+/// Reads constants of type `T`, or of any type that is no number if that is `()`.
+pub struct Reader<T>(PhantomData<T>);
+
+pub const fn reader<T>(_: fn() -> Reader<T>) -> Reader<T> {
+    Reader(PhantomData)
+}
+
+pub trait IsNumber<T>: Sized {
+    fn jax_reader(self) -> Reader<T> {
+        Reader(PhantomData)
+    }
+}
+
+impl<T> IsNumber<()> for &Probe<'_, T> {}
+
+impl Reader<()> {
+    pub const fn read<T>(self, _: &T) -> Value {
+        Value::UNKNOWN
+    }
+}
+
+macro_rules! readers {
+    ($($($number:ty)*: |$constant:pat_param| $value:expr;)*) => {$($(
+        impl IsNumber<$number> for Probe<'_, $number> {}
+
+        impl Reader<$number> {
+            pub const fn read(self, $constant: &$number) -> Value {
+                $value
+            }
+        }
+    )*)*};
+}
+
+readers! {
+    i32 i64 isize u32 u64 usize: |constant| Value::integer(*constant as i128);
+    f32 f64: |_| Value::FLOAT;
+}

@@ -1,0 +1,261 @@
+//! Calls, methods and operators of the library, and the rules of those that compute.
+
+use super::Replay;
+use super::element::{Element, Gives};
+use super::lookup::Declaration;
+use super::table::{self, Library, Rule};
+use super::value::{Form, Group, Items, Shape, Type, Value};
+use crate::dtype::{Kind, join};
+use crate::rules::{Conflict, UNKNOWN, each};
+
+impl Replay<'_> {
+    /// `module::name(arguments)`.
+    #[track_caller]
+    pub const fn function(
+        &mut self,
+        (library, module): (Library, &str),
+        declaration: Option<&'static Declaration>,
+        name: &str,
+        arguments: &[Value],
+    ) -> Value {
+        match library.rule(module, name) {
+            Some(rule) => self.operation(rule, name, arguments),
+            None => self.call(declaration, name, arguments),
+        }
+    }
+
+    /// A method, whose receiver is the first of `arguments`.
+    #[track_caller]
+    pub const fn method(
+        &mut self,
+        declaration: Option<&'static Declaration>,
+        name: &str,
+        arguments: &[Value],
+    ) -> Value {
+        let receiver = arguments[0];
+        match (receiver.0, table::method(name), arguments.len()) {
+            _ if declaration.is_some() => self.call(declaration, name, arguments),
+            (Form::Array(_), Some(rule), _)
+            | (
+                Form::Group(Group::Rows, _),
+                Some(rule @ (Rule::Rows | Rule::Zip | Rule::Enumerate)),
+                _,
+            ) => self.operation(rule, name, arguments),
+            (Form::Array(_), None, 1) if matches!(name.as_bytes(), b"clone") => receiver,
+            // Rust's floats have these methods too.
+            (Form::Scalar(element), Some(Rule::Elementwise(Gives::Inexact)), 1)
+                if element.is_of(Kind::Float) =>
+            {
+                receiver
+            }
+            (Form::Group(Group::Place, items), _, 2) if table::is_update(name) => {
+                let (x, part) = (self.values[items.start].ty(), self.values[items.start + 1]);
+                self.broadcast(part.ty().shape, arguments[1].ty().shape);
+                self.report(name, &[part, arguments[1]]);
+                let is_settled = matches!(x.element, Element::Exact(_));
+                Type::new(if is_settled { x.element } else { Element::Unknown }, x.shape).value()
+            }
+            _ => Value::UNKNOWN,
+        }
+    }
+
+    /// A `let mut` after one of its methods was called, which may have changed it.
+    pub const fn after_method(&mut self, receiver: Value, name: &str) -> Value {
+        let only_reads = table::method(name).is_some()
+            || matches!(name.as_bytes(), b"clone" | b"ndim" | b"size" | b"dtype");
+        if receiver.is_array() && only_reads { receiver } else { Value::UNKNOWN }
+    }
+
+    /// An operator with one or two operands. With one of unknown type it may be the user's own.
+    #[track_caller]
+    pub const fn operator(&mut self, symbol: &str, operands: &[Value]) -> Value {
+        let (first, last) = (operands[0], operands[operands.len() - 1]);
+        let (Some(a), Some(b)) = (first.operand(), last.operand()) else { return Value::UNKNOWN };
+        let gives = table::operator(symbol);
+        if first.is_array() || last.is_array() {
+            return self.operation(Rule::Elementwise(gives), symbol, operands);
+        }
+        let exact = match (symbol.as_bytes(), first.0, last.0) {
+            (b"-", Form::Integer(a), _) if operands.len() == 1 => a.checked_neg(),
+            (b"+", Form::Integer(a), Form::Integer(b)) => a.checked_add(b),
+            (b"-", Form::Integer(a), Form::Integer(b)) => a.checked_sub(b),
+            (b"*", Form::Integer(a), Form::Integer(b)) => a.checked_mul(b),
+            (b"/", Form::Integer(a), Form::Integer(b)) => a.checked_div(b),
+            _ => None,
+        };
+        match exact {
+            Some(integer) if integer.unsigned_abs() < 1 << 64 => Value::integer(integer),
+            _ => Value(Form::Scalar(a.element.promote(b.element).giving(gives))),
+        }
+    }
+
+    /// `value as target`.
+    pub const fn cast(&mut self, value: Value, target: &str) -> Value {
+        let Form::DType(dtype) = table::dtype(target.as_bytes()).0 else { return Value::UNKNOWN };
+        match value.0 {
+            Form::Array(x) => Type::new(Element::requested(dtype), x.shape).value(),
+            Form::Integer(integer)
+                if dtype.is_integer()
+                    && *dtype.integer_range().start() <= integer
+                    && integer <= *dtype.integer_range().end() =>
+            {
+                value
+            }
+            Form::Length(_) if dtype.is_integer() && dtype.size() == 8 => value,
+            Form::Integer(_) | Form::Length(_) if dtype.is_float() => Value::FLOAT,
+            Form::Integer(_) | Form::Length(_) | Form::Scalar(_) => {
+                Value(Form::Scalar(Element::requested(dtype).or(Element::Weak(dtype.kind()))))
+            }
+            _ => Value::UNKNOWN,
+        }
+    }
+
+    #[track_caller]
+    pub(super) const fn operation(&mut self, rule: Rule, name: &str, arguments: &[Value]) -> Value {
+        // Rust reports a call with the wrong number of arguments.
+        let (first, second, third) = match *arguments {
+            [] => return Value::UNKNOWN,
+            [first] => (first, Value::UNKNOWN, Value::UNKNOWN),
+            [first, second] => (first, second, Value::UNKNOWN),
+            [first, second, third, ..] => (first, second, third),
+        };
+        let (x, y) = (first.ty(), second.ty());
+        let result = match rule {
+            Rule::Elementwise(gives) => self.elementwise(gives, arguments).value(),
+            Rule::Strict(gives) => {
+                self.require_alike(x, y);
+                self.elementwise(gives, arguments).value()
+            }
+            Rule::Where => {
+                let chosen = self.elementwise(Gives::Same, &[second, third]);
+                Type::new(chosen.element, self.broadcast(x.shape, chosen.shape)).value()
+            }
+            Rule::Like(gives) => Type::new(x.element.giving(gives), x.shape).value(),
+            Rule::Along(gives) => {
+                self.reduce(x.shape, second);
+                Type::new(x.element.giving(gives), x.shape).value()
+            }
+            Rule::Reduce(gives) => {
+                Type { element: x.element.giving(gives), shape: self.reduce(x.shape, second), ..x }
+                    .value()
+            }
+            Rule::Matmul | Rule::Dot | Rule::Outer => {
+                Type::new(x.element.promote(y.element), self.product(rule, x.shape, y.shape))
+                    .value()
+            }
+            Rule::AsType => Type::new(requested(second, Element::Unknown), x.shape).value(),
+            Rule::Zeros => {
+                let default =
+                    if arguments.len() == 1 { Element::Of(Kind::Float) } else { Element::Unknown };
+                Type::new(requested(second, default), self.lengths(first).0).value()
+            }
+            Rule::Full => Type::new(y.element, self.lengths(first).0).value(),
+            Rule::Sample => {
+                let is_pair = matches!(second.0, Form::Group(Group::List, Items { count: 2, .. }));
+                let may_have_dtype = is_pair && self.position(second, 1).operand().is_none();
+                let shape = if may_have_dtype { Shape::UNKNOWN } else { self.lengths(second).0 };
+                Type::new(Element::Of(Kind::Float), shape).value()
+            }
+            Rule::Eye => created(Kind::Float, &[first.length(), first.length()]),
+            Rule::Arange if x.element.is_of(Kind::Integer) => {
+                created(Kind::Integer, &[first.length()])
+            }
+            Rule::Arange => Type::new(Element::Unknown, Shape::new(&[UNKNOWN], false)).value(),
+            Rule::Linspace if x.shape.is_scalar() && y.shape.is_scalar() => {
+                Type::new(Element::Unknown, Shape::new(&[third.length()], false)).value()
+            }
+            Rule::Linspace => Type::UNKNOWN.value(),
+            Rule::OneHot => {
+                self.solver.extend(x.shape.lengths());
+                self.solver.push(second.length());
+                Type::new(Element::Of(Kind::Float), self.shape(x.shape.is_open)).value()
+            }
+            _ => self.layout(rule, first, second, third),
+        };
+        self.report(name, arguments);
+        result
+    }
+
+    const fn elementwise(&mut self, gives: Gives, operands: &[Value]) -> Type {
+        let first = operands[0].ty();
+        let mut result = first;
+        each!(i in 1, operands.len() => {
+            let next = operands[i].ty();
+            result.element = result.element.promote(next.element);
+            result.shape = self.broadcast(result.shape, next.shape);
+            result.is_computed |= next.is_computed;
+        });
+        result.element = match gives {
+            Gives::Numeric if first.element.is_of(Kind::Bool) => Element::Unknown,
+            _ => result.element.giving(gives),
+        };
+        result.is_computed |= matches!(gives, Gives::Bool) && operands.len() == 2;
+        result
+    }
+
+    pub(super) const fn broadcast(&mut self, a: Shape, b: Shape) -> Shape {
+        if b.is_scalar() {
+            return a;
+        }
+        self.solver.broadcast(a.padded(b.rank).lengths(), b.padded(a.rank).lengths());
+        self.shape(a.is_open || b.is_open)
+    }
+
+    /// The rule of `lax`.
+    const fn require_alike(&mut self, x: Type, y: Type) {
+        if let (Some(a), Some(b)) = (x.element.most_yielding(), y.element.most_yielding()) {
+            let common = join(a, b, false).dtype;
+            if !a.passes_for(common) || !b.passes_for(common) {
+                self.solver.refuse(Conflict::DTypes);
+            }
+        }
+        let (a, b) = (x.shape, y.shape);
+        if !a.is_open && !b.is_open && a.rank != b.rank && a.rank > 0 && b.rank > 0 {
+            self.solver.refuse(Conflict::Ranks(a.rank, b.rank));
+        }
+    }
+
+    const fn product(&mut self, rule: Rule, x: Shape, y: Shape) -> Shape {
+        match rule {
+            Rule::Outer => return Shape::new(&[self.size(x), self.size(y)], false),
+            Rule::Dot if x.is_scalar() || y.is_scalar() => return self.broadcast(x, y),
+            Rule::Dot if x.rank == 0 => return Shape::UNKNOWN,
+            _ => {}
+        }
+        // An open shape that may be a vector or a matrix has no one rule.
+        let x = x.padded(1);
+        if (y.is_open && y.rank < 2) || (x.is_open && x.rank < 2 && (y.is_open || y.rank > 2)) {
+            return Shape::UNKNOWN;
+        }
+        let (left, right) = self.solver.inner_axes(x.lengths(), y.lengths());
+        if self.solver.conflict.is_some() {
+            return Shape::UNKNOWN;
+        }
+        let is_batched = matches!(rule, Rule::Matmul) && x.rank > 1 && (y.rank > 2 || y.is_open);
+        if is_batched {
+            let rank = if x.rank > y.rank { x.rank } else { y.rank };
+            let (x, y) = (x.padded(rank), y.padded(rank));
+            let (x_batch, x_matrix) = x.lengths().split_at(x.rank - 2);
+            let (y_batch, y_matrix) = y.lengths().split_at(y.rank - 2);
+            self.solver.broadcast(x_batch, y_batch);
+            self.solver.extend(&[x_matrix[0], y_matrix[1]]);
+        } else {
+            if !y.is_open {
+                self.solver.reduce(x.lengths(), &[left], false);
+            }
+            self.solver.reduce(y.lengths(), &[right], false);
+        }
+        self.shape(x.is_open || y.is_open)
+    }
+}
+
+const fn requested(dtype: Value, otherwise: Element) -> Element {
+    match dtype.0 {
+        Form::DType(dtype) => Element::requested(dtype),
+        _ => otherwise,
+    }
+}
+
+const fn created(kind: Kind, lengths: &[usize]) -> Value {
+    Type::new(Element::Of(kind), Shape::new(lengths, false)).value()
+}

@@ -1,0 +1,278 @@
+//! The rules that give an operation's shape, as `const fn`s.
+//!
+//! The tracer applies them to numbers. The compile-time check applies them to lengths of which
+//! some are *names*: the highest values of `usize`, one for each binding that the [`Solver`] has.
+//! A rule reports a conflict only if no lengths for the names could avoid it.
+
+use crate::shape::Dims;
+
+/// A length of which nothing is known, not even that it equals another such. It is the first name.
+pub(crate) const UNKNOWN: usize = usize::MAX;
+
+/// `for` over a range, which a `const fn` cannot use. The body may `continue`.
+macro_rules! each {
+    ($index:ident in $start:expr, $end:expr => $body:block) => {{
+        let (mut next, end) = ($start, $end);
+        while next < end {
+            let $index = next;
+            next += 1;
+            $body
+        }
+    }};
+}
+
+pub(crate) use each;
+
+/// Why operands do not fit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Conflict {
+    Lengths(usize, usize),
+    /// Lengths that differ, of which neither is 1.
+    Broadcast(usize, usize),
+    Ranks(usize, usize),
+    /// Numbers of elements.
+    Sizes(usize, usize),
+    /// A number of elements, and what it would have to be a multiple of.
+    Indivisible(usize, usize),
+    NoAxis(i128),
+    /// More indices than axes.
+    Indices(usize),
+    DTypes,
+    Other(&'static str),
+}
+
+/// Applies rules. Each appends to the result, and the first conflict is kept.
+pub(crate) struct Solver<'a> {
+    /// What each name is known to equal, or [`UNKNOWN`].
+    bindings: &'a mut [usize],
+    /// Whether lengths that have to be equal are remembered as equal.
+    pub learns: bool,
+    pub conflict: Option<Conflict>,
+    result: &'a mut [usize],
+    rank: usize,
+}
+
+/// Applies a rule to plain numbers. Its result has at most `rank` axes.
+pub(crate) fn apply(rank: usize, rule: impl FnOnce(&mut Solver<'_>)) -> Result<Dims, Conflict> {
+    let mut result = Dims::from_elem(0, rank);
+    let mut solver = Solver::new(&mut [], &mut result);
+    rule(&mut solver);
+    let Solver { conflict, rank, .. } = solver;
+    result.truncate(rank);
+    conflict.map_or(Ok(result), Err)
+}
+
+/// As [`apply`], for a rule that has no conflicts.
+pub(crate) fn shape(rank: usize, rule: impl FnOnce(&mut Solver<'_>)) -> Dims {
+    apply(rank, rule).expect("the rule fits every operand")
+}
+
+/// `axis` counted from the start, if it is one of `rank` axes.
+pub(crate) const fn axis(axis: i128, rank: usize) -> Option<usize> {
+    let wrapped = if axis < 0 { axis + rank as i128 } else { axis };
+    if 0 <= wrapped && wrapped < rank as i128 { Some(wrapped as usize) } else { None }
+}
+
+pub(crate) const fn contains(axes: &[usize], axis: usize) -> bool {
+    each!(i in 0, axes.len() => {
+        if axes[i] == axis {
+            return true;
+        }
+    });
+    false
+}
+
+impl<'a> Solver<'a> {
+    pub const fn new(bindings: &'a mut [usize], result: &'a mut [usize]) -> Self {
+        Self { bindings, learns: true, conflict: None, result, rank: 0 }
+    }
+
+    /// The number that `length` is known to be, or else the name that stands for all its equals.
+    pub const fn resolve(&self, mut length: usize) -> usize {
+        while UNKNOWN - length < self.bindings.len() && self.bindings[UNKNOWN - length] != UNKNOWN {
+            length = self.bindings[UNKNOWN - length];
+        }
+        length
+    }
+
+    pub const fn is_name(&self, length: usize) -> bool {
+        UNKNOWN - length < self.bindings.len()
+    }
+
+    pub const fn number(&self, length: usize) -> Option<usize> {
+        let length = self.resolve(length);
+        if self.is_name(length) { None } else { Some(length) }
+    }
+
+    pub const fn refuse(&mut self, conflict: Conflict) {
+        if self.conflict.is_none() {
+            self.conflict = Some(conflict);
+        }
+    }
+
+    pub const fn push(&mut self, length: usize) {
+        self.result[self.rank] = length;
+        self.rank += 1;
+    }
+
+    pub const fn extend(&mut self, lengths: &[usize]) {
+        each!(i in 0, lengths.len() => { self.push(lengths[i]) });
+    }
+
+    /// How many axes the result has so far.
+    pub const fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// The result so far. The next rule starts a new one.
+    pub const fn take(&mut self) -> &[usize] {
+        self.result.split_at(std::mem::replace(&mut self.rank, 0)).0
+    }
+
+    /// Requires two lengths to be equal, and returns the one of which more is known.
+    pub const fn equal(&mut self, a: usize, b: usize) -> usize {
+        let (left, right) = (self.resolve(a), self.resolve(b));
+        // A number is lower than any name, and a name than `UNKNOWN`.
+        let (kept, vaguer) = if left <= right { (a, right) } else { (b, left) };
+        if left != right && !self.is_name(vaguer) {
+            self.refuse(Conflict::Lengths(left, right));
+        } else if left != right && vaguer != UNKNOWN && self.learns {
+            self.bindings[UNKNOWN - vaguer] = kept;
+        }
+        kept
+    }
+
+    /// NumPy's broadcasting.
+    pub const fn broadcast(&mut self, a: &[usize], b: &[usize]) {
+        let rank = if a.len() > b.len() { a.len() } else { b.len() };
+        each!(i in 0, rank => {
+            let a = if i + a.len() < rank { 1 } else { a[i + a.len() - rank] };
+            let b = if i + b.len() < rank { 1 } else { b[i + b.len() - rank] };
+            let (left, right) = (self.resolve(a), self.resolve(b));
+            let length = match (left, right) {
+                (_, 1) => a,
+                (1, _) => b,
+                _ if left == right => a,
+                // A name may be 1, so it says nothing of the other length.
+                _ if self.is_name(left) => if self.is_name(right) { UNKNOWN } else { b },
+                _ if self.is_name(right) => a,
+                _ => {
+                    self.refuse(Conflict::Broadcast(left, right));
+                    a
+                }
+            };
+            self.push(length);
+        });
+    }
+
+    /// The last axis of `x`, and the axis of `y` that a product sums it against.
+    pub const fn inner_axes(&mut self, x: &[usize], y: &[usize]) -> (usize, usize) {
+        if x.is_empty() || y.is_empty() {
+            self.refuse(Conflict::Other("the operands must have an axis"));
+            return (0, 0);
+        }
+        let (left, right) = (x.len() - 1, y.len().saturating_sub(2));
+        self.equal(x[left], y[right]);
+        (left, right)
+    }
+
+    /// Drops `axes`, or leaves them with length 1 if they are to be kept.
+    pub const fn reduce(&mut self, shape: &[usize], axes: &[usize], keep: bool) {
+        each!(axis in 0, shape.len() => {
+            if !contains(axes, axis) {
+                self.push(shape[axis]);
+            } else if keep {
+                self.push(1);
+            }
+        });
+    }
+
+    /// Adds axes of length 1 at distinct positions of the result.
+    pub const fn expand(&mut self, shape: &[usize], axes: &[usize]) {
+        let mut taken = 0;
+        each!(axis in 0, shape.len() + axes.len() => {
+            let is_new = contains(axes, axis);
+            self.push(if is_new { 1 } else { shape[taken] });
+            taken += !is_new as usize;
+        });
+    }
+
+    /// Reorders the axes by distinct ones.
+    pub const fn permute(&mut self, shape: &[usize], permutation: &[usize]) {
+        if permutation.len() != shape.len() {
+            return self.refuse(Conflict::Ranks(shape.len(), permutation.len()));
+        }
+        each!(i in 0, shape.len() => { self.push(shape[permutation[i]]) });
+    }
+
+    /// Requires one shape, but for `joined`, along which the lengths add up.
+    pub const fn join(&mut self, a: &[usize], b: &[usize], joined: Option<usize>) {
+        if a.len() != b.len() {
+            return self.refuse(Conflict::Ranks(a.len(), b.len()));
+        }
+        each!(axis in 0, a.len() => {
+            let length = match (joined, self.number(a[axis]), self.number(b[axis])) {
+                (Some(joined), Some(a), Some(b)) if joined == axis => a.saturating_add(b),
+                (Some(joined), ..) if joined == axis => UNKNOWN,
+                _ => self.equal(a[axis], b[axis]),
+            };
+            self.push(length);
+        });
+    }
+
+    /// The lengths `asked`, of which the one at `inferred` is whatever keeps the size of `shape`.
+    pub const fn reshape(&mut self, shape: &[usize], asked: &[usize], inferred: Option<usize>) {
+        let (size, unmatched, name) = self.factors(shape, asked, None);
+        let (rest, unmatched_rest, _) = self.factors(asked, shape, inferred);
+        let mut length = UNKNOWN;
+        match inferred {
+            _ if unmatched_rest > 0 => {}
+            // A name on both sides may be 0, and then any other lengths keep the size.
+            None if size != rest && !self.has_name(shape) => {
+                self.refuse(Conflict::Sizes(size, rest));
+            }
+            None => {}
+            Some(_) if unmatched == 1 && size == rest => length = name,
+            Some(_) if unmatched > 0 => {}
+            Some(_) if rest > 0 && size % rest == 0 => length = size / rest,
+            Some(_) => self.refuse(Conflict::Indivisible(size, rest)),
+        }
+        each!(axis in 0, asked.len() => {
+            self.push(if matches!(inferred, Some(own) if own == axis) { length } else { asked[axis] });
+        });
+    }
+
+    const fn has_name(&self, shape: &[usize]) -> bool {
+        self.factors(shape, &[], None).1 > 0
+    }
+
+    /// The product of the numbers in `shape`, how many of its names are not cancelled by those in
+    /// `other`, and the last of these. The axis `skipped` does not count.
+    const fn factors(
+        &self,
+        shape: &[usize],
+        other: &[usize],
+        skipped: Option<usize>,
+    ) -> (usize, usize, usize) {
+        let (mut product, mut unmatched, mut name) = (1usize, 0, UNKNOWN);
+        each!(axis in 0, shape.len() => {
+            let length = self.resolve(shape[axis]);
+            if matches!(skipped, Some(skipped) if skipped == axis) {
+                continue;
+            } else if !self.is_name(length) {
+                product = product.saturating_mul(length);
+            } else if length == UNKNOWN
+                || self.count(shape.split_at(axis).0, length) >= self.count(other, length)
+            {
+                (unmatched, name) = (unmatched + 1, shape[axis]);
+            }
+        });
+        (product, unmatched, name)
+    }
+
+    const fn count(&self, shape: &[usize], name: usize) -> usize {
+        let mut count = 0;
+        each!(axis in 0, shape.len() => { count += (self.resolve(shape[axis]) == name) as usize });
+        count
+    }
+}
