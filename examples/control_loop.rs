@@ -23,12 +23,12 @@ const PROCESS_NOISE: f32 = 1e-7;
 /// A normal distribution over the position (x, y), the heading and the speed.
 #[derive(Tree)]
 struct Belief {
-    mean: Array,
-    covariance: Array,
+    mean: Array![f32; 4],
+    covariance: Array![f32; 4, 4],
 }
 
 #[traced]
-fn advance(state: &Array, turn_rate: &Array) -> Array {
+fn advance(state: &Array![f32; 4], turn_rate: &Array![f32]) -> Array![f32; 4] {
     let (heading, speed) = (state[2], state[3]);
     let change =
         [speed * heading.cos(), speed * heading.sin(), turn_rate.clone(), Array::from(0.0f32)];
@@ -37,14 +37,14 @@ fn advance(state: &Array, turn_rate: &Array) -> Array {
 
 /// The distance to each beacon.
 #[traced]
-fn measure(state: &Array) -> Array {
+fn measure(state: &Array![f32; 4]) -> Array![f32; 3] {
     let beacons = Array::from(BEACONS.as_flattened()).reshape([3, 2]);
     linalg::norm(beacons - state[..2], 1)
 }
 
 #[traced]
-fn predict(belief: &Belief, turn_rate: &Array) -> Belief {
-    let motion = jacfwd(|state: &Array| advance(state, turn_rate))(&belief.mean);
+fn predict(belief: &Belief, turn_rate: &Array![f32]) -> Belief {
+    let motion: Array![f32; 4, 4] = jacfwd(|state: &Array| advance(state, turn_rate))(&belief.mean);
     let spread = motion.matmul(belief.covariance).matmul(motion.t());
     Belief {
         mean: advance(&belief.mean, turn_rate),
@@ -53,8 +53,8 @@ fn predict(belief: &Belief, turn_rate: &Array) -> Belief {
 }
 
 #[traced]
-fn correct(belief: &Belief, distances: &Array) -> Belief {
-    let sensors = jacfwd(measure)(&belief.mean);
+fn correct(belief: &Belief, distances: &Array![f32; 3]) -> Belief {
+    let sensors: Array![f32; 3, 4] = jacfwd(measure)(&belief.mean);
     let (cross, noise) = (sensors.matmul(belief.covariance), SENSOR_NOISE * SENSOR_NOISE);
     let gain = linalg::solve(cross.matmul(sensors.t()) + noise * jnp::eye(3), cross).t();
     // Joseph's form keeps the covariance positive in spite of rounding.

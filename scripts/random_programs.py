@@ -293,17 +293,20 @@ def libraries() -> dict[str, Path]:
     }
 
 
+def rustc(path: Path, built: dict[str, Path]) -> list[str]:
+    """The start of a command that compiles a crate against the libraries."""
+    command = ["rustc", "--edition=2024", "-Cstrip=debuginfo", str(path)]
+    command += [f"--extern={name}={built[name]}" for name in ("jax", "jax_workspace")]
+    folders = {library.parent for library in built.values()}
+    return command + [f"-Ldependency={folder}" for folder in folders]
+
+
 def check(seeds: range, folder: Path, built: dict[str, Path]) -> bool:
     """Compiles and runs the programs of one crate."""
     path = folder / f"programs_{seeds.start}.rs"
     path.write_text(source(seeds))
     binary = path.with_suffix(".exe")
-    command = ["rustc", "--edition=2024", "--test", "-Cstrip=debuginfo", str(path)]
-    command += ["-o", str(binary)]
-    command += [f"--extern={name}={built[name]}" for name in ("jax", "jax_workspace")]
-    command += [
-        f"-Ldependency={parent}" for parent in {x.parent for x in built.values()}
-    ]
+    command = [*rustc(path, built), "--test", "-o", str(binary)]
     passed = all(
         subprocess.run(step, cwd=ROOT, check=False).returncode == 0
         for step in (command, [str(binary), "--quiet"])

@@ -28,6 +28,10 @@ struct Transformations;
 struct Language;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/shapes.md")]
+struct Shapes;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/linalg.md")]
 struct Linalg;
 

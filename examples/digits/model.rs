@@ -12,15 +12,15 @@ const BETA_2: f32 = 0.999;
 
 #[derive(Tree)]
 pub struct Network {
-    hidden_weights: Array![f32; PIXELS, HIDDEN],
-    hidden_bias: Array![f32; HIDDEN],
-    output_weights: Array![f32; HIDDEN, CLASSES],
-    output_bias: Array![f32; CLASSES],
+    hidden_weights: Array![_; PIXELS, HIDDEN],
+    hidden_bias: Array![_; HIDDEN],
+    output_weights: Array![_; HIDDEN, CLASSES],
+    output_bias: Array![_; CLASSES],
 }
 
 #[traced]
 impl Network {
-    fn logits(&self, images: &Array![f32; batch, PIXELS]) -> Array![f32; batch, CLASSES] {
+    fn logits(&self, images: &Array![_; batch, PIXELS]) -> Array![_; batch, CLASSES] {
         let hidden = nn::relu(images.matmul(self.hidden_weights) + self.hidden_bias);
         hidden.matmul(self.output_weights) + self.output_bias
     }
@@ -55,7 +55,7 @@ impl State {
 }
 
 #[traced]
-fn cross_entropy(logits: Array![f32; batch, CLASSES], labels: &Array![_; batch]) -> Array![f32] {
+fn cross_entropy(logits: Array![_; batch, CLASSES], labels: &Array![_; batch]) -> Array![_] {
     -(nn::log_softmax(logits, -1) * nn::one_hot(labels, CLASSES)).sum(-1).mean(..)
 }
 
@@ -63,9 +63,9 @@ fn cross_entropy(logits: Array![f32; batch, CLASSES], labels: &Array![_; batch])
 #[jit]
 pub fn step(
     state: State,
-    images: &Array![f32; batch, PIXELS],
+    images: &Array![_; batch, PIXELS],
     labels: &Array![_; batch],
-) -> (State, Array![f32]) {
+) -> (State, Array![_]) {
     let (loss, grads) =
         value_and_grad_at(&state.network, |network| cross_entropy(network.logits(images), labels));
 
@@ -84,8 +84,8 @@ pub fn step(
 #[jit]
 pub fn accuracy(
     network: &Network,
-    images: &Array![f32; batch, PIXELS],
+    images: &Array![_; batch, PIXELS],
     labels: &Array![_; batch],
-) -> Array![f32] {
+) -> Array![_] {
     (network.logits(images).argmax(-1) == labels).mean(..)
 }

@@ -12,8 +12,8 @@ const NORM_EPSILON: f32 = 1e-5;
 
 #[derive(Tree)]
 pub struct Gpt2 {
-    token_embedding: Array,
-    position_embedding: Array,
+    token_embedding: Array![_; vocabulary, width],
+    position_embedding: Array![_; context, width],
     blocks: Vec<Block>,
     final_norm: Norm,
 }
@@ -21,83 +21,94 @@ pub struct Gpt2 {
 #[derive(Tree)]
 struct Block {
     attention_norm: Norm,
-    query_key_value: Linear,
-    attention_output: Linear,
+    query_key_value: Array![_; width, 3 * width],
+    query_key_value_bias: Array![_; 3 * width],
+    attention_output: Array![_; width, width],
+    attention_output_bias: Array![_; width],
     perceptron_norm: Norm,
-    expand: Linear,
-    contract: Linear,
-}
-
-#[derive(Tree)]
-struct Linear {
-    weight: Array,
-    bias: Array,
+    expand: Array![_; width, 4 * width],
+    expand_bias: Array![_; 4 * width],
+    contract: Array![_; 4 * width, width],
+    contract_bias: Array![_; width],
 }
 
 #[derive(Tree)]
 struct Norm {
-    scale: Array,
-    bias: Array,
+    scale: Array![_; width],
+    bias: Array![_; width],
 }
 
-/// What one block remembers. Both arrays are `[heads, positions, HEAD_WIDTH]`.
+/// What one block remembers.
 #[derive(Tree)]
 pub struct Cache {
-    keys: Array,
-    values: Array,
+    keys: Array![_; heads, positions, HEAD_WIDTH],
+    values: Array![_; heads, positions, HEAD_WIDTH],
 }
 
-impl Linear {
-    fn apply(&self, x: &Array) -> Array {
-        x.matmul(&self.weight) + &self.bias
-    }
-}
-
+#[traced]
 impl Norm {
-    fn apply(&self, x: &Array) -> Array {
+    fn apply(&self, x: &Array![_; .., width]) -> Array![_; .., width] {
         let centred = x - x.mean(Keep(-1));
         let variance = centred.square().mean(Keep(-1));
-        centred / (variance + NORM_EPSILON).sqrt() * &self.scale + &self.bias
+        centred / (variance + NORM_EPSILON).sqrt() * self.scale + self.bias
     }
 }
 
+#[traced]
 impl Block {
     /// `x` has a row for each token from position `start` on.
-    fn apply(&self, x: &Array, cache: &Cache, start: &Array) -> (Array, Cache) {
+    fn apply(
+        &self,
+        x: &Array![_; count, width],
+        cache: &Cache,
+        start: &Array![i32],
+    ) -> (Array![_; count, width], Cache) {
         let (attended, cache) = self.attend(&self.attention_norm.apply(x), cache, start);
         let x = x + attended;
-        let hidden = nn::gelu(self.expand.apply(&self.perceptron_norm.apply(&x)));
-        (x + self.contract.apply(&hidden), cache)
+        let hidden =
+            nn::gelu(self.perceptron_norm.apply(&x).matmul(self.expand) + self.expand_bias);
+        (x + (hidden.matmul(self.contract) + self.contract_bias), cache)
     }
 
-    fn attend(&self, x: &Array, cache: &Cache, start: &Array) -> (Array, Cache) {
-        let (tokens, positions) = (x.shape()[0], cache.keys.shape()[1]);
-        let by_head = |x: Array| jnp::swapaxes(x.reshape((tokens, -1, HEAD_WIDTH)), 0, 1);
-        let [queries, keys, values] = jnp::split(self.query_key_value.apply(x), 1).map(by_head);
-        let keys = lax::dynamic_update_slice_in_dim(&cache.keys, keys, start, 1);
-        let values = lax::dynamic_update_slice_in_dim(&cache.values, values, start, 1);
+    fn attend(
+        &self,
+        x: &Array![_; count, width],
+        cache: &Cache,
+        start: &Array![i32],
+    ) -> (Array![_; count, width], Cache) {
+        let by_head = |x: Array| jnp::swapaxes(x.reshape((count, -1, HEAD_WIDTH)), 0, 1);
+        let projected = x.matmul(self.query_key_value) + self.query_key_value_bias;
+        let [queries, keys, values] = jnp::split(projected, 1).map(by_head);
+        let keys = lax::dynamic_update_slice_in_dim(cache.keys, keys, start, 1);
+        let values = lax::dynamic_update_slice_in_dim(cache.values, values, start, 1);
 
-        let scores = jnp::einsum("htw,hpw->htp", [&queries, &keys]) / (HEAD_WIDTH as f32).sqrt();
-        let is_past = jnp::arange(positions).le((start + jnp::arange(tokens)).get((.., NewAxis)));
+        let scores = jnp::einsum("htw,hpw->htp", [queries, keys]) / (HEAD_WIDTH as f32).sqrt();
+        let is_past = jnp::arange(keys.shape()[1]) <= (start + jnp::arange(count))[(.., NewAxis)];
         let weights = nn::softmax(jnp::where_(is_past, scores, f32::NEG_INFINITY), -1);
-        let mixed = jnp::einsum("htp,hpw->thw", [&weights, &values]).reshape(x.shape());
-        (self.attention_output.apply(&mixed), Cache { keys, values })
+        let mixed = jnp::einsum("htp,hpw->thw", [weights, values]).reshape([count, width]);
+        (mixed.matmul(self.attention_output) + self.attention_output_bias, Cache { keys, values })
     }
 }
 
 impl Gpt2 {
     /// Reads `tokens`, the first of which is at position `start`, and gives the logits of the token
     /// that follows them.
-    pub fn read(&self, tokens: &Array, caches: &[Cache], start: &Array) -> (Array, Vec<Cache>) {
-        let places = lax::dynamic_slice_in_dim(&self.position_embedding, start, tokens.size(), 0);
-        let mut x = self.token_embedding.get(tokens) + places;
+    #[traced]
+    pub fn read(
+        &self,
+        tokens: &Array![u32; count],
+        caches: &[Cache],
+        start: &Array![i32],
+    ) -> (Array![_; vocabulary], Vec<Cache>) {
+        let places = lax::dynamic_slice_in_dim(self.position_embedding, start, count, 0);
+        let mut x = self.token_embedding[tokens] + places;
         let mut updated = Vec::new();
         for (block, cache) in self.blocks.iter().zip(caches) {
             let (next, cache) = block.apply(&x, cache, start);
             x = next;
             updated.push(cache);
         }
-        (self.token_embedding.dot(self.final_norm.apply(&x.get(-1))), updated)
+        (self.token_embedding.dot(self.final_norm.apply(&x[-1])), updated)
     }
 
     /// The most tokens that a text can have.
@@ -120,13 +131,18 @@ impl Gpt2 {
         let file = Checkpoint(jax::io::load_safetensors_where(path, is_weight)?);
         let has_block = |index: &usize| file.array(&format!("h.{index}.ln_1.weight")).is_ok();
         let block = |index| {
+            let array = |name| file.array(&format!("h.{index}.{name}"));
             Ok(Block {
                 attention_norm: file.norm(&format!("h.{index}.ln_1"))?,
-                query_key_value: file.linear(&format!("h.{index}.attn.c_attn"))?,
-                attention_output: file.linear(&format!("h.{index}.attn.c_proj"))?,
+                query_key_value: array("attn.c_attn.weight")?,
+                query_key_value_bias: array("attn.c_attn.bias")?,
+                attention_output: array("attn.c_proj.weight")?,
+                attention_output_bias: array("attn.c_proj.bias")?,
                 perceptron_norm: file.norm(&format!("h.{index}.ln_2"))?,
-                expand: file.linear(&format!("h.{index}.mlp.c_fc"))?,
-                contract: file.linear(&format!("h.{index}.mlp.c_proj"))?,
+                expand: array("mlp.c_fc.weight")?,
+                expand_bias: array("mlp.c_fc.bias")?,
+                contract: array("mlp.c_proj.weight")?,
+                contract_bias: array("mlp.c_proj.bias")?,
             })
         };
         Ok(Self {
@@ -147,12 +163,8 @@ impl Checkpoint {
         array.cloned().ok_or_else(missing)
     }
 
-    fn linear(&self, name: &str) -> Result<Linear> {
-        let [weight, bias] = ["weight", "bias"].map(|part| self.array(&format!("{name}.{part}")));
-        Ok(Linear { weight: weight?, bias: bias? })
-    }
-
     fn norm(&self, name: &str) -> Result<Norm> {
-        self.linear(name).map(|Linear { weight, bias }| Norm { scale: weight, bias })
+        let [scale, bias] = ["weight", "bias"].map(|part| self.array(&format!("{name}.{part}")));
+        Ok(Norm { scale: scale?, bias: bias? })
     }
 }

@@ -96,11 +96,12 @@ fn check_annotations(children: &[Child<'_>]) -> TokenStream {
         })
         .collect();
     let (count, walker) = (names.0.len(), quote!(walker));
+    let labels = names.0.iter().map(|name| name.unraw().to_string());
     quote_spanned! {Span::mixed_site()=>
-        #walker.annotated(|path| {
+        #walker.annotated([#(#labels),*], |path| {
             let mut names = [::jax::__private::Dimension::UNBOUND; #count];
             #checks
-            ::core::result::Result::Ok(())
+            ::core::result::Result::Ok(names.map(::jax::__private::Dimension::bound))
         });
     }
 }

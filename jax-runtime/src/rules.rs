@@ -1,13 +1,16 @@
 //! The rules that give an operation's shape, as `const fn`s.
 //!
 //! The tracer applies them to numbers. The compile-time check applies them to lengths of which
-//! some are *names*: the highest values of `usize`, one for each binding that the [`Solver`] has.
+//! some are *names*, or multiples of them. These are the highest values of `usize`: one for each
+//! binding that the [`Solver`] has, then as many for twice each name, and so on. A multiple is never 0.
 //! A rule reports a conflict only if no lengths for the names could avoid it.
 
 use crate::shape::Dims;
 
 /// A length of which nothing is known, not even that it equals another such. It is the first name.
 pub(crate) const UNKNOWN: usize = usize::MAX;
+
+const LARGEST_FACTOR: usize = 1024;
 
 /// `for` over a range, which a `const fn` cannot use. The body may `continue`.
 macro_rules! each {
@@ -88,15 +91,52 @@ impl<'a> Solver<'a> {
     }
 
     /// The number that `length` is known to be, or else the name that stands for all its equals.
-    pub const fn resolve(&self, mut length: usize) -> usize {
-        while UNKNOWN - length < self.bindings.len() && self.bindings[UNKNOWN - length] != UNKNOWN {
-            length = self.bindings[UNKNOWN - length];
+    pub const fn resolve(&self, length: usize) -> usize {
+        if !self.is_name(length) {
+            return length;
         }
-        length
+        let (factor, name) = self.factored(length);
+        match self.bindings[UNKNOWN - name] {
+            UNKNOWN => length,
+            bound => self.resolve(self.multiple(factor, bound)),
+        }
     }
 
+    /// Whether `length` is a name or a multiple of one.
     pub const fn is_name(&self, length: usize) -> bool {
-        UNKNOWN - length < self.bindings.len()
+        UNKNOWN - length < self.bindings.len() * LARGEST_FACTOR
+    }
+
+    /// A length as a number times a name, or times 1.
+    pub const fn factored(&self, length: usize) -> (usize, usize) {
+        let (offset, count) = (UNKNOWN - length, self.bindings.len());
+        if self.is_name(length) {
+            (offset / count + 1, UNKNOWN - offset % count)
+        } else {
+            (length, 1)
+        }
+    }
+
+    pub const fn multiple(&self, factor: usize, length: usize) -> usize {
+        let (own, name) = self.factored(length);
+        match own.saturating_mul(factor) {
+            product if name == 1 => product,
+            product @ 1..=LARGEST_FACTOR if name != UNKNOWN => {
+                name - (product - 1) * self.bindings.len()
+            }
+            _ => UNKNOWN,
+        }
+    }
+
+    /// `length / divisor`, which must leave nothing over.
+    pub const fn divide(&mut self, length: usize, divisor: usize) -> usize {
+        let (factor, name) = self.factored(self.resolve(length));
+        if factor.is_multiple_of(divisor) {
+            return self.multiple(factor / divisor, name);
+        } else if name == 1 {
+            self.refuse(Conflict::Indivisible(factor, divisor));
+        }
+        UNKNOWN
     }
 
     pub const fn number(&self, length: usize) -> Option<usize> {
@@ -132,14 +172,23 @@ impl<'a> Solver<'a> {
     /// Requires two lengths to be equal, and returns the one of which more is known.
     pub const fn equal(&mut self, a: usize, b: usize) -> usize {
         let (left, right) = (self.resolve(a), self.resolve(b));
-        // A number is lower than any name, and a name than `UNKNOWN`.
-        let (kept, vaguer) = if left <= right { (a, right) } else { (b, left) };
-        if left != right && !self.is_name(vaguer) {
+        // A number is lower than any name, a multiple than a plain name, and that than `UNKNOWN`.
+        let (kept, firmer, vaguer) =
+            if left <= right { (a, left, right) } else { (b, right, left) };
+        if left == right || vaguer == UNKNOWN {
+            return kept;
+        }
+        let ((size, other), (factor, name)) = (self.factored(firmer), self.factored(vaguer));
+        if name == other || (other == 1 && !size.is_multiple_of(factor)) {
             self.refuse(Conflict::Lengths(left, right));
-        } else if left != right && vaguer != UNKNOWN && self.learns {
-            self.bindings[UNKNOWN - vaguer] = kept;
+        } else if self.learns && size.is_multiple_of(factor) {
+            self.bindings[UNKNOWN - name] = self.multiple(size / factor, other);
         }
         kept
+    }
+
+    const fn may_be_one(&self, length: usize) -> bool {
+        self.factored(length).0 == 1
     }
 
     /// NumPy's broadcasting.
@@ -153,9 +202,10 @@ impl<'a> Solver<'a> {
                 (_, 1) => a,
                 (1, _) => b,
                 _ if left == right => a,
-                // A name may be 1, so it says nothing of the other length.
-                _ if self.is_name(left) => if self.is_name(right) { UNKNOWN } else { b },
-                _ if self.is_name(right) => a,
+                // A name that may be 1 says nothing of the other length.
+                _ if self.may_be_one(left) => if self.may_be_one(right) { UNKNOWN } else { b },
+                _ if self.may_be_one(right) => a,
+                _ if self.is_name(left) || self.is_name(right) => self.equal(a, b),
                 _ => {
                     self.refuse(Conflict::Broadcast(left, right));
                     a

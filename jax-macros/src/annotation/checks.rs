@@ -106,6 +106,11 @@ impl ToTokens for Steps {
     }
 }
 
+/// The variable that holds what a name stands for.
+fn hidden(name: &Ident) -> Ident {
+    format_ident!("__length_{}", name.unraw(), span = Span::mixed_site())
+}
+
 impl Scope {
     fn has(&self, name: &Ident, role: Role) -> bool {
         self.bindings.iter().any(|(own, own_role)| own == name && *own_role == role)
@@ -114,6 +119,21 @@ impl Scope {
     pub fn declare(&mut self, pattern: &Pat) {
         let names = syntax::all_bindings(pattern).into_iter();
         self.bindings.extend(names.map(|name| (name.ident.clone(), Role::Variable)));
+    }
+
+    /// Gives `names` the lengths that they have in `fields`, the runtime's `FieldLengths`.
+    pub fn share(&mut self, fields: &TokenStream, names: &[Ident]) -> TokenStream {
+        let mut code = quote_spanned!(Span::mixed_site()=> let __fields = #fields;);
+        for name in names {
+            if !self.has(name, Role::Length) {
+                let (variable, text) = (hidden(name), name.unraw().to_string());
+                code.extend(
+                    quote_spanned!(Span::mixed_site()=> let #variable = __fields.dimension(#text);),
+                );
+                self.bindings.push((name.clone(), Role::Length));
+            }
+        }
+        code
     }
 
     /// The same names, where the variables have been moved away.
@@ -125,7 +145,6 @@ impl Scope {
     /// Checks values together, and binds their new names.
     pub fn check(&mut self, subject: Subject, values: &[Checked<'_>]) -> Steps {
         let span = Span::mixed_site();
-        let hidden = |name: &Ident| format_ident!("__length_{}", name.unraw(), span = span);
         let (mut names, mut checks, mut settled) =
             (Names::default(), TokenStream::new(), Vec::new());
         for Checked { variable, path, declared, is_borrowed } in values {

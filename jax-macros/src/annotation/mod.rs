@@ -28,7 +28,8 @@ pub struct Annotation {
 enum Length {
     Any,
     Constant(Box<Expr>),
-    Named(Ident),
+    /// A name, perhaps times a constant.
+    Named(Ident, Option<Box<Expr>>),
 }
 
 /// Where a type has annotations. A reference has those of its referent.
@@ -79,17 +80,25 @@ impl Length {
             }
             _ => None,
         };
-        let is_constant = |expr: &Expr| matches!(expr, Expr::Path(_)) && name(expr).is_none();
-        let is_negative = matches!(length, Expr::Unary(_));
+        let is_constant = |expr: &Expr| {
+            let is_constant_path =
+                |expr: &Expr| matches!(expr, Expr::Path(_)) && name(expr).is_none();
+            !matches!(expr, Expr::Unary(_)) && syntax::is_arithmetic_on(expr, &is_constant_path)
+        };
+        if let Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::Mul(_), right, .. }) = length {
+            for (factor, other) in [(left, right), (right, left)] {
+                if let Some(name) = name(other).filter(|_| is_constant(factor)) {
+                    return Ok(Self::Named(name, Some(factor.clone())));
+                }
+            }
+        }
         match (length, name(length)) {
             (Expr::Infer(_), _) => Ok(Self::Any),
-            (_, Some(name)) => Ok(Self::Named(name)),
-            _ if !is_negative && syntax::is_arithmetic_on(length, &is_constant) => {
-                Ok(Self::Constant(Box::new(length.clone())))
-            }
+            (_, Some(name)) => Ok(Self::Named(name, None)),
+            _ if is_constant(length) => Ok(Self::Constant(Box::new(length.clone()))),
             _ => Err(Error::new_spanned(
                 length,
-                "a length is a name, `_`, a leading `..`, or arithmetic on numbers and constants",
+                "a length is a constant, a name, a constant times a name, `_` or a leading `..`",
             )),
         }
     }
@@ -97,17 +106,24 @@ impl Length {
 
 /// Whether there is an `Array![..]` anywhere in `tokens`.
 pub fn occurs_in(tokens: TokenStream) -> bool {
+    !all_in(tokens).is_empty()
+}
+
+/// What is between the brackets of each `Array![..]` in `tokens`.
+fn all_in(tokens: TokenStream) -> Vec<TokenStream> {
     let (mut follows_name, mut follows_mark) = (false, false);
-    tokens.into_iter().any(|token| {
-        let found = match &token {
-            TokenTree::Group(group) => follows_mark || occurs_in(group.stream()),
-            _ => false,
-        };
+    let mut found = Vec::new();
+    for token in tokens {
+        match &token {
+            TokenTree::Group(group) if follows_mark => found.push(group.stream()),
+            TokenTree::Group(group) => found.extend(all_in(group.stream())),
+            _ => {}
+        }
         follows_mark =
             follows_name && matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '!');
         follows_name = matches!(&token, TokenTree::Ident(name) if name == "Array");
-        found
-    })
+    }
+    found
 }
 
 impl Declared {
@@ -183,7 +199,7 @@ impl Declared {
             Self::Other => Vec::new(),
             Self::Array(annotation, _) => (annotation.lengths.iter())
                 .filter_map(|length| {
-                    if let Length::Named(name) = length { Some((name, true)) } else { None }
+                    if let Length::Named(name, _) = length { Some((name, true)) } else { None }
                 })
                 .collect(),
             Self::Tuple(parts) => parts.iter().flat_map(Self::names).collect(),
@@ -222,14 +238,15 @@ pub type Visible<'a> = &'a dyn Fn(&dyn ToTokens) -> bool;
 pub struct Names(pub Vec<Ident>);
 
 impl Names {
-    /// The runtime's `Length` for `name`, which is added if it is new.
-    pub fn length(&mut self, name: &Ident) -> TokenStream {
+    /// The runtime's `Length` for `factor` times `name`, which is added if it is new.
+    pub fn length(&mut self, name: &Ident, factor: Option<&Expr>) -> TokenStream {
         if !self.0.contains(name) {
             self.0.push(name.clone());
         }
         let (text, position) =
             (name.unraw().to_string(), self.0.iter().position(|own| own == name));
-        quote!(::jax::__private::Length::Named(#text, #position))
+        let factor = factor.map_or(quote!(1), ToTokens::to_token_stream);
+        quote!(::jax::__private::Length::Named { name: #text, position: #position, factor: #factor })
     }
 }
 
@@ -245,11 +262,11 @@ impl Annotation {
             None => quote!(None),
         };
         let lengths = self.lengths.iter().map(|length| match length {
-            Length::Named(name) => names.length(name),
+            Length::Named(name, factor) if visible(factor) => names.length(name, factor.as_deref()),
             Length::Constant(length) if visible(length) => {
                 quote!(::jax::__private::Length::Fixed(#length))
             }
-            Length::Constant(_) | Length::Any => quote!(::jax::__private::Length::Any),
+            _ => quote!(::jax::__private::Length::Any),
         });
         let is_open = self.is_open;
         quote! {

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, FnArg, Generics, Ident, Pat, ReturnType, Signature, Type, parse_quote};
 
 use super::checks::{Checked, Scope, Subject};
-use super::{Declared, Names, Visible, twins};
+use super::{Annotation, Declared, Names, Visible, twins};
 use crate::signature::{self, Parameter, Passing, call_at};
 use crate::syntax;
 
@@ -55,24 +55,24 @@ impl Annotated {
     ) -> syn::Result<Checks> {
         let (mut scope, mut values) = (Scope::default(), Vec::new());
         let (mut fields, mut bindings) = (TokenStream::new(), Vec::new());
-        for (parameter, declared) in parameters.iter_mut().zip(&self.parameters) {
-            if !declared.is_other() {
-                let plain = signature::binding(None, parameter.name.clone());
-                bindings.push((
-                    std::mem::replace(&mut parameter.pattern, plain),
-                    parameter.name.clone(),
-                ));
+        for (Parameter { name, pattern, .. }, declared) in
+            parameters.iter_mut().zip(&self.parameters)
+        {
+            if !declared.is_other() || !matches!(pattern, Pat::Ident(_)) {
+                let plain = signature::binding(None, name.clone());
+                bindings.push((std::mem::replace(pattern, plain), name.clone()));
             }
         }
         for (Parameter { name, pattern, ty, .. }, declared) in
             parameters.iter().zip(&self.parameters)
         {
             scope.declare(pattern);
-            let path = name.to_string();
-            if checks_fields && !matches!(declared, Declared::Array(..)) {
-                let Pat::Ident(syn::PatIdent { ident: variable, .. }) = pattern else { continue };
-                let outcome = quote!(__jax::Probe(&#variable).jax_check_fields(#path));
-                let check = call_at(name.span(), quote!(require), &[&outcome]);
+            let (path, variable) = (name.to_string(), &syntax::all_bindings(pattern)[0].ident);
+            let outcome = quote!(__jax::Probe(&#variable).jax_check_fields(#path));
+            let check = call_at(name.span(), quote!(require), &[&outcome]);
+            if name == "self" {
+                fields.extend(scope.share(&check, &self.names_in(body)));
+            } else if checks_fields && !matches!(declared, Declared::Array(..)) {
                 fields.extend(quote!(#check;));
             }
             if !declared.is_other() {
@@ -97,6 +97,16 @@ impl Annotated {
         Ok(Checks { before, lengths, after })
     }
 
+    /// The names in the signature and in `body`.
+    fn names_in(&self, body: &Block) -> Vec<Ident> {
+        let inner =
+            super::all_in(body.to_token_stream()).into_iter().flat_map(syn::parse2::<Annotation>);
+        let inner =
+            Vec::from_iter(inner.map(|annotation| Declared::Array(Box::new(annotation), false)));
+        let all = self.parameters.iter().chain([&self.result]).chain(&inner);
+        all.flat_map(Declared::names).map(|(name, _)| name.clone()).collect()
+    }
+
     /// What a twin declares. That cannot name the function's own generic parameters.
     pub fn declaration(&self, parameters: &[Parameter], generics: &Generics) -> TokenStream {
         let own = syntax::generic_names(generics);
@@ -119,7 +129,7 @@ impl Annotated {
         let constant = |(parameter, declared): (&Parameter, &Declared)| {
             let is_length = syntax::type_name(&parameter.ty).is_some_and(|name| name == "usize");
             if is_length && parameter.passing != Passing::Number {
-                let length = names.length(&parameter.name);
+                let length = names.length(&parameter.name, None);
                 return quote!(::jax::__private::replay::Declared::Length(#length));
             }
             declared.constant(names, visible)

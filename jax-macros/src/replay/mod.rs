@@ -37,6 +37,7 @@ struct Variable {
 
 struct Replayer<'a> {
     lookups: Lookups<'a>,
+    receiver: Option<Place>,
     steps: Vec<TokenStream>,
     /// In scope, innermost last.
     variables: Vec<Variable>,
@@ -66,6 +67,7 @@ pub fn replay(
         (!annotated.result.is_other()).then(|| annotated.result.constant(&mut names, &visible));
     let mut this = Replayer {
         lookups: Lookups::new(surroundings),
+        receiver: None,
         steps: Vec::new(),
         variables: Vec::new(),
         assigned: Vec::new(),
@@ -74,8 +76,17 @@ pub fn replay(
         has_conditions: is_conditional(&block),
         result,
     };
-    let (count, signature) = (names.0.len(), signature_names());
-    this.steps.push(quote!(let #signature = &mut [__Value::UNKNOWN; #count];));
+    let receiver = parameters.first().filter(|parameter| parameter.name == "self");
+    this.receiver = receiver.and_then(|receiver| this.lookups.argument(receiver));
+    // An argument is what its name means, if it is an integer.
+    let is_argument = |name: &Ident| parameters.iter().any(|parameter| parameter.name == *name);
+    let shared: Vec<_> = names
+        .0
+        .iter()
+        .map(|name| if is_argument(name) { None } else { this.shared(name) })
+        .collect();
+    let signature = signature_names();
+    this.steps.push(names_list(&signature, &shared));
     let values: Vec<_> =
         parameters.iter().zip(&declared).map(|(p, declared)| this.parameter(p, declared)).collect();
     let uses: Vec<_> = annotated.parameters.iter().flat_map(Declared::names).collect();
@@ -130,6 +141,12 @@ fn last_value(expr: &Expr) -> &Expr {
 /// Whether a part of `code` may be left out of the program.
 fn is_conditional(code: &dyn ToTokens) -> bool {
     syntax::mentions(code, "cfg")
+}
+
+/// Declares `list` to hold the lengths of names.
+fn names_list(list: &Ident, lengths: &[Known]) -> TokenStream {
+    let (count, lengths) = (lengths.len(), lengths.iter().map(or_unknown));
+    quote!(let #list: &mut [__Value; #count] = &mut [#(#lengths),*];)
 }
 
 fn or_unknown(value: &Known) -> TokenStream {
@@ -200,6 +217,12 @@ impl Replayer<'_> {
         let signature = signature_names();
         let names = self.define(quote!(&mut { *#signature }));
         self.declared(expressions::main_token(source), "the result", value, &result, &names);
+    }
+
+    /// The length that the fields of `self` give a name.
+    fn shared(&mut self, name: &Ident) -> Known {
+        let record = self.lookups.fields(self.receiver.as_ref()?)?;
+        self.step(name.span(), "length_in", &[&record, &name.unraw().to_string()])
     }
 
     fn find(&self, name: &Ident) -> Option<usize> {
@@ -320,10 +343,13 @@ impl Replayer<'_> {
     fn annotated(&mut self, user: Span, subject: &str, value: Known, declared: &Declared) -> Known {
         let mut names = Names::default();
         let constant = declared.constant(&mut names, &|tokens| self.lookups.sees(tokens));
-        let known: Vec<_> =
-            names.0.iter().map(|name| self.variables[self.find(name)?].value.clone()).collect();
-        let (known, count) = (known.iter().map(or_unknown), known.len());
-        let lengths = self.define(quote!(&mut ([#(#known),*] as [__Value; #count])));
+        let length = |name| match self.find(name) {
+            Some(position) => self.variables[position].value.clone(),
+            None => self.shared(name),
+        };
+        let known: Vec<_> = names.0.iter().map(length).collect();
+        let lengths = format_ident!("__names_{}", self.steps.len(), span = Span::mixed_site());
+        self.steps.push(names_list(&lengths, &known));
         let value = self.declared(user, subject, value, &constant, &lengths);
         for (position, name) in names.0.iter().enumerate() {
             if self.find(name).is_none() && declared.names().contains(&(name, true)) {

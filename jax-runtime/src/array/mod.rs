@@ -37,6 +37,9 @@ use crate::{ArrayType, DType, Device};
 /// assert_eq!((m.sum(0) + 1.0).to_string(), "[10. 13. 16.]");
 /// ```
 ///
+/// As a type, `Array![f32; batch, 3]` is an `Array` whose dtype and shape [`#[jit]`](macro@crate::jit)
+/// checks, at compile time where it can.
+///
 /// # Panics
 ///
 /// An operation whose shapes or dtypes do not fit panics at the caller's line.

@@ -30,6 +30,10 @@ use crate::error::{OrRaise, require};
 use crate::ir::{Linalg, Matrix, Op};
 use crate::jit::{bind_many, fused_into};
 pub use crate::jnp::{cross, matmul, matrix_transpose, outer, tensordot, vecdot};
+
+#[doc(hidden)]
+pub const __JAX_LIBRARY: crate::__private::replay::Library =
+    crate::__private::replay::Library::Linalg;
 use crate::lax::{self, cast};
 use crate::{Array, DType, jnp, trace};
 

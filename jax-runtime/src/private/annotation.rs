@@ -31,8 +31,12 @@ pub struct Annotation<'a> {
 pub enum Length {
     Any,
     Fixed(usize),
-    /// A name, and its position among the names that are checked together.
-    Named(&'static str, usize),
+    /// A multiple of a name, which has a position among the names that are checked together.
+    Named {
+        name: &'static str,
+        position: usize,
+        factor: usize,
+    },
 }
 
 /// The length that a name stands for, and where it got it.
@@ -43,13 +47,33 @@ pub struct Dimension(Option<(usize, Origin)>);
 enum Origin {
     Axis(usize, &'static str),
     Variable,
+    Receiver,
 }
 
 impl Dimension {
     pub const UNBOUND: Self = Self(None);
 
+    pub fn bound(self) -> Option<usize> {
+        self.0.map(|(length, _)| length)
+    }
+
     pub fn length(self) -> usize {
-        self.0.expect("a name becomes a variable only once it is bound").0
+        self.bound().expect("a name becomes a variable only once it is bound")
+    }
+}
+
+/// The names of a struct's own fields, with their lengths. Its methods share them.
+#[derive(Default)]
+pub struct FieldLengths(Vec<(&'static str, usize)>);
+
+impl FieldLengths {
+    pub fn dimension(&self, name: &str) -> Dimension {
+        Dimension(
+            self.0
+                .iter()
+                .find(|(own, _)| *own == name)
+                .map(|&(_, length)| (length, Origin::Receiver)),
+        )
     }
 }
 
@@ -93,10 +117,17 @@ impl Annotation<'_> {
                 Length::Fixed(fixed) if fixed != length => {
                     return misfit(format_args!("axis {axis} is {length}, not {fixed}"));
                 }
-                Length::Named(name, position) => {
-                    let first_use = (length, Origin::Axis(axis, own));
+                Length::Named { factor, .. }
+                    if factor != 1 && (length == 0 || !length.is_multiple_of(factor)) =>
+                {
+                    return misfit(format_args!(
+                        "axis {axis} is {length}, not a positive multiple of {factor}"
+                    ));
+                }
+                Length::Named { name, position, factor } => {
+                    let first_use = (length / factor, Origin::Axis(axis, own));
                     let (bound, origin) = *names[position].0.get_or_insert(first_use);
-                    if bound != length {
+                    if bound != length / factor {
                         return misfit(format_args!(
                             "axis {axis} is {length}, but `{name}` is {bound}, from {origin}"
                         ));
@@ -110,7 +141,7 @@ impl Annotation<'_> {
 }
 
 #[track_caller]
-pub fn require(outcome: Result<()>) {
+pub fn require<T>(outcome: Result<T>) -> T {
     error::OrRaise::or_raise(outcome)
 }
 
@@ -126,26 +157,26 @@ pub fn once<T>(body: impl FnOnce() -> T) -> T {
 }
 
 /// Checks the annotated fields anywhere in `tree`.
-pub(super) fn check_fields<T: Tree + ?Sized>(name: &str, tree: &T) -> Result<()> {
+pub(super) fn check_fields<T: Tree + ?Sized>(name: &str, tree: &T) -> Result<FieldLengths> {
     if !Walker::over(tree).has_annotations {
-        return Ok(());
+        return Ok(FieldLengths::default());
     }
-    Walker::check_annotations(name, &|walker| tree.walk(walker))
+    Walker::check_annotations(name, &|walker| tree.walk(walker)).map(FieldLengths)
 }
 
 pub trait HasFields {
-    fn jax_check_fields(self, name: &str) -> Result<()>;
+    fn jax_check_fields(self, name: &str) -> Result<FieldLengths>;
 }
 
 impl<T: Tree + ?Sized> HasFields for Probe<'_, T> {
-    fn jax_check_fields(self, name: &str) -> Result<()> {
+    fn jax_check_fields(self, name: &str) -> Result<FieldLengths> {
         check_fields(name, self.0)
     }
 }
 
 pub trait HasNoFields: Sized {
-    fn jax_check_fields(self, _: &str) -> Result<()> {
-        Ok(())
+    fn jax_check_fields(self, _: &str) -> Result<FieldLengths> {
+        Ok(FieldLengths::default())
     }
 }
 
@@ -176,7 +207,8 @@ impl fmt::Display for Annotation<'_> {
         let lengths = self.lengths.iter().map(|length| match length {
             Length::Any => "_".into(),
             Length::Fixed(length) => length.to_string(),
-            Length::Named(name, _) => name.to_string(),
+            Length::Named { name, factor: 1, .. } => name.to_string(),
+            Length::Named { name, factor, .. } => format!("{factor}*{name}"),
         });
         let lengths = self.is_open.then(|| "..".into()).into_iter().chain(lengths);
         write!(f, "{}[{}]", self.dtype.map_or("", DType::name), joined(lengths, ","))
@@ -198,6 +230,7 @@ impl fmt::Display for Origin {
         match self {
             Self::Axis(axis, name) => write!(f, "axis {axis} of `{name}`"),
             Self::Variable => f.write_str("the variable of that name"),
+            Self::Receiver => f.write_str("the fields of `self`"),
         }
     }
 }

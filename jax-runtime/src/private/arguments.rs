@@ -112,7 +112,7 @@ impl<'a, T: Tree + ?Sized> Leafy<'a, T> {
 
 impl<T: Tree + ?Sized> Annotated for Leafy<'_, T> {
     fn check(&self, name: &str) -> crate::Result<()> {
-        check_fields(name, self.0)
+        check_fields(name, self.0).map(drop)
     }
 }
 

@@ -35,9 +35,13 @@ pub struct Walker<'a> {
 struct Paths {
     current: String,
     of_leaves: Vec<String>,
+    /// The length of the root's path.
+    root: usize,
     /// In a walk that checks annotations, whether they have held so far.
-    verdict: Option<Result<()>>,
+    verdict: Option<Result<NamedLengths>>,
 }
+
+type NamedLengths = Vec<(&'static str, usize)>;
 
 impl<'a> Walker<'a> {
     pub(crate) fn over<T: Tree + ?Sized>(tree: &'a T) -> Self {
@@ -50,23 +54,38 @@ impl<'a> Walker<'a> {
         Self { paths: Some(Box::default()), ..Self::default() }
     }
 
-    /// Checks the annotated fields that `walk` meets. Messages call the whole `name`.
-    pub(crate) fn check_annotations(name: &str, walk: &dyn Fn(&mut Self)) -> Result<()> {
-        let paths = Paths { current: name.into(), verdict: Some(Ok(())), ..Paths::default() };
+    /// Checks the annotated fields that `walk` meets, and returns the named lengths of the root's
+    /// own. Messages call the root `name`.
+    pub(crate) fn check_annotations(name: &str, walk: &dyn Fn(&mut Self)) -> Result<NamedLengths> {
+        let verdict = Some(Ok(Vec::new()));
+        let paths = Paths { current: name.into(), root: name.len(), verdict, ..Paths::default() };
         let mut walker = Self { paths: Some(Box::new(paths)), ..Self::default() };
         walk(&mut walker);
-        walker.paths.and_then(|paths| paths.verdict).unwrap_or(Ok(()))
+        walker.paths.and_then(|paths| paths.verdict).expect("the walk has a verdict")
     }
 
-    /// Records a value with annotated fields. `check` gets its path, if this walk checks them.
+    /// Records a value with annotated fields. If this walk checks them, `check` gets the value's
+    /// path and returns the lengths of `names`.
     #[doc(hidden)]
     #[inline]
-    pub fn annotated(&mut self, check: impl FnOnce(&str) -> Result<()>) {
+    pub fn annotated<const N: usize>(
+        &mut self,
+        names: [&'static str; N],
+        check: impl FnOnce(&str) -> Result<[Option<usize>; N]>,
+    ) {
         self.has_annotations = true;
-        if let Some(Paths { current, verdict: Some(verdict @ Ok(())), .. }) =
+        if let Some(Paths { current, root, verdict: Some(verdict @ Ok(_)), .. }) =
             self.paths.as_deref_mut()
         {
-            *verdict = check(current);
+            match check(current) {
+                Ok(_) if current.len() > *root => {}
+                Ok(lengths) => {
+                    let named = names.into_iter().zip(lengths);
+                    *verdict =
+                        Ok(named.filter_map(|(name, length)| Some((name, length?))).collect());
+                }
+                Err(error) => *verdict = Err(error),
+            }
         }
     }
 

@@ -151,3 +151,28 @@ fn items_of_another_crate_work_under_transformations() {
     let layers = tree::map(&layer, |x| jnp::stack([x, x], 0));
     assert_eq!(vmap_at(layers, |layer| layer.apply(&ones([1, 4]))).shape(), [2, 1, 3]);
 }
+
+#[derive(Tree)]
+struct Gate {
+    weights: Array![f32; width, 2 * width],
+}
+
+#[jit]
+impl Gate {
+    fn apply(&self, x: &Array![f32; width]) -> Array![f32; width] {
+        let [value, gate] = jnp::split(x.matmul(self.weights), 0);
+        value * gate / width
+    }
+}
+
+#[test]
+fn a_method_shares_the_names_of_its_fields() {
+    let apply = |shape: [usize; 2], length| Gate { weights: ones(shape) }.apply(&ones(length));
+    assert_eq!(apply([2, 4], 2).to_string(), "[2. 2.]");
+    assert!(message(|| apply([2, 4], 3)).ends_with("`width` is 2, from the fields of `self`"));
+    assert!(
+        message(|| apply([2, 6], 2))
+            .ends_with("axis 1 is 6, but `width` is 2, from axis 0 of `weights`")
+    );
+    assert!(message(|| apply([0, 0], 0)).ends_with("axis 1 is 0, not a positive multiple of 2"));
+}

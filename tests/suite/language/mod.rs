@@ -14,6 +14,7 @@ mod host;
 mod numbers;
 mod porting;
 mod quiet;
+mod rules;
 mod values;
 
 use jax::prelude::*;

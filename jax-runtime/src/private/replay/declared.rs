@@ -4,10 +4,10 @@
 //! not bound yet.
 
 use super::super::annotation::{Annotation, Length};
-use super::Replay;
 use super::element::Element;
 use super::lookup::{Declaration, Declared};
 use super::value::{Form, Group, MOST_AXES, Shape, Type, Value};
+use super::{Replay, is_same_text};
 use crate::rules::{Conflict, UNKNOWN, each};
 
 /// The most names of a signature or a struct that are followed from outside it.
@@ -23,6 +23,21 @@ impl Replay<'_> {
             self.values[items.start + i] = self.declared(&[], Value::UNKNOWN, &parts[i].1, names);
         });
         Value(Form::Record(parts, items))
+    }
+
+    /// The length that `name` has in the fields of `record`.
+    pub const fn length_in(&mut self, record: Value, name: &str) -> Value {
+        let Form::Record(parts, items) = record.0 else { return Value::UNKNOWN };
+        each!(i in 0, parts.len() => {
+            let Declared::Array(Annotation { lengths, .. }) = parts[i].1 else { continue };
+            let shape = self.values[items.start + i].ty().shape;
+            each!(axis in 0, shape.rank => {
+                if matches!(lengths[axis], Length::Named { name: own, factor: 1, .. } if is_same_text(own, name)) {
+                    return self.length(shape.lengths()[axis]);
+                }
+            });
+        });
+        Value::UNKNOWN
     }
 
     /// A call of a function that may have annotations.
@@ -120,15 +135,15 @@ impl Replay<'_> {
     const fn bind(&mut self, declared: Length, found: usize, names: &mut [Value]) -> usize {
         match declared {
             Length::Fixed(length) => self.solver.equal(found, length),
-            Length::Named(name, position) if position < names.len() => {
-                let length = match self.solver.equal(found, names[position].length()) {
-                    UNKNOWN => self.new_name(name),
-                    length => length,
-                };
-                names[position] = self.length(length);
-                length
+            Length::Named { name, position, factor } if position < names.len() => {
+                if names[position].length() == UNKNOWN {
+                    let is_new = found == UNKNOWN || factor != 1;
+                    let length = if is_new { self.new_name(name) } else { found };
+                    names[position] = self.length(length);
+                }
+                self.solver.equal(found, self.solver.multiple(factor, names[position].length()))
             }
-            Length::Named(..) | Length::Any => found,
+            Length::Named { .. } | Length::Any => found,
         }
     }
 }

@@ -59,14 +59,7 @@ impl Replay<'_> {
         if let Some(axes) = self.axes(self.values[items.start + 1], x.shape, 0)
             && let [axis] = *axes.lengths()
         {
-            let length = match self.solver.number(x.shape.lengths()[axis]) {
-                Some(length) if length % count == 0 => length / count,
-                Some(length) => {
-                    self.solver.refuse(Conflict::Indivisible(length, count));
-                    UNKNOWN
-                }
-                None => UNKNOWN,
-            };
+            let length = self.solver.divide(x.shape.lengths()[axis], count);
             shape = x.shape.with_length(axis, length);
         }
         self.report("split", &[x.value()]);

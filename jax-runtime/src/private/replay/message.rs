@@ -53,28 +53,6 @@ impl Message {
             },
         });
     }
-
-    #[track_caller]
-    const fn raise(&mut self, conflict: Conflict) -> ! {
-        self.text(": ");
-        match conflict {
-            Conflict::Lengths(a, b) => self.unequal(a, b),
-            Conflict::Broadcast(a, b) => self.unequal(a, b).text(", and neither is 1"),
-            Conflict::Ranks(a, b) => self.text("rank ").unequal(a, b),
-            Conflict::Sizes(a, b) => self.unequal(a, b).text(" elements"),
-            Conflict::Indivisible(a, b) => {
-                self.number(a as i128).text(" is not a multiple of ").number(b as i128)
-            }
-            Conflict::NoAxis(axis) => self.text("there is no axis ").number(axis),
-            Conflict::Indices(count) => self.number(count as i128).text(" indices are too many"),
-            Conflict::DTypes => self.text("the dtypes differ"),
-            Conflict::Other(reason) => self.text(reason),
-        };
-        match str::from_utf8(self.bytes.split_at(self.length).0) {
-            Ok(text) => panic!("{}", text),
-            Err(_) => unreachable!(),
-        }
-    }
 }
 
 impl Replay<'_> {
@@ -117,7 +95,7 @@ impl Replay<'_> {
                 self.write_integers(message.text(separator), listed);
             }
         });
-        message.raise(conflict)
+        self.raise(&mut message, conflict)
     }
 
     #[track_caller]
@@ -140,14 +118,38 @@ impl Replay<'_> {
             match annotation.lengths[axis] {
                 Length::Any => message.text("_"),
                 Length::Fixed(length) => message.number(length as i128),
-                Length::Named(name, position) if position < names.len() => {
-                    self.write_name(&mut message, name, names[position].length())
+                Length::Named { name, position, factor } => {
+                    let length = if position < names.len() { names[position].length() } else { UNKNOWN };
+                    self.write_name(&mut message, factor, name, length)
                 }
-                Length::Named(name, _) => message.text(name),
             };
         });
         self.write_type(message.text("], but is "), found, true);
-        message.raise(conflict)
+        self.raise(&mut message, conflict)
+    }
+
+    #[track_caller]
+    const fn raise(&self, message: &mut Message, conflict: Conflict) -> ! {
+        message.text(": ");
+        match conflict {
+            Conflict::Lengths(a, b) => {
+                self.write_length(self.write_length(message, a).text(" != "), b)
+            }
+            Conflict::Broadcast(a, b) => message.unequal(a, b).text(", and neither is 1"),
+            Conflict::Ranks(a, b) => message.text("rank ").unequal(a, b),
+            Conflict::Sizes(a, b) => message.unequal(a, b).text(" elements"),
+            Conflict::Indivisible(a, b) => {
+                message.number(a as i128).text(" is not a multiple of ").number(b as i128)
+            }
+            Conflict::NoAxis(axis) => message.text("there is no axis ").number(axis),
+            Conflict::Indices(count) => message.number(count as i128).text(" indices are too many"),
+            Conflict::DTypes => message.text("the dtypes differ"),
+            Conflict::Other(reason) => message.text(reason),
+        };
+        match str::from_utf8(message.bytes.split_at(message.length).0) {
+            Ok(text) => panic!("{}", text),
+            Err(_) => unreachable!(),
+        }
     }
 
     const fn write_type(&self, message: &mut Message, ty: Type, has_dtype: bool) {
@@ -174,19 +176,23 @@ impl Replay<'_> {
     }
 
     const fn write_length<'m>(&self, message: &'m mut Message, length: usize) -> &'m mut Message {
-        match self.solver.is_name(length) {
-            true => self.write_name(message, self.names[UNKNOWN - length], length),
-            false => message.number(length as i128),
+        match self.solver.factored(length) {
+            (number, 1) => message.number(number as i128),
+            (factor, name) => self.write_name(message, factor, self.names[UNKNOWN - name], name),
         }
     }
 
-    /// A name, with the number that it has turned out to be.
+    /// A multiple of a name that stands for `length`, with the number that it has turned out to be.
     const fn write_name<'m>(
         &self,
         message: &'m mut Message,
+        factor: usize,
         name: &str,
         length: usize,
     ) -> &'m mut Message {
+        if factor != 1 {
+            message.number(factor as i128).text(" * ");
+        }
         match self.solver.number(length) {
             Some(number) => message.text(name).text("=").number(number as i128),
             None => message.text(name),

@@ -143,6 +143,16 @@ impl Replay<'_> {
                 Type::new(x.element.promote(y.element), self.product(rule, x.shape, y.shape))
                     .value()
             }
+            Rule::Solve => match (x.shape.lengths(), y.shape.lengths()) {
+                (&[rows, columns], &[given] | &[given, _])
+                    if !x.shape.is_open && !y.shape.is_open =>
+                {
+                    self.solver.equal(rows, columns);
+                    self.solver.equal(rows, given);
+                    Type::new(Element::Unknown, y.shape).value()
+                }
+                _ => Type::UNKNOWN.value(),
+            },
             Rule::AsType => Type::new(requested(second, Element::Unknown), x.shape).value(),
             Rule::Zeros => {
                 let default =

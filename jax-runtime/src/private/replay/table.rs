@@ -10,6 +10,7 @@ use crate::jnp::Indexer;
 pub enum Library {
     Jnp,
     Lax,
+    Linalg,
     Nn,
     Random,
     /// Any other module.
@@ -32,6 +33,7 @@ pub(super) enum Rule {
     Matmul,
     Dot,
     Outer,
+    Solve,
     Reshape,
     Flatten,
     BroadcastTo,
@@ -71,6 +73,7 @@ impl Library {
         match (self, module.as_bytes()) {
             (Self::Jnp, b"jnp") => jnp(function),
             (Self::Lax, b"lax") => lax(function),
+            (Self::Linalg, b"linalg") => linalg(function),
             (Self::Nn, b"nn") => nn(function),
             (Self::Random, b"random") => random(function),
             _ => None,
@@ -168,7 +171,17 @@ const fn lax(name: &str) -> Option<Rule> {
         b"eq" | b"ne" | b"lt" | b"le" | b"gt" | b"ge" => Strict(Bool),
         b"neg" | b"sqrt" | b"rsqrt" | b"exp" | b"log" | b"logistic" | b"sin" | b"cos" | b"tanh"
         | b"erf" => Elementwise(Same),
+        b"dynamic_update_slice" | b"dynamic_update_slice_in_dim" => Like(Anything),
         b"convert_element_type" => AsType,
+        _ => return None,
+    })
+}
+
+const fn linalg(name: &str) -> Option<Rule> {
+    Some(match name.as_bytes() {
+        b"solve" => Solve,
+        b"inv" | b"cholesky" => Like(Anything),
+        b"norm" => Reduce(Anything),
         _ => return None,
     })
 }
