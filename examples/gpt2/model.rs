@@ -90,10 +90,10 @@ impl Block {
     }
 }
 
+#[traced]
 impl Gpt2 {
     /// Reads `tokens`, the first of which is at position `start`, and gives the logits of the token
     /// that follows them.
-    #[traced]
     pub fn read(
         &self,
         tokens: &Array![u32; count],
@@ -110,7 +110,9 @@ impl Gpt2 {
         }
         (self.token_embedding.dot(self.final_norm.apply(&x[-1])), updated)
     }
+}
 
+impl Gpt2 {
     /// The most tokens that a text can have.
     pub fn context_length(&self) -> usize {
         self.position_embedding.shape()[0]

@@ -26,6 +26,19 @@ macro_rules! each {
 
 pub(crate) use each;
 
+/// A module whose functions the compile-time check follows. Each holds its own as `__JAX_LIBRARY`.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Library {
+    Jnp,
+    Lax,
+    Linalg,
+    Nn,
+    Random,
+    /// Any other module.
+    Unknown,
+}
+
 /// Why operands do not fit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Conflict {

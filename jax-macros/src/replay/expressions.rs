@@ -135,8 +135,9 @@ impl Replayer<'_> {
             Expr::Call(call) => self.function_call(call),
             Expr::Macro(invocation) if syntax::macro_name(&invocation.mac) == "array" => {
                 self.opaque(expr);
-                let lengths = literal_shape(&invocation.mac)?;
-                self.step(invocation.span(), "literal", &[&quote!(&[#(#lengths),*])])
+                let literal =
+                    self.lookups.literal(&invocation.mac, &literal_shape(&invocation.mac)?)?;
+                self.keep(literal)
             }
             _ => self.control(expr),
         }
@@ -310,10 +311,14 @@ fn root(expr: &Expr) -> &Expr {
 /// The shape of an `array!` of literal numbers.
 fn literal_shape(mac: &syn::Macro) -> Option<Vec<usize>> {
     let elements = &mac.tokens;
-    let (mut lengths, mut expr) = (Vec::new(), &syn::parse2::<Expr>(quote!([#elements])).ok()?);
-    while let Expr::Array(rows) = expr {
-        lengths.push(rows.elems.len());
-        expr = rows.elems.first()?;
+    let whole = syn::parse2::<Expr>(quote!([#elements])).ok()?;
+    let (mut lengths, mut level) = (Vec::new(), vec![&whole]);
+    while let Expr::Array(first) = level.first()? {
+        lengths.push(first.elems.len());
+        let rows = level
+            .into_iter()
+            .map(|row| if let Expr::Array(row) = row { Some(&row.elems) } else { None });
+        level = rows.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
     }
-    syntax::is_literal(expr).then_some(lengths)
+    level.into_iter().all(syntax::is_literal).then_some(lengths)
 }

@@ -234,6 +234,13 @@ impl<'a> Lookups<'a> {
         Some((quote!((#library, #module)), twin))
     }
 
+    /// An `array!` of literals, which may be that of another library.
+    pub fn literal(&mut self, mac: &syn::Macro, shape: &[usize]) -> Known {
+        self.sees(&mac.path).then(|| {
+            quote!(__jax::replay::reader(|| __jax::Probe(&#mac).jax_reader()).literal(&[#(#shape),*]))
+        })
+    }
+
     /// A path that is not a variable.
     pub fn constant(&mut self, path: &ExprPath) -> Known {
         let (modules, name) = self.plain(path)?;

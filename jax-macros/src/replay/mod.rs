@@ -113,7 +113,7 @@ pub fn replay(
     quote_spanned! {Span::mixed_site()=>
         #[allow(unused, deprecated, long_running_const_eval, clippy::all)]
         const _: () = {
-            use __jax::replay::{HasNoFields as _, IsNumber as _, Value as __Value, fallback::{self as __twin, *}};
+            use __jax::replay::{HasNoFields as _, Readable as _, Value as __Value, fallback::{self as __twin, *}};
             let mut __storage = __jax::replay::Storage::<#room>::NEW;
             let #replay = &mut __storage.replay(#is_compiled);
             #lookups
@@ -230,13 +230,13 @@ impl Replayer<'_> {
     }
 
     fn declare(&mut self, name: &Ident, value: Known, is_mutable: bool, place: Option<Place>) {
-        let value = value.map(|value| if is_mutable { quote!(#value.mutable()) } else { value });
+        let value = value.map(|value| if is_mutable { quote!(#value.lifted()) } else { value });
         self.variables.push(Variable { name: name.clone(), value, is_mutable, place });
     }
 
     fn assign(&mut self, position: usize, value: Known) {
         let variable = &mut self.variables[position];
-        (variable.value, variable.place) = (value.map(|value| quote!(#value.mutable())), None);
+        (variable.value, variable.place) = (value.map(|value| quote!(#value.lifted())), None);
         self.assigned.push(position);
     }
 
@@ -263,7 +263,7 @@ impl Replayer<'_> {
             (
                 Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }),
                 Some(value),
-            ) if !elems.iter().any(|part| syntax::has_rest(part)) => Some((elems, value)),
+            ) if !elems.iter().any(syntax::has_rest) => Some((elems, value)),
             _ => None,
         };
         let Some((parts, value)) = parts else {
@@ -316,8 +316,8 @@ impl Replayer<'_> {
             Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
             pattern => (pattern, None),
         };
-        let is_plain =
-            !(self.has_conditions && is_conditional(local)) && !syntax::borrows_mutably(pattern);
+        let is_conditional = self.has_conditions && is_conditional(local);
+        let is_plain = !is_conditional && !syntax::borrows_mutably(pattern);
         let Some(init) = local.init.as_ref().filter(|init| is_plain && init.diverge.is_none())
         else {
             self.skip(local, |search| search.visit_local(local));
@@ -327,9 +327,12 @@ impl Replayer<'_> {
             }
             return;
         };
-        // A written type may be another one, to which the value coerces.
+        // A written type may be another one, to which the value coerces or a number is lifted.
         let place = self.place(&init.expr).filter(|_| ty.is_none());
         let mut value = self.expression(&init.expr).filter(|_| !syntax::mentions(&ty, "dyn"));
+        if syntax::mentions(&ty, "Array") {
+            value = value.map(|value| quote!(#value.lifted()));
+        }
         if let Some(Ok(declared)) = ty.map(|ty| Declared::take(&mut ty.clone()))
             && !declared.is_other()
         {

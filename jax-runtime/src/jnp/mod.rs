@@ -62,7 +62,7 @@ pub use sorting::*;
 pub use taking::*;
 
 #[doc(hidden)]
-pub const __JAX_LIBRARY: crate::__private::replay::Library = crate::__private::replay::Library::Jnp;
+pub const __JAX_LIBRARY: crate::rules::Library = crate::rules::Library::Jnp;
 
 use std::hash::Hash;
 

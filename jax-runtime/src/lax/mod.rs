@@ -38,7 +38,7 @@ pub use sorting::*;
 pub use windows::*;
 
 #[doc(hidden)]
-pub const __JAX_LIBRARY: crate::__private::replay::Library = crate::__private::replay::Library::Lax;
+pub const __JAX_LIBRARY: crate::rules::Library = crate::rules::Library::Lax;
 
 /// A documentation example: a call and what it prints, exactly (`=>`) or to three places (`~`).
 macro_rules! example_in {

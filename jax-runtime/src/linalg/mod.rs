@@ -32,8 +32,7 @@ use crate::jit::{bind_many, fused_into};
 pub use crate::jnp::{cross, matmul, matrix_transpose, outer, tensordot, vecdot};
 
 #[doc(hidden)]
-pub const __JAX_LIBRARY: crate::__private::replay::Library =
-    crate::__private::replay::Library::Linalg;
+pub const __JAX_LIBRARY: crate::rules::Library = crate::rules::Library::Linalg;
 use crate::lax::{self, cast};
 use crate::{Array, DType, jnp, trace};
 

@@ -19,4 +19,4 @@ pub use attention::*;
 pub use normalization::*;
 
 #[doc(hidden)]
-pub const __JAX_LIBRARY: crate::__private::replay::Library = crate::__private::replay::Library::Nn;
+pub const __JAX_LIBRARY: crate::rules::Library = crate::rules::Library::Nn;

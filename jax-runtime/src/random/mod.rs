@@ -34,5 +34,4 @@ pub use uniform::*;
 pub use vectors::*;
 
 #[doc(hidden)]
-pub const __JAX_LIBRARY: crate::__private::replay::Library =
-    crate::__private::replay::Library::Random;
+pub const __JAX_LIBRARY: crate::rules::Library = crate::rules::Library::Random;

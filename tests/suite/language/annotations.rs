@@ -43,17 +43,18 @@ fn an_error_is_at_the_annotation() {
 #[test]
 fn a_result_is_checked_on_every_way_out() {
     macro_rules! leave {
-        ($value:expr) => {
-            return $value
+        ($condition:expr, $value:expr) => {
+            if $condition {
+                return $value;
+            }
         };
     }
     #[traced]
     fn pick(x: &Array![_; .., n], way: u8) -> (Array![_; n], Option<Array![_; n]>) {
-        match way {
-            0 => return (x.flatten(), None),
-            1 => leave!((x.get(0), Some(x.flatten()))),
-            _ => {}
+        if way == 0 {
+            return (x.flatten(), None);
         }
+        leave!(way == 1, (x.get(0), Some(x.flatten())));
         (x[0], None)
     }
     let x = ones([2, 3]);

@@ -181,7 +181,7 @@ fn closures_methods_and_macros_may_change_a_variable() {
         let mut turn = || a = a.t();
         turn();
         b.clone_from(&x.t());
-        std::mem::swap(&mut c, &mut x.t());
+        Clone::clone_from(&mut c, &x.t());
         let early = a + b + c + x.t();
         flip!(d);
         early + d
@@ -247,4 +247,39 @@ fn generic_parameters_are_left_to_the_trace() {
     assert_eq!(pair.outer::<1, i32>(&array![3]).to_string(), "[[4.]\n [4.]]");
     assert_eq!(Sized::<2>::negated(&pair.doubled()).to_string(), "[-2. -2.]");
     assert!(jax::catch(|| pair.outer::<2, i32>(&array![3])).is_err());
+}
+
+struct View<'a> {
+    scale: &'a Array,
+}
+
+#[traced]
+impl View<'_> {
+    fn scaled(&self, x: &Array![f32; n]) -> Array![f32; n] {
+        x * self.scale
+    }
+}
+
+#[test]
+fn values_that_are_not_arrays_have_no_rules() {
+    use ndarray::array;
+    const UNITS: Vec<String> = Vec::new();
+    #[traced]
+    fn total<'a>(
+        view: &View<'a>,
+        label: &str,
+        x: &Array![f32; 3],
+        small: &Array![i8],
+    ) -> (Array![f32; 3], Array![i32]) {
+        let mut total = view.scaled(x);
+        for number in array![[1.0, 2.0], [3.0, 4.0]].iter() {
+            total += *number;
+        }
+        let lifted: Array = 3;
+        let turn = random::normal(random::key(0), (3, DType::C64)) * 0.0;
+        let turn: Array![jax::Complex<f32>; 3] = turn;
+        (total + turn.real() + label.len() + UNITS.len(), small + lifted as i32)
+    }
+    let (x, small) = (ones(3), Array::from(1).astype(DType::I8));
+    assert_eq!(total(&View { scale: &x }, "a", &x, &small).0.to_string(), "[12. 12. 12.]");
 }

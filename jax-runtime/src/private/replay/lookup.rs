@@ -8,7 +8,9 @@ use std::marker::PhantomData;
 
 use super::super::annotation::{Annotation, Length};
 use super::super::kind::Probe;
-use super::value::Value;
+use super::element::Element;
+use super::value::{Shape, Type, Value};
+use crate::Array;
 
 /// What a type says of its values.
 #[derive(Clone, Copy)]
@@ -59,8 +61,10 @@ impl<T: ?Sized> HasNoFields for T {}
 
 /// What the lookup of a function or a module finds if that has nothing of these names.
 pub mod fallback {
+    use crate::rules::Library;
+
     pub const __JAX_TWIN: () = ();
-    pub const __JAX_LIBRARY: super::super::Library = super::super::Library::Unknown;
+    pub const __JAX_LIBRARY: Library = Library::Unknown;
 }
 
 pub const fn of_function<T: Declares<()>>(_: &T) -> Option<&'static Declaration> {
@@ -73,40 +77,50 @@ pub const fn of_member<Root: ?Sized, T: Declares<Marker> + ?Sized, Marker>(
     T::DECLARATION
 }
 
-/// Reads constants of type `T`, or of any type that is no number if that is `()`.
+/// Reads constants of type `T`, or of any type that has no reader if that is `()`.
 pub struct Reader<T>(PhantomData<T>);
 
 pub const fn reader<T>(_: fn() -> Reader<T>) -> Reader<T> {
     Reader(PhantomData)
 }
 
-pub trait IsNumber<T>: Sized {
+pub trait Readable<T>: Sized {
     fn jax_reader(self) -> Reader<T> {
         Reader(PhantomData)
     }
 }
 
-impl<T> IsNumber<()> for &Probe<'_, T> {}
-
-impl Reader<()> {
-    pub const fn read<T>(self, _: &T) -> Value {
-        Value::UNKNOWN
-    }
-}
+impl<T> Readable<()> for &Probe<'_, T> {}
 
 macro_rules! readers {
-    ($($($number:ty)*: |$constant:pat_param| $value:expr;)*) => {$($(
-        impl IsNumber<$number> for Probe<'_, $number> {}
+    ($($($ty:ty)*: |$constant:pat_param| $value:expr, |$shape:pat_param| $literal:expr;)*) => {$($(
+        impl Readable<$ty> for Probe<'_, $ty> {}
 
-        impl Reader<$number> {
-            pub const fn read(self, $constant: &$number) -> Value {
+        impl Reader<$ty> {
+            pub const fn read(self, $constant: &$ty) -> Value {
                 $value
+            }
+
+            pub const fn literal(self, $shape: &[usize]) -> Value {
+                $literal
             }
         }
     )*)*};
 }
 
 readers! {
-    i32 i64 isize u32 u64 usize: |constant| Value::integer(*constant as i128);
-    f32 f64: |_| Value::FLOAT;
+    i32 i64 isize u32 u64 usize: |constant| Value::integer(*constant as i128), |_| Value::UNKNOWN;
+    f32 f64: |_| Value::FLOAT, |_| Value::UNKNOWN;
+    Array: |_| Value::UNKNOWN, |shape| Type::new(Element::Unknown, Shape::new(shape, false)).value();
+}
+
+impl Reader<()> {
+    pub const fn read<T>(self, _: &T) -> Value {
+        Value::UNKNOWN
+    }
+
+    /// An `array!` of this shape, which is not the library's.
+    pub const fn literal(self, _: &[usize]) -> Value {
+        Value::UNKNOWN
+    }
 }

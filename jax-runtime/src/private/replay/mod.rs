@@ -18,11 +18,12 @@ mod value;
 
 pub use control::Scope;
 pub use lookup::{
-    Declaration, Declared, Declares, HasNoFields, IsNumber, NoTwin, Twin, fallback, of_function,
+    Declaration, Declared, Declares, HasNoFields, NoTwin, Readable, Twin, fallback, of_function,
     of_member, reader,
 };
-pub use table::Library;
 pub use value::Value;
+
+pub use crate::rules::Library;
 
 use crate::rules::{Solver, UNKNOWN, each};
 use value::{Form, Group, Items, MOST_AXES, Shape};
@@ -112,11 +113,6 @@ impl Replay<'_> {
     /// A tuple, a Rust array or a `vec!`.
     pub const fn list(&mut self, values: &[Value]) -> Value {
         self.group(Group::List, values)
-    }
-
-    /// An `array!`.
-    pub const fn literal(&mut self, shape: &[usize]) -> Value {
-        value::Type::new(element::Element::Unknown, Shape::new(shape, false)).value()
     }
 
     /// `Name(value)`.

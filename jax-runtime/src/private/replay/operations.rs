@@ -3,10 +3,10 @@
 use super::Replay;
 use super::element::{Element, Gives};
 use super::lookup::Declaration;
-use super::table::{self, Library, Rule};
+use super::table::{self, Rule};
 use super::value::{Form, Group, Items, Shape, Type, Value};
 use crate::dtype::{Kind, join};
-use crate::rules::{Conflict, UNKNOWN, each};
+use crate::rules::{Conflict, Library, UNKNOWN, each};
 
 impl Replay<'_> {
     /// `module::name(arguments)`.
@@ -102,7 +102,6 @@ impl Replay<'_> {
                 value
             }
             Form::Length(_) if dtype.is_integer() && dtype.size() == 8 => value,
-            Form::Integer(_) | Form::Length(_) if dtype.is_float() => Value::FLOAT,
             Form::Integer(_) | Form::Length(_) | Form::Scalar(_) => {
                 Value(Form::Scalar(Element::requested(dtype).or(Element::Weak(dtype.kind()))))
             }
@@ -163,8 +162,10 @@ impl Replay<'_> {
             Rule::Sample => {
                 let is_pair = matches!(second.0, Form::Group(Group::List, Items { count: 2, .. }));
                 let may_have_dtype = is_pair && self.position(second, 1).operand().is_none();
-                let shape = if may_have_dtype { Shape::UNKNOWN } else { self.lengths(second).0 };
-                Type::new(Element::Of(Kind::Float), shape).value()
+                match self.lengths(second).0 {
+                    shape if shape.is_open || may_have_dtype => Type::UNKNOWN.value(),
+                    shape => Type::new(Element::Of(Kind::Float), shape).value(),
+                }
             }
             Rule::Eye => created(Kind::Float, &[first.length(), first.length()]),
             Rule::Arange if x.element.is_of(Kind::Integer) => {

@@ -4,18 +4,7 @@ use super::element::Gives::{self, *};
 use super::value::{Form, Group, Value};
 use crate::DType;
 use crate::jnp::Indexer;
-
-/// A module of the library that has rules. It holds this under a hidden name.
-#[derive(Clone, Copy)]
-pub enum Library {
-    Jnp,
-    Lax,
-    Linalg,
-    Nn,
-    Random,
-    /// Any other module.
-    Unknown,
-}
+use crate::rules::Library;
 
 #[derive(Clone, Copy)]
 pub(super) enum Rule {

@@ -148,8 +148,8 @@ impl Value {
         Self(Form::Indexer(Indexer::Range(Stepped::new(bound(start), bound(end), inclusive, 1))))
     }
 
-    /// The same in a `let mut`, which the language may turn into an array.
-    pub const fn mutable(self) -> Self {
+    /// The same where the language may turn a number into an array, as in a `let mut`.
+    pub const fn lifted(self) -> Self {
         match self.0 {
             Form::Integer(_) | Form::Length(_) => Self::INTEGER,
             _ => self,
@@ -158,7 +158,7 @@ impl Value {
 
     /// Its type as an operand, if it is known to be one.
     pub(super) const fn operand(self) -> Option<Type> {
-        match self.mutable().0 {
+        match self.lifted().0 {
             Form::Array(ty) => Some(ty),
             Form::Scalar(element) => Some(Type::new(element, Shape::SCALAR)),
             _ => None,
