@@ -77,16 +77,16 @@ fn main() -> Result<()> {
         visualize(&trained.hidden).map(|picture| println!("{picture}"))
     };
 
-    let rows = device_put(&batch, line.sharding("data"))?;
-    let copies = device_put(&network, line.sharding(()))?;
+    let rows = device_put(&batch, &line.sharding("data"))?;
+    let copies = device_put(&network, &line.sharding(()))?;
     check("data-parallel", train(copies.clone(), |network| step(network, &rows))?)?;
     check("data-parallel by hand", train(copies, |network| step_by_hand(network, &rows, line))?)?;
 
     // Each device has half of the rows and half of the hidden units.
-    let rows = device_put(&batch, square.sharding("data"))?;
+    let rows = device_put(&batch, &square.sharding("data"))?;
     let halves = Network {
-        hidden: device_put(&network.hidden, square.sharding((.., "model")))?,
-        output: device_put(&network.output, square.sharding("model"))?,
+        hidden: device_put(&network.hidden, &square.sharding((.., "model")))?,
+        output: device_put(&network.output, &square.sharding("model"))?,
     };
     check("tensor-parallel", train(halves, |network| step(network, &rows))?)
 }

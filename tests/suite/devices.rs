@@ -34,8 +34,8 @@ fn a_default_device_holds_for_one_scope_of_one_thread() -> jax::Result<()> {
 fn computation_follows_the_committed_operand() -> jax::Result<()> {
     for (there, here) in [(xla(), engine()), (engine(), xla())] {
         with_default_device(&here, || -> jax::Result<()> {
-            let (x, ys) = device_put(&(array![1.0], vec![array![2.0]]), there)?;
-            let z = device_put(&jnp::asarray(ndarray::array![3.0f32]), there)?;
+            let (x, ys) = device_put(&(array![1.0], vec![array![2.0]]), &there)?;
+            let z = device_put(&jnp::asarray(ndarray::array![3.0f32]), &there)?;
             assert_eq!(ys[0].sharding(), Some(Sharding::Single(there)));
             for (committed, sum) in [(&x, 5.0), (&ys[0], 6.0), (&z, 7.0)] {
                 let result = array![4.0] + committed;
@@ -65,7 +65,7 @@ fn an_array_made_in_a_trace_is_only_where_it_is_used() -> jax::Result<()> {
         x + jnp::arange(x.shape()[0])
     }
     for (there, here) in [(xla(), engine()), (engine(), xla())] {
-        let x = device_put(&array![5, 5], there)?;
+        let x = device_put(&array![5, 5], &there)?;
         assert!(!jax::compile(ignores, &x)?.stablehlo()?.contains("iota"));
         assert_close(&ignores(&x), &[5.0, 5.0], 0.0);
         let y = with_default_device(&here, || uses(&x));

@@ -146,12 +146,6 @@ impl From<Device> for Sharding {
     }
 }
 
-impl From<&Device> for Sharding {
-    fn from(device: &Device) -> Self {
-        Self::Single(*device)
-    }
-}
-
 impl From<&Sharding> for Sharding {
     fn from(sharding: &Sharding) -> Self {
         sharding.clone()

@@ -10,7 +10,7 @@
 //! use jax::sharding::Mesh;
 //!
 //! let mesh = Mesh::new([("data", jax::devices()?.len())])?;
-//! let x = jax::device_put(&jnp::ones([48, 2]), mesh.sharding("data"))?;
+//! let x = jax::device_put(&jnp::ones([48, 2]), &mesh.sharding("data"))?;
 //! assert_eq!(x.sum(0).to_string(), "[48. 48.]");
 //! # Ok::<(), jax::Error>(())
 //! ```

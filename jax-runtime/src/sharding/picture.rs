@@ -9,7 +9,7 @@ use crate::shape::joined;
 /// A grid with a cell for each block of a vector or a matrix, which names the devices that hold it.
 ///
 /// ```
-/// let x = jax::device_put(&jax::array![1, 2], jax::devices_of("cpu")?[0])?;
+/// let x = jax::device_put(&jax::array![1, 2], &jax::devices_of("cpu")?[0])?;
 /// assert_eq!(jax::sharding::visualize(&x)?, "┌───────┐\n│ cpu:0 │\n└───────┘");
 /// # Ok::<(), jax::Error>(())
 /// ```

@@ -95,7 +95,7 @@ impl Array {
 ///
 /// ```
 /// let cpu = jax::devices_of("cpu")?[0];
-/// let x = jax::device_put(&jax::array![1, 2], cpu)?;
+/// let x = jax::device_put(&jax::array![1, 2], &cpu)?;
 /// assert_eq!((x + 1).device(), Some(cpu));
 /// # Ok::<(), jax::Error>(())
 /// ```
@@ -104,8 +104,11 @@ impl Array {
 ///
 /// If a device has too little memory, an array is a value in a trace, or the partition spec does
 /// not cut an array into equal blocks.
-pub fn device_put<T: Tree + ?Sized>(tree: &T, place: impl Into<Sharding>) -> Result<T::Owned> {
-    let place = place.into();
+pub fn device_put<T: Tree + ?Sized>(
+    tree: &T,
+    place: &(impl Into<Sharding> + Clone),
+) -> Result<T::Owned> {
+    let place = place.clone().into();
     let leaves: Result<Vec<_>> = tree::leaves(tree).into_iter().map(|x| put(x, &place)).collect();
     Ok(tree::with_leaves(tree, leaves?))
 }

@@ -83,7 +83,7 @@ fn operations_and_transformations_give_the_values_of_one_device() {
     ];
     on_four_devices(|| {
         let (x, sharded) =
-            (device_put(&counting(8, 4), engine())?, put(&counting(8, 4), square(), ("a", "b")));
+            (device_put(&counting(8, 4), &engine())?, put(&counting(8, 4), square(), ("a", "b")));
         for program in programs {
             assert_arrays_close(&jit(program)(&sharded), &jit(program)(&x), 1e-4);
         }
@@ -201,7 +201,7 @@ fn what_xla_would_abort_on_is_an_error() {
             (spec(("i", "i")), "only once"),
             (spec((.., .., "i")), "too many entries"),
         ] {
-            assert_refused(device_put(&x, line().sharding(spec)), cause);
+            assert_refused(device_put(&x, &line().sharding(spec)), cause);
         }
         let pair = put(&x, Mesh::new([("i", 2)])?, "i");
         assert_refused(catch(|| put(&x, line(), ()) + pair), "xla-cpu:0,1,2,3 and xla-cpu:0,1;");

@@ -64,7 +64,7 @@ fn derivatives_outside_a_map_are_those_of_the_same_function_on_whole_arrays() {
                 };
                 jit(all)(point)
             };
-            let expected = derivatives(&|(x, w)| whole(x, w), &jax::device_put(&point, engine())?);
+            let expected = derivatives(&|(x, w)| whole(x, w), &jax::device_put(&point, &engine())?);
             assert_arrays_close(&derivatives(&mapped, &point), &expected, 1e-3);
         }
         Ok(())

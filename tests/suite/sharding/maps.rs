@@ -7,6 +7,8 @@ use jax_workspace::{assert_close, engine, on_each_backend};
 
 use super::{assert_refused, counting, line, on_four_devices, square};
 
+type Function = fn(&Array) -> Array;
+
 const RING: [(usize, usize); 4] = [(0, 1), (1, 2), (2, 3), (3, 0)];
 
 #[test]
@@ -169,7 +171,7 @@ fn a_map_that_would_be_wrong_or_hang_is_refused() {
         lax::psum(x, "i")
     }
     let varies = "result 0 may vary along \"i\"";
-    let refusals: [(fn(&Array) -> Array, _); _] = [
+    let refusals: [(Function, _); _] = [
         (|x| x.clone(), varies),
         (|_| lax::axis_index("i"), varies),
         (comes_to_vary, varies),

@@ -34,7 +34,7 @@ fn counting(rows: usize, columns: usize) -> Array {
 }
 
 fn put(x: &Array, mesh: Mesh, spec: impl Into<PartitionSpec>) -> Array {
-    jax::device_put(x, mesh.sharding(spec)).unwrap()
+    jax::device_put(x, &mesh.sharding(spec)).unwrap()
 }
 
 #[track_caller]
