@@ -1,12 +1,13 @@
-//! Cholesky, LU and QR factorisations and triangular solves of one block.
+//! Cholesky and LU factorisations and triangular solves of one block, and the entry to QR.
 //!
 //! They allocate nothing, and treat zero pivots and choose signs as LAPACK does. The caller cuts a
 //! large matrix into such blocks and matrix products.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
-use num_traits::{Float, Zero};
+use num_traits::Float;
 
+use super::householder::qr;
 use super::scalar::{Scalar, subtract_multiple, sum_pairs};
 use super::{Field, Kernel, Routine, Stack};
 use crate::lanes::{Isa, for_isa, vectorized};
@@ -37,7 +38,7 @@ unsafe fn run<S: Isa, T: Scalar>(
     let a: &[T] = cast_slice(operands[0]);
     // SAFETY: the caller's promise.
     unsafe {
-        vectorized!(_ = S => match (routine, results) {
+        vectorized!(simd = S => match (routine, results) {
             (Routine::Cholesky, [l]) => cholesky(a, columns, cast_slice_mut(l)),
             (Routine::TriangularSolve { lower, unit_diagonal }, [x]) => {
                 x.copy_from_slice(operands[1]);
@@ -49,7 +50,7 @@ unsafe fn run<S: Isa, T: Scalar>(
             }
             (Routine::Qr, [q, r, weights]) => {
                 r.copy_from_slice(operands[0]);
-                qr::<T>(cast_slice_mut(r), columns, cast_slice_mut(weights), cast_slice_mut(q));
+                qr::<S, T>(simd, cast_slice_mut(r), columns, cast_slice_mut(weights), cast_slice_mut(q));
             }
             _ => panic!("the results do not fit {routine:?}"),
         })
@@ -99,7 +100,7 @@ fn solve<T: Scalar>(a: &[T], n: usize, lower: bool, unit_diagonal: bool, x: &mut
 }
 
 #[inline(always)]
-fn divide<T: Scalar>(values: &mut [T], divisor: T) {
+pub(super) fn divide<T: Scalar>(values: &mut [T], divisor: T) {
     for value in values {
         *value = value.over(divisor);
     }
@@ -130,47 +131,5 @@ fn lu<T: Scalar>(columns: &mut [T], pivots: &mut [i32], permutation: &mut [i32])
             let factor = other[k];
             subtract_multiple(&mut other[k + 1..], factor, multipliers);
         }
-    }
-}
-
-/// Factorises a matrix that is stored by columns of length `m`, and fills the columns of `q`.
-#[inline(always)]
-fn qr<T: Scalar>(columns: &mut [T], m: usize, weights: &mut [T], q: &mut [T]) {
-    for (k, weight) in weights.iter_mut().enumerate() {
-        let (column, later) = columns[k * m..].split_at_mut(m);
-        *weight = make_reflector(&mut column[k..]);
-        reflect(later, m, &column[k + 1..], weight.conj());
-    }
-    q.iter_mut().step_by(m + 1).for_each(|entry| *entry = T::one());
-    for (k, &weight) in weights.iter().enumerate().rev() {
-        reflect(&mut q[k * m..], m, &columns[k * m..][k + 1..m], weight);
-    }
-}
-
-/// Finds the reflection that leaves only a real first element of `x`. Stores that element and the
-/// tail of the reflector in `x`, and returns the reflector's weight.
-#[inline(always)]
-fn make_reflector<T: Scalar>(x: &mut [T]) -> T {
-    if x[0].im().is_zero() && x[1..].iter().all(T::is_zero) {
-        return T::zero();
-    }
-    // Scaling keeps the squares in range.
-    let scale = x.iter().fold(T::Real::zero(), |largest, x| largest.max(x.l1_norm()));
-    x.iter_mut().for_each(|x| *x = *x / scale);
-    let (head, length) = (x[0], Float::sqrt(sum_pairs(x, x, |x, y| x * y.conj()).re()));
-    let image = -length.copysign(head.re());
-    x[0] = (image * scale).into();
-    divide(&mut x[1..], head - image.into());
-    (<T as From<_>>::from(image) - head) / image
-}
-
-/// Applies `1 - weight v adjoint(v)` to the end of each column, where `v` is 1 and then `tail`.
-#[inline(always)]
-fn reflect<T: Scalar>(columns: &mut [T], m: usize, tail: &[T], weight: T) {
-    for column in columns.chunks_exact_mut(m) {
-        let (head, rest) = column[m - tail.len() - 1..].split_at_mut(1);
-        let factor = weight * (head[0] + sum_pairs(tail, rest, |v, x| v.conj() * x));
-        head[0] = head[0] - factor;
-        subtract_multiple(rest, factor, tail);
     }
 }

@@ -1,11 +1,12 @@
 //! Factorisations, solves and Fourier transforms of each matrix or row in a stack.
 //!
 //! Operands and results are contiguous, row-major and aligned, and results start as zeros. The
-//! threads share the stack, and one thread does all of one matrix.
+//! threads share the stack, and one thread does all of one matrix, except in a large QR.
 
 mod direct;
 #[cfg(feature = "fft")]
 mod fft;
+mod householder;
 mod scalar;
 #[cfg(feature = "linalg")]
 mod spectral;

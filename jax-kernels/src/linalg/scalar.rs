@@ -8,6 +8,7 @@ use num_complex::{Complex, ComplexFloat};
 pub(super) trait Scalar:
     ComplexFloat<Real: Pod>
     + Pod
+    + Sync
     + From<Self::Real>
     + Mul<Self::Real, Output = Self>
     + Div<Self::Real, Output = Self>
