@@ -5,12 +5,22 @@ use crate::plane::move_bytes;
 use crate::strided::{Axis, BYTES_PER_CYCLE, Shared, Split, merge, row_major};
 use crate::windows::{DROPPED, Locator, Windows};
 
+/// The memory that the rows which are read together may span, and the fewest of them.
+const BAND_BYTES: usize = 32 << 10;
+const BAND_ROWS: usize = 4;
+
 /// A planned gather, or with one window a dynamic slice. It needs no scratch.
 ///
-/// The result is contiguous, and its shape is `index_shape` followed by `window`.
+/// The result is contiguous, and [`result_shape`](Self::result_shape) gives its order.
 #[derive(Clone, Debug)]
 pub struct Gather {
     locator: Locator,
+    /// The rows of the operand that the windows cross, with the result's stride second.
+    rows: Axis<2>,
+    /// The rows that are read with one set of offsets.
+    band_rows: usize,
+    /// The elements and the bytes of a window in one of `rows`.
+    window_size: usize,
     window_bytes: usize,
     /// `None` if a window is short and contiguous in the operand.
     copy: Option<StridedCopy>,
@@ -22,17 +32,32 @@ impl Gather {
     pub fn new(element_size: usize, windows: &Windows) -> Self {
         let locator = Locator::new(element_size, windows);
         let strides = [windows.operand_strides, &row_major(windows.window)];
-        let axes = merge(Axis::all(windows.window, strides, element_size));
-        let window_bytes = axes.iter().map(|axis| axis.length).product::<usize>() * element_size;
+        let mut axes = merge(Axis::all(windows.window, strides, element_size));
+        let crossed = locator.crossed_rows(element_size, &axes, 0).inspect(|_| _ = axes.remove(0));
+        let window_size = axes.iter().map(|axis| axis.length).product::<usize>();
+        let window_bytes = window_size * element_size;
+        let mut rows = crossed.unwrap_or(Axis::UNIT);
+        rows.strides[1] = (locator.count * window_bytes) as isize;
+        let band_rows = (BAND_BYTES / rows.strides[0].unsigned_abs().max(1)).max(BAND_ROWS);
         let contiguous = axes.iter().all(|axis| axis.strides[0] == axis.strides[1]);
-        let cycles = locator.count * (4 + window_bytes / BYTES_PER_CYCLE);
+        let cycles = rows.length * locator.count * (4 + window_bytes / BYTES_PER_CYCLE);
         Self {
-            split: Split::new(locator.count, cycles),
+            split: Split::new(rows.length.div_ceil(band_rows) * locator.count, cycles),
+            rows,
+            band_rows,
+            window_size,
             locator,
             window_bytes,
             copy: (!contiguous || window_bytes > 4096)
                 .then(|| StridedCopy::along(element_size, axes)),
         }
+    }
+
+    /// The result as `[rows, windows, elements]`, where each window has `rows * elements` elements.
+    /// There is one row unless the windows cross the operand's, as columns do: then the result
+    /// keeps the operand's order.
+    pub fn result_shape(&self) -> [usize; 3] {
+        [self.rows.length, self.locator.count, self.window_size]
     }
 
     /// Gathers. `indices` has a pointer for each index array, in the plan's order.
@@ -43,15 +68,27 @@ impl Gather {
     pub unsafe fn run(&self, operand: *const u8, indices: &[*const u8], result: *mut u8) {
         // SAFETY: the caller's promise; each task writes its own windows of the result.
         unsafe {
-            if self.locator.count == 1 {
-                return self.read(operand, &[self.locator.first(indices)], result);
+            let count = self.locator.count;
+            match count {
+                0 => return,
+                1 => return self.read(operand, &[self.locator.first(indices)], result),
+                _ => {}
             }
             let pointers = Shared::new((operand, indices, result));
-            self.split.run(|windows, _| {
+            self.split.run(|items, _| {
                 let (operand, indices, result) = pointers.get();
-                self.locator.chunks(indices, windows, |first, offsets| {
-                    self.read(operand, offsets, result.add(first * self.window_bytes));
-                });
+                for band in items.start / count..items.end.div_ceil(count) {
+                    let (first_item, first_row) = (band * count, band * self.band_rows);
+                    let windows =
+                        items.start.saturating_sub(first_item)..count.min(items.end - first_item);
+                    self.locator.chunks(indices, windows, |first, offsets| {
+                        for row in first_row..self.rows.length.min(first_row + self.band_rows) {
+                            let [source, destination] = self.rows.advance([0; 2], row);
+                            let to = result.offset(destination).add(first * self.window_bytes);
+                            self.read(operand.wrapping_offset(source), offsets, to);
+                        }
+                    });
+                }
             });
         }
     }
@@ -74,6 +111,7 @@ impl Gather {
                 };
             }
             match (&self.copy, self.window_bytes) {
+                (None, 2) => each_window!(2, |from, to| move_bytes(from, to, 2)),
                 (None, 4) => each_window!(4, |from, to| move_bytes(from, to, 4)),
                 (None, 8) => each_window!(8, |from, to| move_bytes(from, to, 8)),
                 (None, bytes) => each_window!(bytes, |from, to| move_bytes(from, to, bytes)),

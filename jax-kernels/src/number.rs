@@ -1,5 +1,7 @@
 //! Scalar arithmetic on every element type, as scatters and cumulative reductions do it.
 
+use std::hint::select_unpredictable as select;
+
 use half::{bf16, f16};
 
 /// Integers wrap, `bool` adds by or and multiplies by and, and a NaN wins `least` and `greatest`.
@@ -56,17 +58,31 @@ macro_rules! floats {
                 self * other
             }
             fn least(self, other: Self) -> Self {
-                let least = if self < other || self.is_nan() { self } else { other };
-                if self == other { Self::from_bits(self.to_bits() | other.to_bits()) } else { least }
+                let least = select((self < other) | self.is_nan(), self.to_bits(), other.to_bits());
+                Self::from_bits(select(self == other, self.to_bits() | other.to_bits(), least))
             }
             fn greatest(self, other: Self) -> Self {
-                let greatest = if self > other || self.is_nan() { self } else { other };
-                if self == other { Self::from_bits(self.to_bits() & other.to_bits()) } else { greatest }
+                let greatest = select((self > other) | self.is_nan(), self.to_bits(), other.to_bits());
+                Self::from_bits(select(self == other, self.to_bits() & other.to_bits(), greatest))
             }
         }
     )*};
 }
-floats!(f16, bf16, f32, f64);
+floats!(f32, f64);
+
+// The operators of `half` are calls, and its comparisons branch.
+macro_rules! through_f32 {
+    ($type:ty: $($method:ident)*) => {
+        impl Number for $type {
+            $(#[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self::from_f32(self.to_f32().$method(other.to_f32()))
+            })*
+        }
+    };
+}
+through_f32!(f16: plus times least greatest);
+through_f32!(bf16: plus times least greatest);
 
 /// An operation of [`Number`] as a type, so that a loop can be compiled for it.
 pub(crate) trait Operation {

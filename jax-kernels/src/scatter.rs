@@ -3,14 +3,14 @@
 //! Windows are applied one after another in the order of their indices, so overlapping ones give
 //! the same result on every run. Where windows are wide and can only coincide or be disjoint, each
 //! thread goes through all the indices and applies the windows in its own parts of the operand.
+//! Thin windows across its rows are applied band by band, and threads share the bands.
 
 use fearless_simd::{SimdBase, SimdFloatElement};
 
 use crate::ElementType;
 use crate::copy::StridedCopy;
-use crate::lanes::{Isa, for_isa, load_first, store_first, vectorized};
+use crate::lanes::{Isa, for_isa, load_first, prefetch, store_first, vectorized};
 use crate::number::{Greatest, Least, Number, Operation, Plus, Times, for_element};
-use crate::pool;
 use crate::strided::{Axis, BYTES_PER_CYCLE, Shared, Split, Walk, merge};
 use crate::windows::{DROPPED, Locator, Windows};
 
@@ -33,6 +33,11 @@ pub enum Combine {
 const OWNER_CYCLES: usize = 16;
 /// The bytes in one of the parts of an operand that are dealt out to threads.
 const OWNED_BYTES: usize = 16 << 10;
+/// The size of an operand whose windows are worth asking for ahead of their turn.
+const DISTANT_BYTES: usize = 2 << 20;
+/// The memory that a band of the operand may span, and the fewest rows in one.
+const BAND_BYTES: usize = 256 << 10;
+const BAND_ROWS: usize = 32;
 
 /// A planned scatter, or with one window a dynamic update of a slice. It needs no scratch.
 #[derive(Clone, Debug)]
@@ -40,8 +45,15 @@ pub struct Scatter {
     locator: Locator,
     /// Where each window's updates start.
     updates: Walk<1>,
-    window: Window,
-    /// The number of tasks that the operand is divided among.
+    /// The bands that each window is cut into; most are one band.
+    bands: Axis<2>,
+    /// How each band but the last is applied.
+    early_band: Option<Window>,
+    last_band: Window,
+    /// Whether the operand is too large for the nearer caches.
+    prefetches: bool,
+    split: Split,
+    /// The number of tasks that each band of the operand is divided among.
     owners: usize,
 }
 
@@ -66,12 +78,14 @@ impl Scatter {
     ) -> Self {
         let size = element.size();
         let (between, within) = update_strides.split_at(windows.index_shape.len());
-        let mut axes = merge(Axis::all(windows.window, [within, windows.operand_strides], size));
-        let window = if combine == Combine::Set
-            && (axes.len() > 1 || axes.iter().any(|axis| axis.length > 64))
-        {
-            Window::Copied(StridedCopy::along(size, axes))
-        } else {
+        let axes = merge(Axis::all(windows.window, [within, windows.operand_strides], size));
+        let locator = Locator::new(size, windows);
+        let plan = |mut axes: Vec<Axis<2>>| {
+            if combine == Combine::Set
+                && (axes.len() > 1 || axes.iter().any(|axis| axis.length > 64))
+            {
+                return Window::Copied(StridedCopy::along(size, axes));
+            }
             let row = axes.pop().unwrap_or(Axis::UNIT);
             Window::Combined {
                 kernel: row_kernel(element, combine, &row),
@@ -79,15 +93,34 @@ impl Scatter {
                 rows: Walk::new(axes),
             }
         };
-        let locator = Locator::new(size, windows);
+        let height_of =
+            |rows: Axis<2>| (BAND_BYTES / rows.strides[1].unsigned_abs().max(1)).max(BAND_ROWS);
+        let (bands, early_band, last_band) = match locator.crossed_rows(size, &axes, 1) {
+            Some(rows) if rows.length > height_of(rows) => {
+                let height = height_of(rows);
+                let band = |length| plan([&[rows.with_length(length)], &axes[1..]].concat());
+                let (length, strides) =
+                    (rows.length.div_ceil(height), rows.advance([0; 2], height));
+                (Axis { length, strides }, Some(band(height)), band((rows.length - 1) % height + 1))
+            }
+            _ => (Axis::UNIT, None, plan(axes)),
+        };
         let aligned = windows.indices.iter().all(|index| windows.window[index.axis] == 1);
         let cycles = windows.window.iter().product::<usize>() * size / BYTES_PER_CYCLE;
-        let most_owners = if aligned { locator.count.min(cycles / OWNER_CYCLES) } else { 1 };
+        let is_shared = aligned && bands.length == 1;
+        let most_owners = if is_shared { locator.count.min(cycles / OWNER_CYCLES) } else { 1 };
+        let owners = Split::new(most_owners, locator.count * cycles).threads;
+        let operand_bytes =
+            windows.operand_shape.iter().fold(size, |bytes, &n| bytes.saturating_mul(n));
         Self {
-            owners: Split::new(most_owners, locator.count * cycles).threads,
+            owners,
+            split: Split::new(bands.length * owners, locator.count * cycles),
+            prefetches: operand_bytes > DISTANT_BYTES && owners == 1 && bands.length == 1,
             locator,
             updates: Walk::new(Axis::all(windows.index_shape, [between], size)),
-            window,
+            bands,
+            early_band,
+            last_band,
         }
     }
 
@@ -97,25 +130,25 @@ impl Scatter {
     /// The pointers are valid and aligned for the planned arrays, and `operand` overlaps neither
     /// itself nor any other. The indices may have any values.
     pub unsafe fn run(&self, operand: *mut u8, indices: &[*const u8], updates: *const u8) {
-        // SAFETY: the caller's promise; the windows of different owners are disjoint.
+        // SAFETY: the caller's promise; the windows of different bands or owners are disjoint.
         unsafe {
             if self.locator.count == 1 {
-                return self.apply(operand, &[self.locator.first(indices)], updates);
-            }
-            if self.owners == 1 {
-                return self.run_as(0, operand, indices, updates);
+                return self.apply(0, operand, &[self.locator.first(indices)], updates);
             }
             let pointers = Shared::new((operand, indices, updates));
-            pool::run(self.owners, &|owner| {
+            self.split.run(|parts, _| {
                 let (operand, indices, updates) = pointers.get();
-                self.run_as(owner, operand, indices, updates);
+                for part in parts {
+                    self.run_as(part / self.owners, part % self.owners, operand, indices, updates);
+                }
             });
         }
     }
 
-    /// Applies the windows that start in the parts of the operand that are `owner`'s.
+    /// Applies a band of the windows that start in the parts of the operand that are `owner`'s.
     unsafe fn run_as(
         &self,
+        band: usize,
         owner: usize,
         operand: *mut u8,
         indices: &[*const u8],
@@ -128,10 +161,13 @@ impl Scatter {
                     *offset = if owned { *offset } else { DROPPED };
                 }
             }
+            if self.prefetches {
+                offsets.iter().for_each(|&offset| prefetch(operand.wrapping_offset(offset)));
+            }
             let mut offsets = &*offsets;
             self.updates.runs(first..first + offsets.len(), |[start], count| {
                 // SAFETY: the walk stays within the updates.
-                unsafe { self.apply(operand, &offsets[..count], updates.offset(start)) };
+                unsafe { self.apply(band, operand, &offsets[..count], updates.offset(start)) };
                 offsets = &offsets[count..];
             });
         };
@@ -139,20 +175,24 @@ impl Scatter {
         unsafe { self.locator.chunks(indices, 0..self.locator.count, apply_chunk) }
     }
 
-    /// Applies the windows at `offsets`, whose updates are a run along the inner axis.
+    /// Applies a band of the windows at `offsets`, whose updates are a run along the inner axis.
     #[inline(always)]
-    unsafe fn apply(&self, operand: *mut u8, offsets: &[isize], updates: *const u8) {
+    unsafe fn apply(&self, band: usize, operand: *mut u8, offsets: &[isize], updates: *const u8) {
         let [stride] = self.updates.inner.strides;
+        let early = self.early_band.as_ref().filter(|_| band + 1 < self.bands.length);
+        let (window, [source, target]) =
+            (early.unwrap_or(&self.last_band), self.bands.advance([0; 2], band));
+        let (updates, operand) = (updates.wrapping_offset(source), operand.wrapping_offset(target));
         // SAFETY: the locator gives only offsets at which a window fits.
         unsafe {
-            if let Window::Combined { kernel, row, rows } = &self.window
+            if let Window::Combined { kernel, row, rows } = window
                 && rows.length == 1
             {
                 return kernel(row, operand, offsets, updates, stride);
             }
             for [source, target] in kept(offsets, stride) {
                 let (from, to) = (updates.offset(source), operand.offset(target));
-                match &self.window {
+                match window {
                     Window::Copied(copy) => copy.run(from, to),
                     Window::Combined { kernel, row, rows } => {
                         rows.each(0..rows.length, |[source, target]| {

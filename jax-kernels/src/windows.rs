@@ -60,10 +60,12 @@ pub(crate) struct Locator {
     pub count: usize,
 }
 
+type Adder = unsafe fn(&Starts, *const u8, isize, &mut [isize]);
+
 /// The plan for one index array.
 #[derive(Clone, Debug)]
 struct Starts {
-    add: unsafe fn(&Starts, *const u8, isize, &mut [isize]),
+    add: Adder,
     walk: Walk<1>,
     last: i64,
     operand_stride: isize,
@@ -80,16 +82,12 @@ impl Locator {
         let walk = |index: &IndexArray| {
             Walk::new(Axis::all(index_shape, [index.strides], index.element.size()))
         };
-        let dense =
-            |index: &IndexArray| walk(index).inner.strides == [index.element.size() as isize];
         let starts = windows.indices.iter().map(|index| Starts {
             add: match index.element {
                 ElementType::I8 => add::<i8>,
                 ElementType::I16 => add::<i16>,
-                ElementType::I32 if dense(index) => for_isa!(S => add_dense::<S, i32>),
-                ElementType::I32 => add::<i32>,
-                ElementType::I64 if dense(index) => for_isa!(S => add_dense::<S, i64>),
-                ElementType::I64 => add::<i64>,
+                ElementType::I32 => adder::<i32>(walk(index).inner),
+                ElementType::I64 => adder::<i64>(walk(index).inner),
                 ElementType::U8 | ElementType::Bool => add::<u8>,
                 ElementType::U16 => add::<u16>,
                 ElementType::U32 => add::<u32>,
@@ -108,6 +106,23 @@ impl Locator {
             origin: if fits { 0 } else { DROPPED },
             count: if empty { 0 } else { index_shape.iter().product() },
         }
+    }
+
+    /// The first of a window's merged `axes`, if many thin windows run across the operand's rows
+    /// along it, as columns do. Such windows share cache lines, and no index moves them along that
+    /// axis. Stride number `operand` is the operand's.
+    pub fn crossed_rows(
+        &self,
+        element_size: usize,
+        axes: &[Axis<2>],
+        operand: usize,
+    ) -> Option<Axis<2>> {
+        let (&rows, within) = axes.split_first()?;
+        let row_step = rows.strides[operand].unsigned_abs();
+        let is_across = |starts: &Starts| starts.operand_stride.unsigned_abs() < row_step;
+        let width: usize = within.iter().map(|axis| axis.length).product();
+        (self.count >= 16 && width * element_size <= 64 && self.starts.iter().all(is_across))
+            .then_some(rows)
     }
 
     /// The offset of the first window.
@@ -178,13 +193,22 @@ unsafe fn add<T: TryInto<i64>>(
     }
 }
 
-/// [`add`] for contiguous indices, compiled to vectors.
-unsafe fn add_dense<S: Isa, T: TryInto<i64>>(
-    starts: &Starts,
-    indices: *const u8,
-    _: isize,
-    offsets: &mut [isize],
-) {
-    // SAFETY: `for_isa!` chose `S`, and the caller has an index for each offset.
-    unsafe { vectorized!(_ = S => add::<T>(starts, indices, size_of::<T>() as isize, offsets)) }
+/// [`add`] for a run of indices, compiled to vectors if they are contiguous or all the same.
+fn adder<T: TryInto<i64>>(run: Axis<1>) -> Adder {
+    unsafe fn in_vectors<S: Isa, T: TryInto<i64>, const STEP: isize>(
+        starts: &Starts,
+        indices: *const u8,
+        _: isize,
+        offsets: &mut [isize],
+    ) {
+        // SAFETY: `for_isa!` chose `S`, and the caller has an index for each offset.
+        unsafe {
+            vectorized!(_ = S => add::<T>(starts, indices, STEP * size_of::<T>() as isize, offsets))
+        }
+    }
+    match run.strides {
+        [0] if run.length > 1 => for_isa!(S => in_vectors::<S, T, 0>),
+        [stride] if stride == size_of::<T>() as isize => for_isa!(S => in_vectors::<S, T, 1>),
+        _ => add::<T>,
+    }
 }

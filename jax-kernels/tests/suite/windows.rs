@@ -18,17 +18,25 @@ impl Case {
         let (shape, index_shape) = match random.below(8) {
             0 => (vec![9, 20], vec![2, 1300]),
             3 if random.below(3) == 0 => (vec![12, 600], vec![120]),
+            4 if random.below(4) == 0 => (vec![random.pick(&[64, 75]), 8200], vec![19]),
             1 | 2 => (vec![5, random.pick(&[15, 16, 17, 37, 70, 1100])], random.shape(1, &[7])),
             _ => (
                 random.shape(3, &[0, 1, 2, 3, 4, 5, 6, 7]),
                 random.shape(3, &[0, 1, 2, 2, 3, 3, 4]),
             ),
         };
-        let window =
-            shape.iter().map(|&length| random.pick(&[1, 1, length, length, length / 2])).collect();
+        // Columns of so wide a matrix are cut into bands.
+        let takes_columns = shape.last() == Some(&8200);
+        let window = match takes_columns {
+            true => vec![random.pick(&[shape[0], 40]), random.pick(&[1, 3])],
+            false => shape
+                .iter()
+                .map(|&length| random.pick(&[1, 1, length, length, length / 2]))
+                .collect(),
+        };
         let (mut indices, mut buffers) = (Vec::new(), Vec::new());
         for (axis, &length) in shape.iter().enumerate() {
-            if random.below(3) == 0 {
+            if (random.below(3) == 0) != (takes_columns && axis == 0) {
                 continue;
             }
             let (element, view) =
@@ -111,13 +119,17 @@ fn gathers() {
             (random.bytes(case.operand.extent * size), case.targets(&indices));
         let mut actual = Buffer::new(targets.len() * size);
         let mut expected = actual.clone();
-        for (index, target) in targets.into_iter().enumerate() {
+        let plan = case.plan(|windows| Gather::new(size, windows));
+        let [rows, windows, elements] = plan.result_shape();
+        assert_eq!(rows * windows * elements, targets.len());
+        for (position, target) in targets.into_iter().enumerate() {
+            let (window, row) = (position / elements / rows, position / elements % rows);
+            let index = (row * windows + window) * elements + position % elements;
             match target {
                 Some(target) => expected.copy(size, index, &operand, target),
                 None => (0..size).for_each(|byte| expected.set_bits(1, index * size + byte, 0)),
             }
         }
-        let plan = case.plan(|windows| Gather::new(size, windows));
         // SAFETY: each buffer holds its view.
         unsafe {
             plan.run(

@@ -163,7 +163,12 @@ impl Lowering<'_> {
         let task = indices.describe(window, &operand_shape, &operand.strides, |windows| {
             kernels::Gather::new(element.size(), windows)
         });
-        self.call_for(task, indices.after(&operand), element, shape)
+        let stored = task.result_shape();
+        if stored[0] == 1 {
+            return self.call_for(task, indices.after(&operand), element, shape);
+        }
+        let by_rows = self.call_for(task, indices.after(&operand), element, &stored);
+        self.reshape(by_rows.transpose(&[1, 0, 2]), shape)
     }
 
     pub(super) fn scatter(&mut self, mut operands: Lazies, scatter: &Scatter) -> Lazy {
