@@ -167,9 +167,10 @@ pub const FUNCTIONS: &[Function] = functions! {
 };
 
 type Matrix = ndarray::Array2<f32>;
+type Rival = fn(&[Matrix]) -> ndarray::ArrayD<f32>;
 
 /// The same function in `ndarray`, for some of those that take matrices.
-pub fn in_ndarray(name: &str) -> Option<fn(&[Matrix]) -> ndarray::ArrayD<f32>> {
+pub fn in_ndarray(name: &str) -> Option<Rival> {
     use ndarray::Axis;
     Some(match name {
         "cheap/add" => |x| (&x[0] + &x[1]).into_dyn(),
