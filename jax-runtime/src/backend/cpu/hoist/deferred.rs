@@ -58,19 +58,19 @@ pub(super) fn emit_with_totals_deferred(
     let shorter = Scan { body, carries: count(&stays), ..scan };
     let mut results = emit(b, shorter, &kept(operands, &inputs))?.into_iter();
 
-    let finals = spread(results.by_ref(), &stays);
+    let mut finals = spread(results.by_ref(), &stays);
     let ys: Values = results.by_ref().take(ys.len()).collect();
-    let finish = |((last, deferred), &initial): ((Option<Value>, Option<(&Dot, &Values)>), _)| {
-        let Some((dot, factors)) = deferred else { return last.expect("the carry stayed") };
+    for ((last, deferred), &initial) in finals.iter_mut().zip(deferred).zip(initial) {
+        let Some((dot, factors)) = deferred else { continue };
         let stack =
             |factor| row_numbers.get(factor).map_or_else(|| results.next(), |&row| Some(xs[row]));
         let stacks: Option<Values> = factors.iter().map(stack).collect();
         let mut dot = behind_steps(dot, [true; 2]);
         dot.contracting.iter_mut().for_each(|axes| axes.insert(0, 0));
         let product = b.emit(Op::Dot(Box::new(dot)), &stacks.expect("each factor is stacked"));
-        b.add(initial, product)
-    };
-    Ok(finals.into_iter().zip(deferred).zip(initial).map(finish).chain(ys).collect())
+        *last = Some(b.add(initial, product));
+    }
+    Ok(finals.into_iter().flatten().chain(ys).collect())
 }
 
 /// The same axes, when the operands that are `stacked` have a first axis of steps.
