@@ -21,6 +21,7 @@ cat >"$folder/Cargo.toml" <<END
 [package]
 name = "digits"
 edition = "2024"
+autoexamples = false
 
 [[bin]]
 name = "digits"

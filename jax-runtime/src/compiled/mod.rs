@@ -19,7 +19,7 @@ use crate::axes::resolve_shape;
 use crate::backend::{Buffers, MemoryUse, stablehlo};
 use crate::error::{OrRaise, Result, caller, catch, error};
 use crate::ir::{Graph, HostCall};
-use crate::jit::{Program, apply, buffers_on, freeze_captures, into_arrays};
+use crate::jit::{Program, apply, buffers_on, freeze_captures, into_arrays, with_stack_for};
 use crate::trace::{self, Closed, Region};
 use crate::tree::{self, OwnedTree, Tree, Walker};
 use crate::{Array, ArrayType, DType, Device, Jaxpr, Shape, passes};
@@ -163,7 +163,8 @@ impl<X, Y: OwnedTree> Compiled<X, Y> {
     pub fn stablehlo(&self) -> Result<String> {
         let (graph, _) = passes::lower(&self.function.graph)?;
         let donatable = self.function.signature.donatable(&graph);
-        stablehlo::write(&graph, &donatable, &mut Listing { host_calls: 0 })
+        let mut reader = Listing { host_calls: 0 };
+        with_stack_for(graph.depth(), || stablehlo::write(&graph, &donatable, &mut reader))
     }
 
     /// The memory that a call needs.
