@@ -1,17 +1,19 @@
 //! The workloads of `benches/jax/workloads.py`, as a user would write them in Rust.
 //!
 //! ```text
-//! cargo bench --bench workloads -- [--json FOLDER] [NAME...]
+//! cargo bench --bench workloads -- [--json FOLDER] [--loaded FOLDER] [NAME...]
 //! cargo bench --bench workloads -- --costs [NAME...]
 //! ```
 //!
 //! With `--json` it prints and saves what `benches/jax/time_jax.py` does, for `compare.py`.
+//! With `--loaded` it runs the StableHLO that `compare_loaded.py` has JAX write.
 //! With `--costs` it prints what ten times the work costs, and what each gradient does.
 
 mod costs;
 mod inputs;
 mod kernels;
 mod learning;
+mod loaded;
 mod measure;
 mod simulations;
 
@@ -45,6 +47,7 @@ fn increment(x: &Array) -> Array {
 
 fn run() -> Result<(), Box<dyn std::error::Error>> {
     let (mut folder, mut chosen, mut wants_costs) = (None, Vec::new(), false);
+    let mut modules = None;
     // Cargo adds `--bench`.
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
     while let Some(argument) = arguments.next() {
@@ -52,6 +55,8 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
             folder = Some(PathBuf::from(arguments.next().ok_or("--json needs a folder")?));
         } else if argument == "--costs" {
             wants_costs = true;
+        } else if argument == "--loaded" {
+            modules = Some(PathBuf::from(arguments.next().ok_or("--loaded needs a folder")?));
         } else if let Some(&workload) = WORKLOADS.iter().find(|(name, _)| *name == argument) {
             chosen.push(workload);
         } else {
@@ -71,7 +76,10 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
     // Starting the back end is not charged to the first workload.
     increment(&jnp::ones(())).block_until_ready()?;
     for (name, workload) in chosen {
-        let Measurement { first_call, warm_call, results } = workload(Variant::STANDARD)?;
+        let Measurement { first_call, warm_call, results } = match &modules {
+            Some(modules) => loaded::workload(modules, name)?,
+            None => workload(Variant::STANDARD)?,
+        };
         let (first_ms, warm_us) = (first_call.as_secs_f64() * 1e3, warm_call.as_secs_f64() * 1e6);
         let Some(folder) = &folder else {
             println!("{name:<20}{warm_us:>14.2}{first_ms:>16.2}");

@@ -70,6 +70,7 @@ impl<'a> Survey<'a> {
         }
         let is_library = op.name.starts_with("chlo.") || op.name == "stablehlo.custom_call";
         let is_control = matches!(op.name, "stablehlo.while" | "stablehlo.case" | "stablehlo.if");
+        let is_library = is_library || op.name.starts_with("stablehlo.reduce_");
         let own = if is_library { EXPANSION } else { 1 };
         let mut weight = own + op.operands.len() + op.results.len() + op.attributes.len();
         let mut depth = 0;

@@ -44,6 +44,9 @@ impl Combiner {
         self.check(arrays)?;
         let (Closed { graph, captures, .. }, shape) = (&self.0, one_shape(arrays)?);
         let results = trace::record(captures.iter().chain(arrays), |b, operands| {
+            if let Some(op) = self.only_operation().filter(|op| op.is_elementwise()) {
+                return b.try_emit(op.clone(), operands);
+            }
             if shape.is_empty() {
                 return Ok(b.inline(graph, operands).into());
             }

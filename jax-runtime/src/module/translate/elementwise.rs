@@ -1,6 +1,6 @@
 //! Translates elementwise operations. StableHLO defines several on more dtypes than the primitives.
 
-use std::f64::consts::LOG2_E;
+use std::f64::consts::{LN_2, LOG2_E};
 
 use super::matching::operands_of;
 use super::{Step, emit, zeros};
@@ -53,8 +53,8 @@ pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
         "chlo.asinh" => of_one(lax::asinh),
         "chlo.atan" => of_one(lax::atan),
         "chlo.atanh" => of_one(lax::atanh),
-        "chlo.cosh" => of_one(lax::cosh),
-        "chlo.sinh" => of_one(lax::sinh),
+        "chlo.cosh" => hyperbolic(step, lax::cosh, 1.0),
+        "chlo.sinh" => hyperbolic(step, lax::sinh, -1.0),
         "chlo.tan" => of_one(lax::tan),
         "chlo.square" => of_one(lax::square),
         "chlo.conj" => of_one(crate::jnp::conj),
@@ -133,6 +133,18 @@ fn integer_power<'a>(base: Term<'a>, exponent: Term<'a>) -> Term<'a> {
     }
     // The reciprocal of any number but 1 and -1 truncates to 0.
     power.unless(exponent.lt(0) & base.abs().ne(1), 0)
+}
+
+/// CHLO defines both functions by halving inside the exponential. That rounds by many ULP for a
+/// large argument, so JAX's values need the same form.
+fn hyperbolic(step: &Step, function: fn(Array) -> Array, sign: f64) -> Result<Array> {
+    let [x] = step.operands()?;
+    if !matches!(x.dtype(), DType::F32 | DType::F64) {
+        return Ok(function(x.clone()));
+    }
+    formula([x, &function(x.clone())], |[x, small]| {
+        ((x - LN_2).exp() + sign * (-LN_2 - x).exp()).unless(x.abs().lt(1.0), small)
+    })
 }
 
 fn log2(x: Array) -> Array {

@@ -1,7 +1,8 @@
 //! Translates reductions, over axes and over windows.
 //!
 //! Sums and the like, `argmax`, running totals and the gradient of pooling become primitives. Any
-//! other region is applied in a balanced tree, which keeps the elements' order.
+//! other region is applied in a balanced tree, which keeps the elements' order. A few floats are
+//! combined one at a time, which rounds as StableHLO's reference interpreter does.
 
 use super::combiner::{Combiner, one_shape};
 use super::indexing::{positions, scatter_elements};
@@ -9,10 +10,13 @@ use super::matching::{are_alike, inspect};
 use super::{Step, emit, splat};
 use crate::dtype::Scalar;
 use crate::error::{OrRaise, Result, ensure};
-use crate::ir::{CompareOp, Extremum, Op, OutOfBounds, Padding, Reducer, Slide, Window};
+use crate::ir::{CompareOp, Extremum, Op, OutOfBounds, Padding, Reducer, Slide, Span, Window};
 use crate::lax::{self, cast};
-use crate::shape::Dims;
+use crate::shape::{Dims, concatenated, inserted, other_axes, picked};
 use crate::{Array, DType};
+
+/// The most floats that are combined one at a time. That is as fast as a primitive, since it fuses.
+const FEW: usize = 32;
 
 /// The operands of a reduction and their initial values, in the dtypes of the results.
 fn operands(step: &Step) -> Result<[Vec<Array>; 2]> {
@@ -39,6 +43,29 @@ fn with_initial(combiner: &Combiner, initial: &[Array], totals: Vec<Array>) -> R
     combiner.combine(&Vec::from_iter(initial.iter().map(spread)), &totals)
 }
 
+/// Whether the order of the steps shows in the result.
+fn rounds(combiner: &Combiner, initial: &[Array]) -> bool {
+    initial[0].dtype().is_inexact()
+        && !matches!(combiner.reducer(), Some(Reducer::Max | Reducer::Min))
+}
+
+/// Whether a primitive would round in a way of its own along one axis: it keeps a 16-bit total in
+/// `f32`, and takes the initial value last.
+fn rounds_otherwise(combiner: &Combiner, initial: &[Array]) -> bool {
+    let is_plain = |reducer| is_identity(reducer, &initial[0]) && initial[0].dtype().size() > 2;
+    rounds(combiner, initial) && !combiner.reducer().is_some_and(is_plain)
+}
+
+fn in_order(
+    combiner: &Combiner,
+    initial: &[Array],
+    shape: &[usize],
+    mut terms: impl Iterator<Item = Result<Vec<Array>>>,
+) -> Result<Vec<Array>> {
+    let start = initial.iter().map(|x| lax::broadcast_in_dim(x, shape, &[])).collect();
+    terms.try_fold(start, |totals: Vec<_>, term| combiner.combine(&totals, &term?))
+}
+
 pub(super) fn reduce(step: &Step) -> Result<Vec<Array>> {
     let ([arrays, initial], mut axes) = (operands(step)?, step.op.dims("dimensions")?);
     let combiner = &step.combiners[0];
@@ -55,7 +82,18 @@ fn fold(
     initial: Vec<Array>,
     axes: Dims,
 ) -> Result<Vec<Array>> {
-    match combiner.reducer() {
+    let x = &arrays[0];
+    let (others, reducer) = (other_axes(x.ndim(), &axes), combiner.reducer());
+    ensure!(others.len() + axes.len() == x.ndim(), "{axes:?} must be distinct axes of {}", x.ty());
+    let (shape, length) = (picked(x.shape(), &others), picked(x.shape(), &axes).iter().product());
+    if length <= FEW && rounds_otherwise(combiner, &initial) {
+        let order = concatenated(&[&axes, &others]);
+        let rows = |x| lax::reshape(lax::transpose(x, &order), &inserted(&shape, 0, length));
+        let rows: Vec<_> = arrays.iter().map(rows).collect();
+        let row = |i| Ok(rows.iter().map(|x| lax::index_in_dim(x, i, 0, false)).collect());
+        return in_order(combiner, &initial, &shape, (0..length).map(row));
+    }
+    match reducer {
         Some(reducer) => with_initial(
             combiner,
             &initial,
@@ -170,6 +208,21 @@ impl Windows {
         Ok(lax::reshape(lax::gather_windows(x, &starts, window), &ty.shape))
     }
 
+    /// The number of elements in a window.
+    fn size(&self) -> usize {
+        self.slides.iter().fold(1, |size, slide| size.saturating_mul(slide.size))
+    }
+
+    /// The element at a row-major position of each window of a padded array.
+    fn element(&self, x: &Array, mut position: usize) -> Result<Array> {
+        let spans = self.slides.iter().zip(x.shape()).rev().map(|(slide, &length)| {
+            let (offset, length) = (position % slide.size, slide.count(length));
+            position /= slide.size;
+            Span { start: offset * slide.dilation * length.min(1), length, stride: slide.stride }
+        });
+        emit(Op::Slice(Vec::from_iter(spans).into_iter().rev().collect()), &[x])
+    }
+
     fn inner_axes(&self) -> Dims {
         (self.slides.len()..2 * self.slides.len()).collect()
     }
@@ -179,7 +232,20 @@ pub(super) fn reduce_window(step: &Step) -> Result<Vec<Array>> {
     let [arrays, initial] = operands(step)?;
     let (combiner, x) = (&step.combiners[0], &arrays[0]);
     let windows = Windows::of(step, x.ndim())?;
-    let totals = match (combiner.reducer(), windows.running(x.shape())) {
+    let running = windows.running(x.shape());
+    let keeps_order = if running.is_some() { rounds_otherwise } else { rounds };
+    if windows.size() <= FEW && keeps_order(combiner, &initial) {
+        let padded = arrays.iter().zip(&initial).map(|(x, value)| windows.padded(x, value));
+        let padded = padded.collect::<Result<Vec<_>>>()?;
+        let element = |position| padded.iter().map(|x| windows.element(x, position)).collect();
+        return in_order(
+            combiner,
+            &initial,
+            step.result()?.shape(),
+            (0..windows.size()).map(element),
+        );
+    }
+    let totals = match (combiner.reducer(), running) {
         (
             Some(reducer @ (Reducer::Sum | Reducer::Product | Reducer::Max | Reducer::Min)),
             Some((axis, reverse)),

@@ -172,8 +172,10 @@ impl<'a> Complex<'a> {
 
     pub fn log1p(self) -> Self {
         let (Self { re: x, im: y }, far) = (self, self.plus(1.0).log());
-        let near = 0.5 * (x * (x + 2.0) + y * y).log1p();
-        complex(far.re.unless(self.larger_part().lt(0.5), near), far.im)
+        // Near the circle on which the real part is 0, adding 1 would round away most of it.
+        let [x, y] = [x, y].map(|part| part.convert(DType::F64));
+        let excess = (x * (x + 2.0) + y * y).convert(self.re.dtype());
+        complex(far.re.unless(excess.gt(-0.5) & excess.lt(3.0), 0.5 * excess.log1p()), far.im)
     }
 
     pub fn logistic(self) -> Self {
