@@ -46,3 +46,7 @@ struct Shipping;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/devices.md")]
 struct Devices;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/modules.md")]
+struct Modules;

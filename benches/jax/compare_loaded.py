@@ -44,7 +44,9 @@ def compare(names: list[str], folder: Path) -> bool:
         command = [*RUST, f"{folder}/loaded", "--loaded", str(folder), *names]
         keep_best(loaded, command, RUST_ENV)
 
-    print("| workload | written µs | loaded µs | ratio | error |\n|---|--:|--:|--:|--:|")
+    print(
+        "| workload | written µs | loaded µs | ratio | error |\n|---|--:|--:|--:|--:|"
+    )
     ratios, faults = [], []
     for name in names:
         off = error(name, WORKLOADS[name](), folder / "jax", folder / "loaded")

@@ -55,15 +55,15 @@ fn relative_error(got: &[Array], wanted: &[Array]) -> jax::Result<f64> {
     let mut worst = if got.len() == wanted.len() { 0.0 } else { f64::INFINITY };
     for (got, wanted) in got.iter().zip(wanted) {
         if got.ty() != wanted.ty() || !got.dtype().is_inexact() {
- return Ok(f64::INFINITY);
-}
-let epsilon = jnp::finfo(got.dtype().real()).eps;
+            return Ok(f64::INFINITY);
+        }
+        let epsilon = jnp::finfo(got.dtype().real()).eps;
         let [got, wanted] = [got, wanted].map(|x| x.astype(DType::C128).to_vec::<Complex<f64>>());
         let (got, wanted) = (got?, wanted?);
         let scale = wanted.iter().map(|z| z.norm()).fold(f64::MIN_POSITIVE, f64::max);
         for (got, wanted) in got.iter().zip(&wanted) {
             let error = (got - wanted).norm() / scale / epsilon;
-            let is_known =  scale.is_finite() && error.is_finite();
+            let is_known = scale.is_finite() && error.is_finite();
             worst = if is_known { error.max(worst) } else { f64::INFINITY };
         }
     }

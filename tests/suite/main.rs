@@ -16,6 +16,7 @@ mod language;
 mod lax;
 mod layers;
 mod linalg;
+mod modules;
 mod numeric;
 #[cfg(target_os = "linux")]
 mod plugins;

@@ -29,6 +29,8 @@ pub(super) struct Function<'a> {
     pub body: Block<'a>,
     /// The type of each slot.
     pub types: Vec<ArrayType>,
+    /// How often each slot is an operand.
+    pub uses: Vec<usize>,
 }
 
 pub(super) struct Block<'a> {
@@ -63,6 +65,21 @@ pub(super) enum Attribute<'a> {
 pub(super) enum Dense {
     Splat(Scalar, ArrayType),
     Elements(Arc<Constant>),
+}
+
+impl<'a> Function<'a> {
+    pub fn new(body: Block<'a>, types: Vec<ArrayType>) -> Self {
+        let (mut uses, mut blocks) = (vec![0; types.len()], vec![&body]);
+        while let Some(Block { operations, results, .. }) = blocks.pop() {
+            operations
+                .iter()
+                .flat_map(|op| &op.operands)
+                .chain(results)
+                .for_each(|&slot| uses[slot] += 1);
+            blocks.extend(operations.iter().flat_map(|op| &op.regions));
+        }
+        Self { body, types, uses }
+    }
 }
 
 impl Dense {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use crate::dtype::Scalar;
-use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, ShardMap, UnaryOp, Value, Values};
+use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, ShardMap, Span, UnaryOp, Value, Values};
 use crate::shape::{Dims, picked};
 
 pub(crate) fn simplify(graph: &Graph) -> Arc<Graph> {
@@ -105,6 +105,11 @@ impl Simplifier {
             || matches!(op, Op::Reverse(_));
         if shape == own && !moves {
             return Some(x);
+        }
+        if let Op::Slice(spans) = op
+            && let Some(part) = concatenated_part(b, x, spans)
+        {
+            return Some(part);
         }
         let source =
             b.definition(x).map(|equation| (equation.op.clone(), equation.inputs.first().copied()));
@@ -217,4 +222,19 @@ fn positions_among_unit_axes(own: &[usize], shape: &[usize]) -> Option<Dims> {
         }
     }
     (positions.len() == own.len()).then_some(positions)
+}
+
+/// The operand of the concatenation `x` that a slice takes whole.
+fn concatenated_part(b: &Builder, x: Value, spans: &[Span]) -> Option<Value> {
+    // Searching a long list for each of its slices would take quadratic time.
+    const SEARCHED: usize = 64;
+    let definition = b.definition(x)?;
+    let Op::Concatenate { axis } = definition.op else { return None };
+    let mut end = 0;
+    definition.inputs.iter().copied().take(SEARCHED).find(|&part| {
+        let (shape, start) = (b.ty(part).shape(), end);
+        end += shape[axis];
+        let own = |i| Span::contiguous(if i == axis { start } else { 0 }, shape[i]);
+        (0..shape.len()).map(own).eq(spans.iter().copied())
+    })
 }

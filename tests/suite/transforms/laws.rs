@@ -52,6 +52,15 @@ pub fn back_ends_agree(f: &Function<'_>, inputs: &[Array]) {
     assert_all_close(&on(engine()), &on(xla_under_test()));
 }
 
+/// Writing `f` as StableHLO and reading it back keeps its values.
+#[track_caller]
+pub fn survives_export(f: &Function<'_>, inputs: &[Array]) -> jax::Result<()> {
+    let text = jax::export(f, inputs)?.to_stablehlo()?;
+    let loaded = jax::Module::from_stablehlo(&text).unwrap();
+    assert_all_close(&loaded.call(inputs).unwrap(), &jit(f)(inputs));
+    Ok(())
+}
+
 pub fn compiled_equals_eager(f: &Function<'_>, inputs: &[Array]) {
     assert_all_close(&jit(f)(inputs), &f(inputs));
 }

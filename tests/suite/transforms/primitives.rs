@@ -312,6 +312,18 @@ fn the_back_ends_agree_in_every_dtype() {
     });
 }
 
+#[test]
+fn stablehlo_reads_back_as_it_was_written_in_every_dtype() {
+    for_each_row(|row| {
+        let variants = DType::ALL.iter().map(|&dtype| converted(row, dtype, 9));
+        let variants: Vec<_> = variants.filter(|inputs| accepts(row, inputs)).collect();
+        let all = |all: &[Array]| all.chunks(row.inputs.len()).flat_map(row.f).collect();
+        if let Err(error) = laws::survives_export(&all, &variants.concat()) {
+            assert!(error.message().starts_with("export: "), "{error}");
+        }
+    });
+}
+
 fn accepts(row: &Row, inputs: &[Array]) -> bool {
     jax::catch(|| make_jaxpr(row.f)(inputs)).is_ok()
 }

@@ -159,6 +159,7 @@ fn transformed_programs_agree_between_back_ends_with_loops_and_with_finite_diffe
                     vec![transformed(&program, &stack, looped, &inputs[0], &inputs[1])]
                 };
                 laws::back_ends_agree(&|inputs| f(false, inputs), &inputs);
+                laws::survives_export(&|inputs| f(false, inputs), &inputs).unwrap();
                 laws::assert_all_close(
                     &jit(|x: &[Array]| f(false, x))(&inputs),
                     &jit(|x: &[Array]| f(true, x))(&inputs),

@@ -94,7 +94,7 @@ impl<'a> Parser<'a> {
             return self.skip_mesh();
         };
         self.lexer.skip_location()?;
-        let function = Function { body, types: std::mem::take(&mut self.types) };
+        let function = Function::new(body, std::mem::take(&mut self.types));
         match self.functions.insert(name, function) {
             None => Ok(true),
             Some(_) => Err(start.error(error!(Syntax, "@{} is defined twice", excerpt(name)))),

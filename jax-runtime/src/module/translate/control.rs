@@ -1,10 +1,10 @@
 //! Translates branches and loops. A loop that counts to a constant becomes a scan.
 
 use super::matching::{inspect, operands_of};
-use super::{Frame, Translator, random, scan};
+use super::{Frame, Translator, lanes, random, scan};
 use crate::error::{Result, ensure, error};
 use crate::ir::mask::{kept, spread};
-use crate::ir::{Op, Value};
+use crate::ir::{Graph, Op, Value, While};
 use crate::module::syntax::{Operation, Slot};
 use crate::trace::{self, Closed};
 use crate::{Array, ArrayType, DType};
@@ -112,16 +112,30 @@ impl Loop {
         }
         let operands = condition.captures.iter().chain(&body.captures).chain(initial);
         let results = trace::record(operands, |b, operands| {
-            let (constants, carry) = operands.split_at(operands.len() - initial.len());
-            let split = condition.captures.len();
-            let joined = |own: &[Value], carry: &[Value]| [own, carry].concat();
-            let results = b.while_loop(
-                constants,
-                carry,
-                |b, all, carry| b.inline(&condition.graph, &joined(&all[..split], carry))[0],
-                |b, all, carry| Ok(b.inline(&body.graph, &joined(&all[split..], carry))),
-            );
-            results.map(Into::into)
+            let (captures, carry) = operands.split_at(operands.len() - initial.len());
+            let mut constants = captures.to_vec();
+            constants.sort_unstable();
+            constants.dedup();
+            let operands = [&constants, carry].concat();
+            let over_all = |graph: &Graph, own: &[Value]| {
+                b.subgraph(&b.types(&operands), |b, all| {
+                    let own = own.iter().map(|x| all[constants.partition_point(|other| other < x)]);
+                    Ok(b.inline(
+                        graph,
+                        &Vec::from_iter(own.chain(all[constants.len()..].iter().copied())),
+                    ))
+                })
+            };
+            let (for_condition, for_body) = captures.split_at(condition.captures.len());
+            let params = While {
+                condition: over_all(&condition.graph, for_condition)?,
+                body: over_all(&body.graph, for_body)?,
+                constants: constants.len(),
+            };
+            match lanes::emit(b, &params, &operands)? {
+                Some(results) => Ok(results.into()),
+                None => b.try_emit(Op::While(params), &operands),
+            }
         });
         Ok(results?.into_vec())
     }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::matching::operands_of;
+use super::matching::{inspect, operands_of};
 use super::{Step, emit, zeros};
 use crate::backend::stablehlo::{binary_name, unary_name};
 use crate::dtype::Scalar;
@@ -32,9 +32,7 @@ pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
             let [low, x, high] = step.operands()?;
             binary(BinaryOp::Min, &binary(BinaryOp::Max, x, &spread(low, x))?, &spread(high, x))
         }
-        "stablehlo.convert" => {
-            Ok(lax::cast(&step.operands::<1>()?[0], step.result()?.dtype, false))
-        }
+        "stablehlo.convert" => convert(&step.operands::<1>()?[0], step.result()?.dtype),
         "stablehlo.bitcast_convert" => {
             let ([x], dtype) = (step.operands()?, step.result()?.dtype);
             Ok(if x.dtype() == dtype { x.clone() } else { lax::bitcast_convert_type(x, dtype) })
@@ -120,6 +118,13 @@ fn binary(op: BinaryOp, x: &Array, y: &Array) -> Result<Array> {
     }
 }
 
+fn convert(x: &Array, dtype: DType) -> Result<Array> {
+    if (x.dtype(), dtype) == (DType::U64, DType::U32) {
+        return super::random::half_of_counts(x);
+    }
+    Ok(lax::cast(x, dtype, false))
+}
+
 /// Orders complex numbers by their real parts, then their imaginary ones.
 fn is_after<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
     x.real().gt(y.real()) | (x.real().eq(y.real()) & x.imag().gt(y.imag()))
@@ -169,6 +174,10 @@ fn compare(step: &Step) -> Result<Array> {
     let ([x, y], direction) = (step.operands()?, step.op.word("comparison_direction")?);
     let op = CompareOp::ALL.iter().find(|op| op.name().eq_ignore_ascii_case(direction));
     let op = Op::Compare(*op.ok_or_else(|| error!(Type, "the direction is not known"))?);
+    let is_false = || inspect(&[y], |b, y| b.splat_of(y[0]) == Some(Scalar::new(false)));
+    if op == Op::Compare(CompareOp::Ne) && x.ty() == y.ty() && is_false()? {
+        return Ok(x.clone());
+    }
     if !(x.dtype().is_float() && matches!(step.op.word("compare_type"), Ok("TOTALORDER"))) {
         return emit(op, &[x, y]);
     }
@@ -191,7 +200,7 @@ pub(super) fn total_order_key(b: &mut Builder, x: Value) -> Value {
 /// `x * y + z` with one rounding.
 fn fused_multiply_add([x, y, z]: &[Array; 3]) -> Result<Array> {
     ensure!(x.dtype().is_float(), "the operands must be floating-point");
-    let is_horner_step = super::matching::inspect(&[x, y, z], |b, v| {
+    let is_horner_step = inspect(&[x, y, z], |b, v| {
         is_coefficient(b, v[2]) && v[..2].iter().any(|&factor| is_polynomial(b, factor))
     })?;
     formula([x, y, z], |[x, y, z]| match x.dtype() {

@@ -19,11 +19,19 @@ pub(super) enum Expression {
 
 /// Gives each distinct equation a number, across any number of graphs.
 #[derive(Default)]
-pub(super) struct Numbering(FxHashMap<(Op, Vec<Expression>), usize>);
+pub(super) struct Numbering {
+    equations: FxHashMap<(Op, Vec<Expression>), usize>,
+    /// Otherwise a broadcast that NumPy's rules would imply counts for nothing, which is right for
+    /// comparing with an elementwise form.
+    is_exact: bool,
+}
 
 impl Numbering {
-    /// The outputs of `graph`, whose input `i` is called `input(i)`. A broadcast that NumPy's rules
-    /// would imply counts for nothing.
+    pub fn exact() -> Self {
+        Self { is_exact: true, ..Self::default() }
+    }
+
+    /// The outputs of `graph`, whose input `i` is called `input(i)`.
     pub fn outputs(&mut self, graph: &Graph, input: impl Fn(usize) -> usize) -> Vec<Expression> {
         let mut known = ValueMap::new(graph);
         known.set_all(graph.inputs(), (0..).map(|i| Expression::Input(input(i))));
@@ -37,12 +45,12 @@ impl Numbering {
                 Op::Reshape(_) => operand().size() == 1,
                 _ => false,
             };
-            if is_implied {
+            if is_implied && !self.is_exact {
                 known.set_all(&equation.outputs, operands);
                 continue;
             }
-            let next = self.0.len();
-            let number = *self.0.entry((equation.op.clone(), operands)).or_insert(next);
+            let next = self.equations.len();
+            let number = *self.equations.entry((equation.op.clone(), operands)).or_insert(next);
             let results = (0..).map(|position| Expression::Result { equation: number, position });
             known.set_all(&equation.outputs, results);
         }

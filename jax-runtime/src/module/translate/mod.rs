@@ -8,6 +8,7 @@ mod combiner;
 mod control;
 mod elementwise;
 mod indexing;
+mod lanes;
 mod lapack;
 mod layout;
 mod matching;
@@ -58,6 +59,7 @@ struct Translator<'a> {
 /// One call of a function.
 struct Frame<'a> {
     types: &'a [ArrayType],
+    uses: &'a [usize],
     values: FxHashMap<Slot, Binding>,
 }
 
@@ -78,6 +80,13 @@ impl Frame<'_> {
             Binding::Nullary(op) => emit(op.clone(), &[]),
         };
         slots.iter().map(array).collect()
+    }
+
+    /// Whether the operand of `op` is a product that comes just before it and has no other use.
+    fn is_only_user(&self, op: &Operation, earlier: &[Operation]) -> bool {
+        let is_source =
+            |last: &Operation| last.name == "stablehlo.dot_general" && last.results == op.operands;
+        earlier.last().is_some_and(is_source) && matches!(op.operands[..], [x] if self.uses[x] == 1)
     }
 
     fn set(&mut self, role: &str, slots: &[Slot], arrays: Vec<Array>) -> Result<()> {
@@ -138,8 +147,8 @@ fn unsupported(what: impl std::fmt::Display) -> Error {
 
 impl<'a> Translator<'a> {
     fn traced_function(&mut self, name: &str) -> Result<Closed> {
-        let Function { body, types } = &self.program.functions[name];
-        let mut frame = Frame { types, values: FxHashMap::default() };
+        let Function { body, types, uses } = &self.program.functions[name];
+        let mut frame = Frame { types, uses, values: FxHashMap::default() };
         self.traced(&mut frame, body, &body.parameters, &body.results)
     }
 
@@ -164,8 +173,8 @@ impl<'a> Translator<'a> {
 
     fn call(&mut self, op: &Operation, arguments: Vec<Array>) -> Result<Vec<Array>> {
         let name = op.callee().ok_or_else(|| error!(Type, "a function must be named"))?;
-        let Function { body, types } = &self.program.functions[name];
-        let mut frame = Frame { types, values: FxHashMap::default() };
+        let Function { body, types, uses } = &self.program.functions[name];
+        let mut frame = Frame { types, uses, values: FxHashMap::default() };
         frame.set("function's parameters", &body.parameters, arguments)?;
         self.block(&mut frame, body)?;
         frame.get(&body.results)
@@ -173,7 +182,7 @@ impl<'a> Translator<'a> {
 
     fn block(&mut self, frame: &mut Frame<'a>, block: &'a Block<'a>) -> Result<()> {
         let outer = self.current;
-        for op in &block.operations {
+        for (position, op) in block.operations.iter().enumerate() {
             self.current = Some(op);
             if let [slot] = op.results[..]
                 && let Some(binding) = self.constant(op, &frame.types[slot])?
@@ -183,6 +192,9 @@ impl<'a> Translator<'a> {
             }
             let results = match op.name {
                 "func.call" => self.call(op, frame.get(&op.operands)?),
+                "stablehlo.transpose" if frame.is_only_user(op, &block.operations[..position]) => {
+                    products::transpose(op, &frame.get(&op.operands)?[0])
+                }
                 "stablehlo.while" => self.while_loop(frame, op),
                 "stablehlo.case" | "stablehlo.if" => self.branch(frame, op),
                 _ => self.operation(frame, op),

@@ -1,12 +1,12 @@
 //! Translates products, convolutions and Fourier transforms.
 
 use super::{Step, emit, zeros};
-use crate::Array;
 use crate::error::{Result, ensure, error};
-use crate::ir::{Dot, Fft, Op};
+use crate::ir::{Dot, Equation, Fft, Op};
 use crate::lax::{self, Conv, cast};
-use crate::module::syntax::Attribute;
+use crate::module::syntax::{Attribute, Operation};
 use crate::shape::{Dims, inverse, moving_axis};
+use crate::{Array, trace};
 
 const FEW_TERMS: usize = 4;
 
@@ -46,6 +46,20 @@ pub(super) fn dot_general(step: &Step) -> Result<Array> {
             _ => Ok(whole),
         }
     })
+}
+
+/// Transposes a product by swapping its operands where that does, as JAX's gradients need.
+pub(super) fn transpose(op: &Operation, product: &Array) -> Result<Vec<Array>> {
+    let permutation = op.dims("permutation")?;
+    let transpose = Op::Transpose(permutation.clone());
+    transpose.infer(&[product.ty()])?;
+    let results = trace::record([product], |b, x| match b.definition(x[0]).cloned() {
+        Some(Equation { op: Op::Dot(dot), inputs, .. }) => {
+            Ok(smallvec::smallvec![b.transposed_dot(*dot, [inputs[0], inputs[1]], &permutation)])
+        }
+        _ => b.try_emit(transpose, x),
+    });
+    Ok(results?.into_vec())
 }
 
 pub(super) fn convolution(step: &Step) -> Result<Array> {

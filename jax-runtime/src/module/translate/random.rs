@@ -8,10 +8,13 @@ use super::{Step, emit_many, splat, unsupported};
 use crate::backend::stablehlo::{KEY_PARITY, ROTATIONS};
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
-use crate::ir::{BinaryOp, Builder, Graph, Op, Span, Value};
+use crate::ir::{BinaryOp, Builder, Equation, Graph, Op, Span, Value};
 use crate::lax::{self, cast};
 use crate::shape::{Dims, inserted, replaced};
-use crate::{Array, ArrayType, DType};
+use crate::{Array, ArrayType, DType, trace};
+
+/// The levels of arithmetic that number the elements of an array with five axes.
+const MAX_COUNT_DEPTH: usize = 5;
 
 /// The results of a loop of five times four rounds, if that is what it is. It carries two counters,
 /// two words, the three keys in the order of their use, and both sets of rotations.
@@ -84,6 +87,48 @@ fn four_rounds(counters: [DType; 2]) -> Result<Arc<Graph>> {
         });
         Ok([&changed[..], &[v[5], v[6], v[4], v[8], v[7]]].concat())
     })
+}
+
+/// Converts from `u64` to `u32`. JAX numbers the elements of a random array in 64 bits and takes the
+/// halves, which vectorises far better as zero and a 32-bit count.
+pub(super) fn half_of_counts(x: &Array) -> Result<Array> {
+    let results = trace::record([x], |b, x| {
+        let shifted = operands_of(b, x[0], &Op::Binary(BinaryOp::ShiftRightLogical));
+        let upper = shifted.filter(|&[_, by]| b.splat_of(by).and_then(integer) == Some(32));
+        let counts = upper.map_or(x[0], |[counts, _]| counts);
+        Ok(smallvec::smallvec![match narrowed(b, counts, MAX_COUNT_DEPTH) {
+            Some((narrow, _)) if upper.is_some() => b.full_like(narrow, 0.0),
+            Some((narrow, _)) => narrow,
+            None => b.convert(x[0], DType::U32),
+        }])
+    });
+    Ok(results?.remove(0))
+}
+
+/// A sum of multiples of indices in `u32`, with its largest value, if that fits.
+fn narrowed(b: &mut Builder, x: Value, depth: usize) -> Option<(Value, u32)> {
+    if let Some(scalar) = b.splat_of(x) {
+        let number = u32::try_from(integer(scalar)?).ok()?;
+        return Some((b.splat(Scalar::new(number), &b.shape(x)), number));
+    }
+    let Equation { op, inputs, .. } = b.definition(x)?.clone();
+    match op {
+        Op::Iota { ty, axis } => {
+            let length = u32::try_from(ty.shape[axis]).ok()?;
+            Some((b.iota(DType::U32, &ty.shape, axis), length.saturating_sub(1)))
+        }
+        Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul)) if depth > 0 => {
+            let ((x, most), (y, other)) =
+                (narrowed(b, inputs[0], depth - 1)?, narrowed(b, inputs[1], depth - 1)?);
+            let most = if op == BinaryOp::Add {
+                most.checked_add(other)
+            } else {
+                most.checked_mul(other)
+            }?;
+            Some((b.binary(op, x, y), most))
+        }
+        _ => None,
+    }
 }
 
 /// XLA's stream: the state is a key and a counter, and each count gives two 32-bit words.

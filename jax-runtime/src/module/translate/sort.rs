@@ -84,7 +84,7 @@ impl Keys {
         let graph = b.finish(sides);
 
         // Parameters alternate between the left element and the right one.
-        let mut numbering = Numbering::default();
+        let mut numbering = Numbering::exact();
         let side = |i: usize, right| {
             if i < captures { i } else { captures + ((i - captures) & !1) + right }
         };
