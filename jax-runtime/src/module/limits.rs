@@ -14,6 +14,9 @@ pub(super) const MAX_WEIGHT: usize = 1 << 23;
 /// The factor on what becomes many primitives: a library function, or a region that a reduction
 /// applies once for each level of a tree.
 const EXPANSION: usize = 64;
+/// How the names of the operations that become many primitives start.
+const LIBRARY: [&str; 4] =
+    ["chlo.", "stablehlo.custom_call", "stablehlo.power", "stablehlo.reduce_"];
 /// The weight of a region that has one binary operation.
 const SIMPLE_REGION: usize = 8;
 
@@ -68,9 +71,8 @@ impl<'a> Survey<'a> {
         if level > MAX_DEPTH {
             return refuse(too_deep());
         }
-        let is_library = op.name.starts_with("chlo.") || op.name == "stablehlo.custom_call";
         let is_control = matches!(op.name, "stablehlo.while" | "stablehlo.case" | "stablehlo.if");
-        let is_library = is_library || op.name.starts_with("stablehlo.reduce_");
+        let is_library = LIBRARY.iter().any(|start| op.name.starts_with(start));
         let own = if is_library { EXPANSION } else { 1 };
         let mut weight = own + op.operands.len() + op.results.len() + op.attributes.len();
         let mut depth = 0;

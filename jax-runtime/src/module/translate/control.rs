@@ -1,10 +1,13 @@
 //! Translates branches and loops. A loop that counts to a constant becomes a scan.
 
+use std::sync::Arc;
+
 use super::matching::{inspect, operands_of};
 use super::{Frame, Translator, lanes, random, scan};
 use crate::error::{Result, ensure, error};
 use crate::ir::mask::{kept, spread};
-use crate::ir::{Graph, Op, Value, While};
+use crate::ir::{Builder, Graph, Op, Value, While};
+use crate::module::limits::{MAX_WEIGHT, too_large};
 use crate::module::syntax::{Operation, Slot};
 use crate::trace::{self, Closed};
 use crate::{Array, ArrayType, DType};
@@ -50,14 +53,8 @@ impl<'a> Translator<'a> {
                     terms.of(index).unless(terms.of(index).lt(0), f64::INFINITY).value
                 }),
             };
-            let (types, mut start) = (b.types(captures), 0);
-            let graphs = branches.iter().map(|branch| {
-                let own = start..start + branch.captures.len();
-                start = own.end;
-                b.subgraph(&types, |b, all| Ok(b.inline(&branch.graph, &all[own])))
-            });
-            let cond = Op::Cond(graphs.collect::<Result<_>>()?);
-            b.try_emit(cond, &[&[index], captures].concat())
+            let (shared, graphs) = with_shared_captures(b, &Vec::from_iter(&branches), captures)?;
+            b.try_emit(Op::Cond(graphs), &[&[index], &shared[..]].concat())
         });
         Ok(results?.into_vec())
     }
@@ -113,25 +110,10 @@ impl Loop {
         let operands = condition.captures.iter().chain(&body.captures).chain(initial);
         let results = trace::record(operands, |b, operands| {
             let (captures, carry) = operands.split_at(operands.len() - initial.len());
-            let mut constants = captures.to_vec();
-            constants.sort_unstable();
-            constants.dedup();
-            let operands = [&constants, carry].concat();
-            let over_all = |graph: &Graph, own: &[Value]| {
-                b.subgraph(&b.types(&operands), |b, all| {
-                    let own = own.iter().map(|x| all[constants.partition_point(|other| other < x)]);
-                    Ok(b.inline(
-                        graph,
-                        &Vec::from_iter(own.chain(all[constants.len()..].iter().copied())),
-                    ))
-                })
-            };
-            let (for_condition, for_body) = captures.split_at(condition.captures.len());
-            let params = While {
-                condition: over_all(&condition.graph, for_condition)?,
-                body: over_all(&body.graph, for_body)?,
-                constants: constants.len(),
-            };
+            let (shared, graphs) = with_shared_captures(b, &[condition, body], captures)?;
+            let (condition, body) = (graphs[0].clone(), graphs[1].clone());
+            let params = While { condition, body, constants: shared.len() };
+            let operands = [&shared, carry].concat();
             match lanes::emit(b, &params, &operands)? {
                 Some(results) => Ok(results.into()),
                 None => b.try_emit(Op::While(params), &operands),
@@ -139,4 +121,29 @@ impl Loop {
         });
         Ok(results?.into_vec())
     }
+}
+
+/// Makes regions take all that any of them captures, once each, before their own parameters.
+/// `captures` are those of each region in turn.
+fn with_shared_captures(
+    b: &Builder,
+    regions: &[&Closed],
+    mut captures: &[Value],
+) -> Result<(Vec<Value>, Vec<Arc<Graph>>)> {
+    let mut shared = captures.to_vec();
+    shared.sort_unstable();
+    shared.dedup();
+    if regions.len().saturating_mul(shared.len()) > MAX_WEIGHT {
+        return Err(too_large());
+    }
+    let graphs = regions.iter().map(|Closed { graph, captures: own, .. }| {
+        let own = captures.split_off(..own.len()).expect("each region has its captures");
+        let types = [b.types(&shared), graph.input_types().split_off(own.len())].concat();
+        b.subgraph(&types, |b, all| {
+            let own = own.iter().map(|x| all[shared.partition_point(|other| other < x)]);
+            Ok(b.inline(graph, &Vec::from_iter(own.chain(all[shared.len()..].iter().copied()))))
+        })
+    });
+    let graphs = graphs.collect::<Result<_>>()?;
+    Ok((shared, graphs))
 }
