@@ -4,6 +4,8 @@
 //! some are *names*, or multiples of them. These are the highest values of `usize`: one for each
 //! binding that the [`Solver`] has, then as many for twice each name, and so on. A multiple is never 0.
 //! A rule reports a conflict only if no lengths for the names could avoid it.
+//!
+//! The compiler interprets this code and inlines nothing, so even `len` has a cost in a loop.
 
 use crate::shape::Dims;
 
@@ -61,6 +63,9 @@ pub(crate) enum Conflict {
 pub(crate) struct Solver<'a> {
     /// What each name is known to equal, or [`UNKNOWN`].
     bindings: &'a mut [usize],
+    name_count: usize,
+    /// Any higher length is a name or a multiple of one.
+    highest_number: usize,
     /// Whether lengths that have to be equal are remembered as equal.
     pub learns: bool,
     pub conflict: Option<Conflict>,
@@ -89,23 +94,26 @@ pub(crate) const fn axis(axis: i128, rank: usize) -> Option<usize> {
     if 0 <= wrapped && wrapped < rank as i128 { Some(wrapped as usize) } else { None }
 }
 
-pub(crate) const fn contains(axes: &[usize], axis: usize) -> bool {
-    each!(i in 0, axes.len() => {
-        if axes[i] == axis {
+pub(crate) const fn contains(mut axes: &[usize], axis: usize) -> bool {
+    while let [first, rest @ ..] = axes {
+        if *first == axis {
             return true;
         }
-    });
+        axes = rest;
+    }
     false
 }
 
 impl<'a> Solver<'a> {
     pub const fn new(bindings: &'a mut [usize], result: &'a mut [usize]) -> Self {
-        Self { bindings, learns: true, conflict: None, result, rank: 0 }
+        let name_count = bindings.len();
+        let highest_number = UNKNOWN - name_count * LARGEST_FACTOR;
+        Self { bindings, name_count, highest_number, learns: true, conflict: None, result, rank: 0 }
     }
 
     /// The number that `length` is known to be, or else the name that stands for all its equals.
     pub const fn resolve(&self, length: usize) -> usize {
-        if !self.is_name(length) {
+        if length <= self.highest_number {
             return length;
         }
         let (factor, name) = self.factored(length);
@@ -117,25 +125,27 @@ impl<'a> Solver<'a> {
 
     /// Whether `length` is a name or a multiple of one.
     pub const fn is_name(&self, length: usize) -> bool {
-        UNKNOWN - length < self.bindings.len() * LARGEST_FACTOR
+        length > self.highest_number
     }
 
     /// A length as a number times a name, or times 1.
     pub const fn factored(&self, length: usize) -> (usize, usize) {
-        let (offset, count) = (UNKNOWN - length, self.bindings.len());
-        if self.is_name(length) {
-            (offset / count + 1, UNKNOWN - offset % count)
-        } else {
-            (length, 1)
+        if length <= self.highest_number {
+            return (length, 1);
         }
+        let offset = UNKNOWN - length;
+        (offset / self.name_count + 1, UNKNOWN - offset % self.name_count)
     }
 
     pub const fn multiple(&self, factor: usize, length: usize) -> usize {
+        if factor == 1 {
+            return length;
+        }
         let (own, name) = self.factored(length);
         match own.saturating_mul(factor) {
             product if name == 1 => product,
             product @ 1..=LARGEST_FACTOR if name != UNKNOWN => {
-                name - (product - 1) * self.bindings.len()
+                name - (product - 1) * self.name_count
             }
             _ => UNKNOWN,
         }
@@ -177,9 +187,11 @@ impl<'a> Solver<'a> {
         self.rank
     }
 
-    /// The result so far. The next rule starts a new one.
-    pub const fn take(&mut self) -> &[usize] {
-        self.result.split_at(std::mem::replace(&mut self.rank, 0)).0
+    /// The buffer of the result, and how much of it that is. The next rule starts a new result.
+    pub const fn take(&mut self) -> (&[usize], usize) {
+        let rank = self.rank;
+        self.rank = 0;
+        (self.result, rank)
     }
 
     /// Requires two lengths to be equal, and returns the one of which more is known.
@@ -206,10 +218,11 @@ impl<'a> Solver<'a> {
 
     /// NumPy's broadcasting.
     pub const fn broadcast(&mut self, a: &[usize], b: &[usize]) {
-        let rank = if a.len() > b.len() { a.len() } else { b.len() };
+        let (a_rank, b_rank) = (a.len(), b.len());
+        let rank = if a_rank > b_rank { a_rank } else { b_rank };
         each!(i in 0, rank => {
-            let a = if i + a.len() < rank { 1 } else { a[i + a.len() - rank] };
-            let b = if i + b.len() < rank { 1 } else { b[i + b.len() - rank] };
+            let a = if i + a_rank < rank { 1 } else { a[i + a_rank - rank] };
+            let b = if i + b_rank < rank { 1 } else { b[i + b_rank - rank] };
             let (left, right) = (self.resolve(a), self.resolve(b));
             let length = match (left, right) {
                 (_, 1) => a,
@@ -230,13 +243,12 @@ impl<'a> Solver<'a> {
 
     /// The last axis of `x`, and the axis of `y` that a product sums it against.
     pub const fn inner_axes(&mut self, x: &[usize], y: &[usize]) -> (usize, usize) {
-        if x.is_empty() || y.is_empty() {
+        let ([.., columns], [.., rows, _] | [rows]) = (x, y) else {
             self.refuse(Conflict::Other("the operands must have an axis"));
             return (0, 0);
-        }
-        let (left, right) = (x.len() - 1, y.len().saturating_sub(2));
-        self.equal(x[left], y[right]);
-        (left, right)
+        };
+        self.equal(*columns, *rows);
+        (x.len() - 1, y.len().saturating_sub(2))
     }
 
     /// Drops `axes`, or leaves them with length 1 if they are to be kept.

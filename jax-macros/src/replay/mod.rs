@@ -87,8 +87,9 @@ pub fn replay(
         .collect();
     let signature = signature_names();
     this.steps.push(names_list(&signature, &shared));
-    let values: Vec<_> =
-        parameters.iter().zip(&declared).map(|(p, declared)| this.parameter(p, declared)).collect();
+    let values: Vec<_> = (parameters.iter().zip(&annotated.parameters).zip(&declared))
+        .map(|((parameter, own), declared)| this.parameter(parameter, !own.is_other(), declared))
+        .collect();
     let uses: Vec<_> = annotated.parameters.iter().flat_map(Declared::names).collect();
     for (position, name) in
         names.0.iter().enumerate().filter(|(_, name)| uses.contains(&(name, true)))
@@ -180,11 +181,17 @@ impl Replayer<'_> {
         Some(self.call(user, method, arguments).into_token_stream())
     }
 
-    fn parameter(&mut self, parameter: &Parameter, declared: &TokenStream) -> Known {
+    fn parameter(
+        &mut self,
+        parameter: &Parameter,
+        is_annotated: bool,
+        declared: &TokenStream,
+    ) -> Known {
         match (syntax::type_name(&parameter.ty).as_deref(), parameter.passing) {
             (Some("f32" | "f64"), Passing::Number) => Some(quote!(__Value::TRACED_FLOAT)),
             (Some("f32" | "f64"), _) => Some(quote!(__Value::FLOAT)),
             (Some("i32" | "i64" | "u32" | "u64"), _) => Some(quote!(__Value::INTEGER)),
+            (name, _) if !is_annotated && name != Some("usize") => None,
             _ => self.declared(parameter.name.span(), "", None, declared, &signature_names()),
         }
     }
@@ -200,7 +207,7 @@ impl Replayer<'_> {
         self.step(
             user,
             "declared",
-            &[&quote!(&[#subject]), &or_unknown(&value), &quote!(&const { #declared }), names],
+            &[&quote!(&[#subject]), &or_unknown(&value), &quote!(&#declared), names],
         )
     }
 

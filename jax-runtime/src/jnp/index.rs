@@ -159,12 +159,12 @@ impl Indexer {
                 }
                 Self::NewAxis => solver.push(1),
                 Self::Ellipsis => {
-                    solver.extend(shape.split_at(axis).1.split_at(shape.len() - named).0);
+                    each!(whole in axis, axis + shape.len() - named => { solver.push(shape[whole]) });
                     axis += shape.len() - named;
                 }
             }
         });
-        solver.extend(shape.split_at(axis).1);
+        each!(whole in axis, shape.len() => { solver.push(shape[whole]) });
         if runs > 1 { 0 } else { before }
     }
 }

@@ -96,6 +96,11 @@ impl Element {
 
     /// The dtype in which the two meet.
     pub const fn promote(self, other: Self) -> Self {
+        match (self, other) {
+            (Unknown, _) | (_, Unknown) => return Unknown,
+            (Exact(a), Exact(b) | Loose(b)) | (Loose(b), Exact(a)) if a.is(b) => return Exact(a),
+            _ => {}
+        }
         let (Some(a), Some(b)) = (self.most_yielding(), other.most_yielding()) else {
             return Unknown;
         };

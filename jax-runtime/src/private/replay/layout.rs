@@ -94,19 +94,19 @@ impl Replay<'_> {
         if !has_integer {
             return (Shape::UNKNOWN, None);
         }
-        (Shape::new(lengths.split_at(count).0, false), inferred)
+        (Shape::from_buffer((&lengths, count), false), inferred)
     }
 
     /// Distinct axes of `shape` with `added` more, in place of a shape's lengths.
     const fn axes(&mut self, value: Value, shape: Shape, added: usize) -> Option<Shape> {
         let Some((values, count)) = self.listed(value) else { return None };
-        let mut axes = [0; MOST_AXES];
+        let mut axes = [UNKNOWN; MOST_AXES];
         each!(i in 0, count => {
             let Form::Integer(given) = values[i].0 else { return None };
             match rules::axis(given, shape.rank + added) {
                 Some(_) if shape.is_open && given >= 0 => return None,
                 None if shape.is_open => return None,
-                Some(axis) if !rules::contains(axes.split_at(i).0, axis) => axes[i] = axis,
+                Some(axis) if !rules::contains(&axes, axis) => axes[i] = axis,
                 found => {
                     let twice = Conflict::Other("an axis is named twice");
                     self.solver.refuse(if found.is_some() { twice } else { Conflict::NoAxis(given) });
@@ -114,7 +114,7 @@ impl Replay<'_> {
                 }
             }
         });
-        Some(Shape::new(axes.split_at(count).0, false))
+        Some(Shape::from_buffer((&axes, count), false))
     }
 
     pub(super) const fn reduce(&mut self, shape: Shape, axes: Value) -> Shape {
@@ -226,7 +226,7 @@ impl Replay<'_> {
         }
         let before = Indexer::select(&mut self.solver, shape.lengths(), items.split_at(count).0);
         let rest = self.shape(false);
-        if rest.is_open {
+        if rest.is_open || arrays.rank == 0 {
             return rest;
         }
         let (before, after) = rest.lengths().split_at(before);

@@ -81,7 +81,7 @@ impl Replay<'_> {
 
     /// The shape that the rules have just given.
     const fn shape(&mut self, is_open: bool) -> Shape {
-        Shape::new(self.solver.take(), is_open)
+        Shape::from_buffer(self.solver.take(), is_open)
     }
 
     const fn length(&self, length: usize) -> Value {

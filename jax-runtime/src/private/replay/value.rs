@@ -73,16 +73,34 @@ impl Shape {
     pub const UNKNOWN: Self = Self { is_open: true, ..Self::SCALAR };
 
     pub const fn new(lengths: &[usize], is_open: bool) -> Self {
-        if lengths.len() > MOST_AXES {
+        let mut shape = Self { rank: lengths.len(), is_open, ..Self::SCALAR };
+        if shape.rank > MOST_AXES {
             return Self::UNKNOWN;
         }
-        let mut shape = Self { rank: lengths.len(), is_open, ..Self::SCALAR };
-        each!(axis in 0, lengths.len() => { shape.lengths[axis] = lengths[axis] });
+        each!(axis in 0, shape.rank => { shape.lengths[axis] = lengths[axis] });
         shape
     }
 
+    /// The first `rank` of `buffer`.
+    pub const fn from_buffer((buffer, rank): (&[usize], usize), is_open: bool) -> Self {
+        match *buffer {
+            [a, b, c, d, e, f, g, h, ..] if rank <= MOST_AXES => {
+                Self { lengths: [a, b, c, d, e, f, g, h], rank, is_open }
+            }
+            _ => Self::UNKNOWN,
+        }
+    }
+
     pub const fn lengths(&self) -> &[usize] {
-        self.lengths.split_at(self.rank).0
+        // The compiler takes many times as long to interpret `split_at` as a pattern.
+        match (self.rank, &self.lengths) {
+            (0, _) => &[],
+            (1, [lengths @ .., _, _, _, _, _, _, _]) => lengths,
+            (2, [lengths @ .., _, _, _, _, _, _]) => lengths,
+            (3, [lengths @ .., _, _, _, _, _]) => lengths,
+            (4, [lengths @ .., _, _, _, _]) => lengths,
+            (rank, lengths) => lengths.split_at(rank).0,
+        }
     }
 
     pub const fn is_scalar(&self) -> bool {
@@ -158,18 +176,21 @@ impl Value {
 
     /// Its type as an operand, if it is known to be one.
     pub(super) const fn operand(self) -> Option<Type> {
-        match self.lifted().0 {
-            Form::Array(ty) => Some(ty),
-            Form::Scalar(element) => Some(Type::new(element, Shape::SCALAR)),
+        match self.0 {
+            Form::Array(_) | Form::Scalar(_) | Form::Integer(_) | Form::Length(_) => {
+                Some(self.ty())
+            }
             _ => None,
         }
     }
 
     /// Its type where Rust has checked that it is an operand.
     pub(super) const fn ty(self) -> Type {
-        match self.operand() {
-            Some(ty) => ty,
-            None => Type::UNKNOWN,
+        match self.0 {
+            Form::Array(ty) => ty,
+            Form::Scalar(element) => Type::new(element, Shape::SCALAR),
+            Form::Integer(_) | Form::Length(_) => Self::INTEGER.ty(),
+            _ => Type::UNKNOWN,
         }
     }
 
