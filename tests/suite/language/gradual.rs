@@ -265,21 +265,24 @@ fn values_that_are_not_arrays_have_no_rules() {
     use ndarray::array;
     const UNITS: Vec<String> = Vec::new();
     #[traced]
-    fn total<'a>(
-        view: &View<'a>,
-        label: &str,
-        x: &Array![f32; 3],
-        small: &Array![i8],
-    ) -> (Array![f32; 3], Array![i32]) {
+    fn total<'a>(view: &View<'a>, label: &str, x: &Array![f32; 3]) -> Array![f32; 3] {
         let mut total = view.scaled(x);
         for number in array![[1.0, 2.0], [3.0, 4.0]].iter() {
             total += *number;
         }
-        let lifted: Array = 3;
         let turn = random::normal(random::key(0), (3, DType::C64)) * 0.0;
         let turn: Array![jax::Complex<f32>; 3] = turn;
-        (total + turn.real() + label.len() + UNITS.len(), small + lifted as i32)
+        total + turn.real() + label.len() + UNITS.len()
     }
-    let (x, small) = (ones(3), Array::from(1).astype(DType::I8));
-    assert_eq!(total(&View { scale: &x }, "a", &x, &small).0.to_string(), "[12. 12. 12.]");
+    let x = ones(3);
+    assert_eq!(total(&View { scale: &x }, "a", &x).to_string(), "[12. 12. 12.]");
+}
+
+#[test]
+fn a_cast_leaves_a_weak_scalar_weak() {
+    #[jit]
+    fn scaled(x: &Array![f16; n], factor: f64) -> Array![f16; n] {
+        lax::mul(x, factor as f32) * n as f32
+    }
+    assert_eq!(scaled(&ones(2).astype(DType::F16), 1.5).to_string(), "[3. 3.]");
 }

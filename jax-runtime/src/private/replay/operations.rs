@@ -92,7 +92,13 @@ impl Replay<'_> {
     /// `value as target`.
     pub const fn cast(&mut self, value: Value, target: &str) -> Value {
         let Form::DType(dtype) = table::dtype(target.as_bytes()).0 else { return Value::UNKNOWN };
+        // A number or a weak scalar stays weak.
+        let of_scalar = match Element::requested(dtype) {
+            Element::Exact(dtype) => Element::loose(dtype),
+            other => other,
+        };
         match value.0 {
+            Form::Array(x) if x.may_spread() => Type::new(of_scalar, x.shape).value(),
             Form::Array(x) => Type::new(Element::requested(dtype), x.shape).value(),
             Form::Integer(integer)
                 if dtype.is_integer()
@@ -102,9 +108,7 @@ impl Replay<'_> {
                 value
             }
             Form::Length(_) if dtype.is_integer() && dtype.size() == 8 => value,
-            Form::Integer(_) | Form::Length(_) | Form::Scalar(_) => {
-                Value(Form::Scalar(Element::requested(dtype).or(Element::Weak(dtype.kind()))))
-            }
+            Form::Integer(_) | Form::Length(_) | Form::Scalar(_) => Value(Form::Scalar(of_scalar)),
             _ => Value::UNKNOWN,
         }
     }
