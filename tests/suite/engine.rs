@@ -293,3 +293,14 @@ fn work_on_all_pairs_needs_under_two_megabytes() {
     });
     printed_by(child.env("JAX_NUM_THREADS", "2"));
 }
+
+/// Many columns are gathered in the operand's order, which the lowering has to undo.
+#[test]
+fn taking_many_columns_keeps_each_element_in_its_place() {
+    let columns: Vec<i32> = (0..21).map(|n| n * 5 % 7).collect();
+    let x = Array::from((0..3 * 4 * 7 * 2).collect::<Vec<i32>>()).reshape([3, 4, 7, 2]);
+    let taken = jnp::take(&x, Array::from(columns.clone()), 2);
+    let pairs = |row: i32| columns.iter().flat_map(move |c| [0, 1].map(|k| (row * 7 + c) * 2 + k));
+    assert_eq!(taken.shape(), [3, 4, 21, 2]);
+    assert_eq!(taken.to_vec::<i32>().unwrap(), (0..12).flat_map(pairs).collect::<Vec<_>>());
+}
