@@ -69,7 +69,9 @@ fn calls_from_threads() {
     };
     for round in 1..=3 {
         thread::scope(|scope| {
-            (0..THREADS).for_each(|start| drop(scope.spawn(move || count_from(start))));
+            for start in 0..THREADS {
+                scope.spawn(move || count_from(start));
+            }
         });
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
         let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or("?");

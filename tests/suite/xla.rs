@@ -250,3 +250,24 @@ fn constant_integers_compare_by_their_sign() {
         assert_eq!(below_one().map(|x| x.item::<bool>().unwrap()), [true, true, true, false]);
     });
 }
+
+#[test]
+fn constant_integers_divide_by_zero_as_others_do() {
+    #[jit]
+    fn corners(dtype: DType) -> [Array; 4] {
+        let (x, y) = (jnp::arange(3).astype(dtype) + 6, jnp::arange(3).astype(dtype));
+        let (least, minus_one) = (jnp::arange(1) + i32::MIN, jnp::arange(1) - 1);
+        [x / y, x % y, least / minus_one, least % minus_one]
+    }
+    on_each_backend(|| {
+        for (dtype, all_ones) in
+            [(DType::U8, 255.0), (DType::U32, 4294967295.0), (DType::I64, -1.0)]
+        {
+            let [quotient, remainder, overflow, rest] = corners(dtype);
+            assert_close(&quotient, &[all_ones, 7.0, 4.0], 0.0);
+            assert_close(&remainder, &[6.0, 0.0, 0.0], 0.0);
+            assert_close(&overflow, &[f64::from(i32::MIN)], 0.0);
+            assert_close(&rest, &[0.0], 0.0);
+        }
+    });
+}

@@ -11,7 +11,7 @@ use crate::ir::Term;
 const LARGE: f64 = 88.0;
 
 impl Writer<'_> {
-    fn formula<const N: usize>(
+    pub(super) fn formula<const N: usize>(
         &mut self,
         operands: [&Operand; N],
         formula: impl for<'a> FnOnce([Term<'a>; N]) -> Term<'a>,

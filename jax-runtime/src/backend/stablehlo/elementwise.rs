@@ -40,6 +40,27 @@ impl Writer<'_> {
         Ok(self.emit(name, x, "", results))
     }
 
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        x: &[Operand],
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let divides_integers =
+            matches!(op, BinaryOp::Div | BinaryOp::Rem) && results[0].dtype.is_integer();
+        if !divides_integers || self.target.hardware() == Hardware::Any {
+            return Ok(self.emit(binary_name(op), x, "", results));
+        }
+        // XLA's compiler ends the process when it folds a constant division by zero.
+        let divisor = self.formula([&x[1]], |[y]| y.unless(y.eq(0.0), 1.0))?.remove(0);
+        let exact = self.emit(binary_name(op), &[x[0].clone(), divisor], "", results);
+        self.compose(&[x, &exact].concat(), |b, x| {
+            let is_zero = b.compare_with(CompareOp::Eq, x[1], 0.0);
+            let by_zero = if op == BinaryOp::Div { b.unary(UnaryOp::Not, x[1]) } else { x[0] };
+            vec![b.select(is_zero, by_zero, x[2])]
+        })
+    }
+
     pub(super) fn convert(&mut self, x: &[Operand], results: &[ArrayType]) -> Result<Operands> {
         let (from, to) = (x[0].ty().dtype, results[0].dtype);
         if to == DType::Bool {

@@ -85,7 +85,7 @@ impl Writer<'_> {
             Op::Iota { axis, .. } => plain("stablehlo.iota", format!("iota_dimension = {axis}")),
 
             Op::Unary(op) => self.unary(*op, x, results),
-            Op::Binary(op) => plain(binary_name(*op), String::new()),
+            Op::Binary(op) => self.binary(*op, x, results),
             Op::Compare(op) => {
                 plain("stablehlo.compare", elementwise::comparison(*op, x[0].ty().dtype))
             }
