@@ -2,7 +2,7 @@
 
 use jax::prelude::*;
 use jax::{ErrorKind, Module};
-use jax_workspace::{assert_close, engine};
+use jax_workspace::{assert_close, engine, on_each_backend};
 
 use super::text_of;
 
@@ -61,6 +61,18 @@ fn elementwise_operations_cover_stablehlo_s_dtypes() {
         let body = format!("{operands}%r = stablehlo.{name} %x, %y : tensor<{ty}>");
         assert_close(&run(&body, ty).unwrap(), expected, 0.0);
     }
+}
+
+#[test]
+fn an_extremum_of_constants_keeps_nan() {
+    let operands =
+        constant("x", "[0x7FC00000, 1.0]", "2xf32") + &constant("y", "[1.0, 0x7FC00000]", "2xf32");
+    on_each_backend(|| {
+        for name in ["maximum", "minimum"] {
+            let body = format!("{operands}%r = stablehlo.{name} %x, %y : tensor<2xf32>");
+            assert_close(&run(&body, "2xf32").unwrap(), &[f64::NAN; 2], 0.0);
+        }
+    });
 }
 
 #[test]

@@ -156,7 +156,7 @@ fn mutate(text: &str, seed: impl Hash) -> String {
     let mut tokens: Vec<_> = text.split_inclusive(is_boundary).collect();
     let (place, other) = (below(tokens.len()), below(tokens.len()));
     let is_number = |token: &&str| token.starts_with(|c: char| c.is_ascii_digit());
-    let mut replace = |is_wanted: &dyn Fn(&&str) -> bool, new: Option<&str>| {
+    let replace = |is_wanted: &dyn Fn(&&str) -> bool, new: Option<&str>| {
         let find = |start| tokens.iter().skip(start).position(is_wanted).map(|i| start + i);
         let (at, source) = (find(place)?, find(other)?);
         let word = new.unwrap_or(tokens[source].trim_end_matches(is_boundary));

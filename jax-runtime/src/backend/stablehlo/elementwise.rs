@@ -46,6 +46,14 @@ impl Writer<'_> {
         x: &[Operand],
         results: &[ArrayType],
     ) -> Result<Operands> {
+        let is_extremum =
+            matches!(op, BinaryOp::Max | BinaryOp::Min) && results[0].dtype.is_float();
+        if is_extremum && x.iter().all(|x| x.is_constant) && self.target.hardware() != Hardware::Any
+        {
+            // When XLA folds an extremum of constants, it drops a NaN on the left.
+            let folded = self.emit(binary_name(op), x, "", results);
+            return self.formula([&x[0], &folded[0]], |[x, folded]| folded.unless(x.nan(), x));
+        }
         let divides_integers =
             matches!(op, BinaryOp::Div | BinaryOp::Rem) && results[0].dtype.is_integer();
         if !divides_integers || self.target.hardware() == Hardware::Any {

@@ -25,6 +25,8 @@ const MAX_TOTAL_BYTES: u64 = 1 << 60;
 pub(super) struct Operand {
     name: usize,
     ty: Type,
+    /// Whether it is computed from constants alone, so that a compiler may fold it.
+    pub is_constant: bool,
 }
 
 pub(super) type Operands = Vec<Operand>;
@@ -151,7 +153,9 @@ impl<'a> Writer<'a> {
             let results = self
                 .count_bytes(&types)
                 .and_then(|()| self.equation(&equation.op, &operands, &types));
-            known.set_all(&equation.outputs, results.map_err(|e| e.at(equation.location))?);
+            let is_constant = operands.iter().all(|operand| operand.is_constant);
+            let results = results.map_err(|e| e.at(equation.location))?.into_iter();
+            known.set_all(&equation.outputs, results.map(|x| Operand { is_constant, ..x }));
         }
         self.location = outer;
         Ok(known.get_all(graph.outputs()).into_vec())
@@ -284,7 +288,11 @@ impl<'a> Writer<'a> {
     fn declare(&mut self, types: &[Type]) -> Operands {
         let first = self.names;
         self.names += types.len();
-        types.iter().zip(first..).map(|(ty, name)| Operand { name, ty: ty.clone() }).collect()
+        types
+            .iter()
+            .zip(first..)
+            .map(|(ty, name)| Operand { name, ty: ty.clone(), is_constant: false })
+            .collect()
     }
 
     fn line(&mut self, text: fmt::Arguments<'_>) {
