@@ -12,7 +12,7 @@
 
 use crate::axes::resolve_axes;
 use crate::error::{OrRaise, require};
-use crate::ir::{Fft, Op};
+use crate::ir::Fft;
 use crate::jit::{bind, fused};
 use crate::jnp::{self, default_float, to_inexact};
 use crate::lax::{self, cast};
@@ -132,7 +132,7 @@ impl Transform {
             x = if is_mirrored && goes_back { jnp::conj(&x) } else { x };
             let points = if let Fft::InverseReal(_) = op { length / 2 + 1 } else { length };
             let rows = jnp::moveaxis(resized(&x, axis, points), axis, -1);
-            x = jnp::moveaxis(bind(Op::Fft(op), &[&rows]), -1, axis);
+            x = jnp::moveaxis(bind(op.op(), &[&rows]), -1, axis);
             x = if is_mirrored && !goes_back { jnp::conj(&x) } else { x };
         }
 

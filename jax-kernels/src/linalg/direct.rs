@@ -16,7 +16,6 @@ use crate::lanes::{Isa, for_isa, vectorized};
 const PANEL: usize = 128;
 
 pub(super) fn plan(routine: Routine, stack: Stack) -> Kernel {
-    assert_eq!(routine.missing_feature(), None, "{routine:?} is not compiled in");
     let run = for_isa!(S => match stack.field {
         Field::F32 => run::<S, f32>,
         Field::F64 => run::<S, f64>,

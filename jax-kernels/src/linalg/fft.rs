@@ -5,16 +5,14 @@ use num_complex::Complex;
 use realfft::RealFftPlanner;
 use rustfft::{FftDirection, FftNum, FftPlanner};
 
-use super::{Field, Kernel};
+use super::{Field, Kernel, Routine, Stack};
 
 /// The kernel, and the words of scratch memory that are its second result.
-pub(super) fn plan(
-    field: Field,
-    length: usize,
-    is_real: bool,
-    is_inverse: bool,
-) -> (Kernel, usize) {
-    match field {
+pub(super) fn plan(routine: Routine, stack: Stack) -> (Kernel, usize) {
+    let Routine::Fft { length, is_real, is_inverse } = routine else {
+        panic!("{routine:?} is not a Fourier transform")
+    };
+    match stack.field {
         Field::F32 | Field::C64 => plan_for::<f32>(length, is_real, is_inverse),
         Field::F64 | Field::C128 => plan_for::<f64>(length, is_real, is_inverse),
     }

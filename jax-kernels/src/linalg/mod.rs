@@ -11,6 +11,8 @@ mod scalar;
 #[cfg(feature = "linalg")]
 mod spectral;
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 
 use crate::strided::{Shared, Split};
@@ -75,6 +77,43 @@ pub enum Routine {
 /// Fills the results from the operands.
 pub type Kernel = Box<dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Send + Sync>;
 
+/// The code of a family of routines. A program links only the libraries that it names, and two of
+/// them have over a megabyte each.
+///
+/// A routine has one library, so all of them compare equal.
+#[derive(Clone, Copy, Debug)]
+pub struct Library(Option<Planner>);
+
+/// Gives the kernel for one matrix, and its words of scratch memory.
+type Planner = fn(Routine, Stack) -> (Kernel, usize);
+
+impl Library {
+    /// Cholesky, LU and QR factorisations, and triangular solves.
+    pub const DIRECT: Self = Self(Some(|routine, stack| (direct::plan(routine, stack), 0)));
+    /// Eigenvalue and singular value decompositions, with the `linalg` feature.
+    pub const SPECTRAL: Self = Self(cfg_select! {
+        feature = "linalg" => Some(|routine, stack| (spectral::plan(routine, stack), 0)),
+        _ => None,
+    });
+    /// Fourier transforms, with the `fft` feature.
+    pub const FOURIER: Self = Self(cfg_select! {
+        feature = "fft" => Some(fft::plan),
+        _ => None,
+    });
+}
+
+impl PartialEq for Library {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Library {}
+
+impl Hash for Library {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
 impl Routine {
     /// The cargo feature that the routine needs, if it is off.
     pub fn missing_feature(self) -> Option<&'static str> {
@@ -96,22 +135,16 @@ impl Routine {
     /// are any, they are one more result.
     ///
     /// # Panics
-    /// If a [feature is missing](Self::missing_feature).
-    pub fn plan(self, stack: Stack) -> (Kernel, usize) {
+    /// If a [feature is missing](Self::missing_feature), or the routine is not of this `library`.
+    pub fn plan(self, library: Library, stack: Stack) -> (Kernel, usize) {
         let Stack { count, rows, columns, .. } = stack;
         let cubic = (rows * columns).saturating_mul(rows.min(columns));
-        let (cycles, (kernel, words)) = match self {
-            #[cfg(feature = "fft")]
-            Self::Fft { length, is_real, is_inverse } => (
-                length * (1 + length.ilog2() as usize / 2),
-                fft::plan(stack.field, length, is_real, is_inverse),
-            ),
-            #[cfg(feature = "linalg")]
-            Self::Eigh | Self::Eig | Self::Svd => {
-                (cubic.saturating_mul(16), (spectral::plan(self, stack), 0))
-            }
-            _ => (cubic / 4 + 2 * rows * columns, (direct::plan(self, stack), 0)),
+        let cycles = match self {
+            Self::Fft { length, .. } => length * (1 + length.ilog2() as usize / 2),
+            Self::Eigh | Self::Eig | Self::Svd => cubic.saturating_mul(16),
+            _ => cubic / 4 + 2 * rows * columns,
         };
+        let (kernel, words) = library.0.expect("the feature is on")(self, stack);
         let split = Split::new(count, cycles.saturating_mul(count));
         let for_stack: Kernel = Box::new(move |operands, results| {
             for_each_matrix(&split, count, operands, results, words > 0, &kernel)

@@ -122,7 +122,7 @@ fn rule(op: &Op, operands: &[&ArrayType]) -> Result<Types> {
         }
         Op::Dot(dot) => product(exactly(operands)?, dot)?,
         Op::Linalg(op) => return op.infer(operands),
-        Op::Fft(op) => op.infer(alike(operands, 1, Domain::Any)?)?,
+        Op::Fft(op, _) => op.infer(alike(operands, 1, Domain::Any)?)?,
         Op::Convolution(axes) => super::windows::convolution(exactly(operands)?, axes)?,
         Op::ReduceWindow { reducer, slides } => {
             let is_known = matches!(reducer, Reducer::Sum | Reducer::Max | Reducer::Min);

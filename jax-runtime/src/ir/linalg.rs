@@ -1,7 +1,13 @@
 //! The factorisations, solves and Fourier transforms, with their type rules.
+//!
+//! An operation with large kernels carries their [`Library`], so that an application that never
+//! makes one does not link them. Passes and transformations therefore hand on the library that they
+//! find, and never call the constructors here.
 
+pub(crate) use jax_kernels::linalg::Library;
 use smallvec::{SmallVec, smallvec};
 
+use super::Op;
 use crate::error::{Result, ensure};
 use crate::shape::{concatenated, replaced};
 use crate::{ArrayType, DType};
@@ -24,14 +30,26 @@ pub(crate) enum Linalg {
     /// `a -> q, r`, by Householder reflections, with LAPACK's signs.
     Qr { full: bool },
     /// `a -> ascending values, vectors` of a Hermitian matrix.
-    Eigh { vectors: bool },
+    Eigh { vectors: bool, library: Library },
     /// `a -> values, vectors`, both complex. A vector has length 1 and a real largest element.
-    Eig { vectors: bool },
+    Eig { vectors: bool, library: Library },
     /// `a -> descending values, u, v`, where `a` is `u diag(values) adjoint(v)`.
-    Svd { vectors: bool, full: bool },
+    Svd { vectors: bool, full: bool, library: Library },
 }
 
 impl Linalg {
+    pub fn eigh(vectors: bool) -> Self {
+        Self::Eigh { vectors, library: Library::SPECTRAL }
+    }
+
+    pub fn eig(vectors: bool) -> Self {
+        Self::Eig { vectors, library: Library::SPECTRAL }
+    }
+
+    pub fn svd(vectors: bool, full: bool) -> Self {
+        Self::Svd { vectors, full, library: Library::SPECTRAL }
+    }
+
     pub fn infer(self, operands: &[&ArrayType]) -> Result<SmallVec<[ArrayType; 1]>> {
         let count = match self {
             Self::Solve { .. } => 4,
@@ -85,7 +103,7 @@ impl Linalg {
         use Linalg::*;
         matches!(
             self,
-            Eigh { vectors: false } | Eig { vectors: false } | Svd { vectors: false, .. }
+            Eigh { vectors: false, .. } | Eig { vectors: false, .. } | Svd { vectors: false, .. }
         )
     }
 }
@@ -102,6 +120,10 @@ pub(crate) enum Fft {
 }
 
 impl Fft {
+    pub fn op(self) -> Op {
+        Op::Fft(self, Library::FOURIER)
+    }
+
     pub fn infer(self, x: &ArrayType) -> Result<ArrayType> {
         ensure!(is_supported(x.dtype), "{SUPPORTED}");
         let is_real = self == Self::Real;

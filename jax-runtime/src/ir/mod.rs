@@ -30,7 +30,7 @@ pub(crate) use effect::{Assertion, Format, HostCall, HostKernel, Message, Piece,
 pub(crate) use elementwise::{BinaryOp, CompareOp, Reducer, UnaryOp};
 pub(crate) use formula::Term;
 pub(crate) use graph::{Equation, Graph, Value, Values};
-pub(crate) use linalg::{Fft, Linalg};
+pub(crate) use linalg::{Fft, Library, Linalg};
 pub(crate) use matrix::{Axis, Matrix};
 pub(crate) use mesh::{AxisSet, Layout, Mesh, axis_set};
 pub(crate) use op::{

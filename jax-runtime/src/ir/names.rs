@@ -75,7 +75,7 @@ names! {
     Op::Linalg(Linalg::Eigh { .. }) => "eigh",
     Op::Linalg(Linalg::Eig { .. }) => "eig",
     Op::Linalg(Linalg::Svd { .. }) => "svd",
-    Op::Fft(_) => "fft",
+    Op::Fft(..) => "fft",
     Op::Cond(_) => "cond",
     Op::Scan(_) => "scan",
     Op::While(_) => "while",

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{
     Assertion, BinaryOp, Collective, CompareOp, ConvolutionAxis, Fft, Graph, HostCall, Layout,
-    Linalg, Message, Reducer, ShardMap, Slide, UnaryOp,
+    Library, Linalg, Message, Reducer, ShardMap, Slide, UnaryOp,
 };
 use crate::dtype::Scalar;
 use crate::error::Result;
@@ -103,7 +103,7 @@ pub(crate) enum Op {
         k: usize,
     },
     Linalg(Linalg),
-    Fft(Fft),
+    Fft(Fft, Library),
 
     /// `index, arguments..`: runs one branch on the arguments. The scalar index is a boolean, with
     /// `false` for the first of two branches, or an `i32`, which is clamped.

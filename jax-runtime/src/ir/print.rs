@@ -103,7 +103,7 @@ fn parameters(op: &Op) -> String {
             format!("lower={lower} unit_diagonal={unit_diagonal}")
         }
         Op::Linalg(Linalg::Solve { transposed }) => format!("transposed={transposed}"),
-        Op::Fft(op) => format!("{op:?}"),
+        Op::Fft(op, _) => format!("{op:?}"),
         Op::Scan(scan) => format!(
             "length={} constants={} carries={} reverse={}",
             scan.length, scan.constants, scan.carries, scan.reverse

@@ -22,7 +22,7 @@ fn hermitian_part(name: &str, a: &Array) -> Array {
 #[track_caller]
 pub fn eigh(a: impl Operand) -> (Array, Array) {
     let results = fused_into((), &[a.to_array()], |(), a| {
-        let results = bind(Linalg::Eigh { vectors: true }, &[&hermitian_part("eigh", &a[0])]);
+        let results = bind(Linalg::eigh(true), &[&hermitian_part("eigh", &a[0])]);
         [vector(&results[0]), results[1].clone()]
     });
     results.into()
@@ -37,7 +37,7 @@ pub fn eigh(a: impl Operand) -> (Array, Array) {
 #[track_caller]
 pub fn eigvalsh(a: impl Operand) -> Array {
     fused((), [a.to_array()], |(), [a]| {
-        vector(&bind(Linalg::Eigh { vectors: false }, &[&hermitian_part("eigvalsh", &a)])[0])
+        vector(&bind(Linalg::eigh(false), &[&hermitian_part("eigvalsh", &a)])[0])
     })
 }
 
@@ -55,7 +55,7 @@ pub fn eigvalsh(a: impl Operand) -> Array {
 #[track_caller]
 pub fn eig(a: impl Operand) -> (Array, Array) {
     let results = fused_into((), &[a.to_array()], |(), a| {
-        let results = bind(Linalg::Eig { vectors: true }, &[&square("eig", &a[0])]);
+        let results = bind(Linalg::eig(true), &[&square("eig", &a[0])]);
         [vector(&results[0]), results[1].clone()]
     });
     results.into()
@@ -72,7 +72,7 @@ pub fn eig(a: impl Operand) -> (Array, Array) {
 #[track_caller]
 pub fn eigvals(a: impl Operand) -> Array {
     fused((), [a.to_array()], |(), [a]| {
-        vector(&bind(Linalg::Eig { vectors: false }, &[&square("eigvals", &a)])[0])
+        vector(&bind(Linalg::eig(false), &[&square("eigvals", &a)])[0])
     })
 }
 
@@ -99,7 +99,7 @@ pub fn svd(a: impl Operand) -> (Array, Array, Array) {
 #[track_caller]
 pub fn svd_with(a: impl Operand, extent: Extent) -> (Array, Array, Array) {
     let results = fused_into(extent, &[a.to_array()], |extent, a| {
-        let op = Linalg::Svd { vectors: true, full: extent == Extent::Full };
+        let op = Linalg::svd(true, extent == Extent::Full);
         let results = bind(op, &[&matrices("svd", &a[0])]);
         [results[1].clone(), vector(&results[0]), adjoint(&results[2])]
     });
@@ -114,7 +114,7 @@ pub fn svd_with(a: impl Operand, extent: Extent) -> (Array, Array, Array) {
 #[track_caller]
 pub fn svdvals(a: impl Operand) -> Array {
     fused((), [a.to_array()], |(), [a]| {
-        vector(&bind(Linalg::Svd { vectors: false, full: false }, &[&matrices("svdvals", &a)])[0])
+        vector(&bind(Linalg::svd(false, false), &[&matrices("svdvals", &a)])[0])
     })
 }
 

@@ -29,8 +29,8 @@ fn describe(op: &Op) -> Option<(&'static str, Vec<usize>)> {
         Op::Linalg(Linalg::Lu) => ("lu", vec![]),
         Op::Linalg(Linalg::Solve { transposed }) => ("solve", flags(&[transposed])),
         Op::Linalg(Linalg::Qr { full }) => ("qr", flags(&[full])),
-        Op::Linalg(Linalg::Eigh { vectors }) => ("eigh", flags(&[vectors])),
-        Op::Linalg(Linalg::Svd { vectors, full }) => ("svd", flags(&[vectors, full])),
+        Op::Linalg(Linalg::Eigh { vectors, .. }) => ("eigh", flags(&[vectors])),
+        Op::Linalg(Linalg::Svd { vectors, full, .. }) => ("svd", flags(&[vectors, full])),
         _ => return None,
     })
 }
@@ -56,10 +56,8 @@ pub(crate) fn named_primitive(name: &str, parameters: &[usize], dtype: DType) ->
         ("lu", []) => Op::Linalg(Linalg::Lu),
         ("solve", &[transposed]) => Op::Linalg(Linalg::Solve { transposed: transposed == 1 }),
         ("qr", &[full]) => Op::Linalg(Linalg::Qr { full: full == 1 }),
-        ("eigh", &[vectors]) => Op::Linalg(Linalg::Eigh { vectors: vectors == 1 }),
-        ("svd", &[vectors, full]) => {
-            Op::Linalg(Linalg::Svd { vectors: vectors == 1, full: full == 1 })
-        }
+        ("eigh", &[vectors]) => Op::Linalg(Linalg::eigh(vectors == 1)),
+        ("svd", &[vectors, full]) => Op::Linalg(Linalg::svd(vectors == 1, full == 1)),
         _ => return None,
     })
 }

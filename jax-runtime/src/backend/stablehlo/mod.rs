@@ -140,7 +140,7 @@ impl Writer<'_> {
                 Ok(self.emit("chlo.top_k", x, &format!("k = {k} : i64"), &both).split_off(1))
             }
             Op::Linalg(op) => self.linalg(*op, x, results),
-            Op::Fft(op) => Ok(self.fft(*op, x, results)),
+            Op::Fft(op, _) => Ok(self.fft(*op, x, results)),
             Op::Sort { axis, keys } => self.sort(*axis, *keys, x, results),
 
             Op::Cond(branches) => self.cond(branches, x, results),

@@ -127,14 +127,13 @@ pub(super) fn rule(target: &str, step: &Step) -> Result<Option<Vec<Array>>> {
         "syevd" | "heevd" => {
             let (a, vectors) =
                 (hermitian(operand()?, letter("uplo")? == b'L')?, letter("mode")? == b'V');
-            let results = primitive(Linalg::Eigh { vectors }, &a)?;
+            let results = primitive(Linalg::eigh(vectors), &a)?;
             vec![results.get(1).unwrap_or(&a).clone(), results[0].clone()]
         }
         "gesdd" | "gesvd" => {
             let (a, mode) = (operand()?, letter("mode")?);
             ensure!(b"ASN".contains(&mode), "the mode must be A, S or N");
-            let mut results =
-                primitive(Linalg::Svd { vectors: mode != b'N', full: mode == b'A' }, a)?;
+            let mut results = primitive(Linalg::svd(mode != b'N', mode == b'A'), a)?;
             if let [_, _, v] = &mut results[..] {
                 *v = formula([v], |[v]| vec![v.adjoint()])?.remove(0);
             }
@@ -145,7 +144,7 @@ pub(super) fn rule(target: &str, step: &Step) -> Result<Option<Vec<Array>>> {
         }
         "geev" => {
             let (a, vectors) = (operand()?, letter("compute_right")? == b'V');
-            let results = primitive(Linalg::Eig { vectors }, a)?;
+            let results = primitive(Linalg::eig(vectors), a)?;
             let values = match a.dtype().is_complex() {
                 true => vec![results[0].clone()],
                 false => vec![lax::real(&results[0]), lax::imag(&results[0])],

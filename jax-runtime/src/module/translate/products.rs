@@ -118,7 +118,7 @@ pub(super) fn fft(step: &Step) -> Result<Array> {
     let mut steps: Vec<_> = (rank - lengths.len()..last).map(|axis| (axis, others)).collect();
     steps.insert(if on_last == Fft::Real { 0 } else { steps.len() }, (last, on_last));
     steps.into_iter().try_fold(x.clone(), |x, (axis, op)| {
-        let rows = emit(Op::Fft(op), &[&lax::transpose(x, &moving_axis(rank, axis, last))])?;
+        let rows = emit(op.op(), &[&lax::transpose(x, &moving_axis(rank, axis, last))])?;
         Ok(lax::transpose(rows, &moving_axis(rank, last, axis)))
     })
 }

@@ -193,7 +193,7 @@ fn single_result(b: &mut Builder, op: &Op, operands: &[Expanded]) -> Result<Expa
             unreachable!("`rule` expands {}", op.name())
         }
         Op::Linalg(_)
-        | Op::Fft(_)
+        | Op::Fft(..)
         | Op::Constrain(_)
         | Op::ShardMap(_)
         | Op::Collective(_)

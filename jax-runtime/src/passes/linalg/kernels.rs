@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::display::HostView;
 use crate::error::{Result, error};
 use crate::ir::Axis::Columns;
-use crate::ir::{Builder, Fft, HostCall, HostKernel, Linalg, Matrix, Op, Value};
+use crate::ir::{Builder, Fft, HostCall, HostKernel, Library, Linalg, Matrix, Op, Value};
 use crate::{ArrayType, DType};
 
 pub(super) fn check_compiled(op: Op, routine: Routine) -> Result<()> {
@@ -80,7 +80,7 @@ fn call(op: Linalg, routine: Routine, operands: &[Matrix], results: Vec<ArrayTyp
     Call::op(Op::Linalg(op), routine, stack, results)
 }
 
-pub(super) fn fft(b: &mut Builder, op: Fft, x: Value) -> Result<Value> {
+pub(super) fn fft(b: &mut Builder, op: Fft, library: Library, x: Value) -> Result<Value> {
     let (ty, result) = (b.ty(x), op.infer(b.ty(x))?);
     if ty.size() == 0 {
         return Ok(b.zeros(&result));
@@ -91,9 +91,9 @@ pub(super) fn fft(b: &mut Builder, op: Fft, x: Value) -> Result<Value> {
         is_real: matches!(op, Fft::Real | Fft::InverseReal(_)),
         is_inverse: matches!(op, Fft::Inverse | Fft::InverseReal(_)),
     };
-    check_compiled(Op::Fft(op), routine)?;
+    check_compiled(Op::Fft(op, library), routine)?;
     let stack = Stack { field: field(ty.dtype), count: ty.size() / columns, rows: 1, columns };
-    Ok(b.emit_many(Call::op(Op::Fft(op), routine, stack, vec![result]), &[x])[0])
+    Ok(b.emit_many(Call::op(Op::Fft(op, library), routine, stack, vec![result]), &[x])[0])
 }
 
 fn field(dtype: DType) -> Field {
@@ -114,7 +114,16 @@ struct Call {
 
 impl Call {
     fn op(op: Op, routine: Routine, stack: Stack, mut results: Vec<ArrayType>) -> Op {
-        let (kernel, scratch_words) = routine.plan(stack);
+        let library = match op {
+            Op::Fft(_, library)
+            | Op::Linalg(
+                Linalg::Eigh { library, .. }
+                | Linalg::Eig { library, .. }
+                | Linalg::Svd { library, .. },
+            ) => library,
+            _ => Library::DIRECT,
+        };
+        let (kernel, scratch_words) = routine.plan(library, stack);
         results.extend((scratch_words > 0).then(|| ArrayType::new(DType::U64, &[scratch_words])));
         Op::HostCall(HostCall { kernel: Arc::new(Self { op, routine, kernel }), results })
     }

@@ -33,7 +33,7 @@ pub(crate) enum Means {
 
 /// A graph for the engine with neither kind of operation, unless `graph` is one already.
 pub(crate) fn without_linalg(graph: &Graph, means: Means) -> Result<Option<Arc<Graph>>> {
-    if !graph.contains(&|op| matches!(op, Op::Linalg(_) | Op::Fft(_))) {
+    if !graph.contains(&|op| matches!(op, Op::Linalg(_) | Op::Fft(..))) {
         return Ok(None);
     }
     let expanded = graph.rewrite(|b, equation, inputs| rule(b, equation, inputs, means))?;
@@ -47,7 +47,7 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Value], means: Means) ->
             let expansion = b.subgraph(&b.types(inputs), |b, x| expand(b, op, x, means))?;
             Ok(b.interpret(&expansion, inputs, rule)?.into())
         }
-        Op::Fft(op) => Ok(smallvec::smallvec![kernels::fft(b, op, inputs[0])?]),
+        Op::Fft(op, library) => Ok(smallvec::smallvec![kernels::fft(b, op, library, inputs[0])?]),
         ref op => Ok(b.emit_many(op.map_bodies(|body| body.rewrite(rule))?, inputs)),
     }
 }

@@ -68,7 +68,7 @@ impl Batch {
             Op::Linalg(op) if let Some(solutions) = self.shared_solve(b, *op, inputs) => {
                 return one(solutions);
             }
-            Op::Linalg(_) | Op::Fft(_) => equation.op.clone(),
+            Op::Linalg(_) | Op::Fft(..) => equation.op.clone(),
             Op::Pad(padding) => return one(self.pad(b, padding, inputs[0], inputs[1])),
             Op::Dot(dot) => return one(product(b, dot, inputs[0], inputs[1])),
             op @ Op::Convolution(_) => return one(self.convolution(b, op, inputs[0], inputs[1])),

@@ -16,10 +16,10 @@ pub(super) fn rule(b: &mut Builder, op: Linalg, inputs: &[Dual]) -> Result<Duals
     // The derivatives of values need the vectors too.
     let complete = match op {
         Linalg::Qr { full: true } if m > n => return Err(not_unique("qr")),
-        Linalg::Svd { vectors: true, full: true } if m != n => return Err(not_unique("svd")),
-        Linalg::Svd { .. } => Linalg::Svd { vectors: true, full: false },
-        Linalg::Eigh { .. } => Linalg::Eigh { vectors: true },
-        Linalg::Eig { .. } => Linalg::Eig { vectors: true },
+        Linalg::Svd { vectors: true, full: true, .. } if m != n => return Err(not_unique("svd")),
+        Linalg::Svd { library, .. } => Linalg::Svd { vectors: true, full: false, library },
+        Linalg::Eigh { library, .. } => Linalg::Eigh { vectors: true, library },
+        Linalg::Eig { library, .. } => Linalg::Eig { vectors: true, library },
         _ => op,
     };
     let results = b.emit_many(Op::Linalg(complete), &[a]);

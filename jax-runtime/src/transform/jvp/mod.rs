@@ -106,7 +106,7 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         | Op::Slice(_)
         | Op::Pad(_)
         | Op::Reverse(_)
-        | Op::Fft(_)
+        | Op::Fft(..)
         | Op::Constrain(_)
         | Op::Concatenate { .. } => with_result(&mut |b, _| linear_in(b, 0..inputs.len())),
         Op::Select => with_result(&mut |b, _| linear_in(b, 1..3)),

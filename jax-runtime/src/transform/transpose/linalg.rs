@@ -2,7 +2,7 @@
 
 use super::Argument;
 use crate::ArrayType;
-use crate::ir::{BinaryOp, Builder, CompareOp, Fft, Linalg, Op, Padding, UnaryOp, Value};
+use crate::ir::{BinaryOp, Builder, CompareOp, Fft, Library, Linalg, Op, Padding, UnaryOp, Value};
 
 /// `None` unless the operation is a solve, and only its right side is linear.
 pub(super) fn solve(
@@ -27,15 +27,15 @@ pub(super) fn solve(
 }
 
 /// The cotangent of an operand of type `ty`.
-pub(super) fn fft(b: &mut Builder, op: Fft, ty: &ArrayType, ct: Value) -> Value {
+pub(super) fn fft(b: &mut Builder, op: Fft, library: Library, ty: &ArrayType, ct: Value) -> Value {
     let axis = ty.ndim() - 1;
     match op {
         // These matrices are symmetric.
-        Fft::Forward | Fft::Inverse => b.emit(Op::Fft(op), &[ct]),
+        Fft::Forward | Fft::Inverse => b.emit(Op::Fft(op, library), &[ct]),
         Fft::Real => {
             let high = (ty.shape[axis] - b.shape(ct)[axis]) as isize;
             let padded = b.pad_axis(ct, axis, Padding { high, ..Padding::default() }, 0.0);
-            let spectrum = b.emit(Op::Fft(Fft::Forward), &[padded]);
+            let spectrum = b.emit(Op::Fft(Fft::Forward, library), &[padded]);
             b.unary(UnaryOp::Real, spectrum)
         }
         Fft::InverseReal(length) => {
@@ -47,7 +47,7 @@ pub(super) fn fft(b: &mut Builder, op: Fft, ty: &ArrayType, ct: Value) -> Value 
             let real = ty.with_dtype(ty.dtype.real());
             let [once, twice] = [1.0, 2.0].map(|count| b.full(&real, count / length as f64));
             let weights = b.select(is_single, once, twice);
-            let spectrum = b.emit(Op::Fft(Fft::Real), &[ct]);
+            let spectrum = b.emit(Op::Fft(Fft::Real, library), &[ct]);
             let [re, im] = [UnaryOp::Real, UnaryOp::Imag].map(|part| {
                 let part = b.unary(part, spectrum);
                 b.mul(part, weights)

@@ -104,7 +104,7 @@ pub(super) fn rule(
         Op::Linalg(solve) => {
             linalg::solve(b, *solve, operands, ct).ok_or_else(|| not_linear(op.name()))?
         }
-        Op::Fft(op) => x.accumulate(b, |b| linalg::fft(b, *op, ty, ct)),
+        Op::Fft(op, library) => x.accumulate(b, |b| linalg::fft(b, *op, *library, ty, ct)),
         Op::Scatter(params) => scatter(b, params, operands, &types[1], ct)?,
 
         Op::Cond(branches) => control::cond(b, branches, operands, types, cotangents)?,

@@ -217,7 +217,7 @@ impl Lowering<'_> {
                 return Ok(results);
             }
             Op::Linalg(_)
-            | Op::Fft(_)
+            | Op::Fft(..)
             | Op::Constrain(_)
             | Op::ShardMap(_)
             | Op::Collective(_)
