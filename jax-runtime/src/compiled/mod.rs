@@ -1,7 +1,6 @@
 //! Functions that are compiled ahead of time, for one type of argument.
 //!
-//! Nothing here compiles after [`compile`] has returned, except when asked for a [`RealTime`] form
-//! or given arguments that are sharded in another way.
+//! Nothing here compiles after [`compile`] has returned, except when asked for a [`RealTime`] form.
 
 mod real_time;
 mod signature;
@@ -89,7 +88,7 @@ pub fn compile_at<X: Tree + ?Sized, Y: OwnedTree>(
         let closed = region.close(tree::leaves(&result))?;
         let placement = Placement::of(leaves.iter().copied().chain(&closed.captures))?;
         let function = Function::new(closed, placement, Signature::new(like, &result))?;
-        function.program.prepare(&leaves)?;
+        function.program.prepare(&leaves, &function.constants)?;
         Ok(Compiled { function, result, argument: PhantomData })
     });
     compiled.flatten().map_err(|error| error.at(location))
@@ -123,8 +122,8 @@ impl<X, Y: OwnedTree> Compiled<X, Y> {
     ///
     /// # Errors
     ///
-    /// If the argument differs from the compiled one in its structure or a type, or is committed to
-    /// another device. If an assertion or the device fails.
+    /// If the argument differs from the compiled one in its structure or a type, is committed to
+    /// another device, or is sharded in another way. If an assertion or the device fails.
     #[track_caller]
     pub fn call(&self, argument: impl Tree<Owned = X>) -> Result<Y> {
         let (function, location) = (&self.function, caller());
@@ -228,6 +227,9 @@ impl Function {
                 "the function was compiled for {own}, and an argument is committed to {}",
                 given.device
             ));
+        }
+        if own.is_group() {
+            return buffers_on(own, &self.signature.sharded_as_compiled(leaves)?);
         }
         buffers_on(own, leaves.iter().copied())
     }

@@ -1,11 +1,12 @@
-//! The paths and types of what a compiled function takes and gives.
+//! The paths, types and shardings of what a compiled function takes and gives.
 
 use std::fmt;
 
-use crate::ArrayType;
 use crate::error::{Result, ensure};
 use crate::ir::Graph;
+use crate::sharding::Sharding;
 use crate::tree::{self, Structure, Tree, Walker};
+use crate::{Array, ArrayType, device_put};
 
 pub(super) struct Signature {
     structure: Structure,
@@ -16,12 +17,18 @@ pub(super) struct Signature {
 pub(super) struct Leaf {
     path: String,
     pub ty: ArrayType,
+    cut: Option<Sharding>,
+}
+
+/// The sharding of an array, unless each of its devices holds all of it.
+fn cut_of(x: &Array) -> Option<Sharding> {
+    x.as_shards().filter(|shards| !shards.layout.is_replicated()).and_then(|_| x.sharding())
 }
 
 impl Leaf {
     fn all(tree: &(impl Tree + ?Sized)) -> Vec<Self> {
         let leaves = tree::leaves_with_paths(tree).into_iter();
-        leaves.map(|(path, leaf)| Self { path, ty: leaf.ty().clone() }).collect()
+        leaves.map(|(path, x)| Self { path, ty: x.ty().clone(), cut: cut_of(x) }).collect()
     }
 
     /// What a message calls this leaf of an argument or a result.
@@ -47,6 +54,30 @@ impl Signature {
             ensure!(own == other, "{} was compiled as {own}, got {other}", leaf.name("argument"));
         }
         Ok(())
+    }
+
+    /// The arguments of a program on a mesh, with those that are not on it yet cut up as compiled.
+    /// One that is there and is cut differently is refused, since moving it would take a program.
+    pub fn sharded_as_compiled(&self, given: &[&Array]) -> Result<Vec<Array>> {
+        let fit = |(leaf, &x): (&Leaf, &&Array)| {
+            if let (Some(sharding), None) = (&leaf.cut, x.as_shards()) {
+                return device_put(x, sharding);
+            }
+            let (own, other) = (&leaf.cut, &cut_of(x));
+            let text = |cut: &Option<Sharding>| match cut {
+                Some(sharding) => format!("sharded as {sharding}"),
+                None => "replicated".to_owned(),
+            };
+            ensure!(
+                own == other,
+                "{} was compiled {}, and is {}; move it with `jax::device_put`",
+                leaf.name("argument"),
+                text(own),
+                text(other)
+            );
+            Ok(x.clone())
+        };
+        self.arguments.iter().zip(given).map(fit).collect()
     }
 
     /// For each input of `graph`, whether it is an argument and not a capture.

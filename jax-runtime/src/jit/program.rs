@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::{panic, thread};
 
 use crate::array::{Placement, Spec, Storage};
-use crate::backend::{Buffers, Executable, MemoryUse};
+use crate::backend::{Buffer, Buffers, Executable, MemoryUse, Shards};
 use crate::error::{Result, error};
 use crate::ir::Graph;
 use crate::passes::{self, Assertions};
@@ -56,9 +56,11 @@ impl Program {
         Ok(Self { executable, assertions, home })
     }
 
-    /// Compiles all that a run on arguments like these needs.
-    pub fn prepare(&self, arguments: &[&Array]) -> Result<()> {
-        let layouts = arguments.iter().map(|x| x.as_shards().map(|shards| &shards.layout));
+    /// Compiles all that a run on arguments like these, and then `constants`, needs.
+    pub fn prepare(&self, arguments: &[&Array], constants: &[Buffer]) -> Result<()> {
+        let shards =
+            arguments.iter().map(|x| x.as_shards()).chain(constants.iter().map(Shards::of));
+        let layouts = shards.map(|shards| shards.map(|shards| &shards.layout));
         self.executable.prepare(&Vec::from_iter(layouts))
     }
 

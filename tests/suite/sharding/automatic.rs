@@ -146,6 +146,24 @@ fn a_training_loop_is_compiled_once_and_donates() {
 }
 
 #[test]
+fn what_is_compiled_ahead_of_time_never_compiles_again() {
+    let mut child = four_devices(|| {
+        let (x, table) = (counting(4, 4), put(&counting(64, 64), line(), "i"));
+        let [rows, columns, whole] =
+            [spec("i"), spec((.., "i")), spec(())].map(|spec| put(&x, line(), spec));
+        let f = jax::compile_at(&(&rows, &whole), |(x, y)| (x * y).sum(..) + table.max(..))?;
+        for argument in [(&rows, &whole), (&x, &x), (&rows, &put(&x, square(), ()))] {
+            assert_close(&f.call(argument)?, &[1240.0 + 4095.0], 0.0);
+        }
+        assert_refused(f.call((&columns, &whole)), "argument `0` was compiled sharded as");
+        assert_refused(f.call((&whole, &whole)), "and is replicated");
+        assert_refused(f.call((&rows, &rows)), "argument `1` was compiled replicated");
+        Ok(())
+    });
+    assert_eq!(printed_by(child.env("JAX_LOG_COMPILES", "1")).1, "");
+}
+
+#[test]
 fn a_sharded_program_comes_back_from_the_disk_cache() {
     let mut child = four_devices(|| {
         let mesh = Mesh::of(&jax::devices()?[1..3], [("i", 2)])?;
