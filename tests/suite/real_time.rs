@@ -179,6 +179,72 @@ fn wrong_slices_and_failed_assertions_are_errors_that_leave_the_handle_usable() 
     Ok(())
 }
 
+#[test]
+fn results_may_repeat_each_other_an_argument_or_a_capture() -> Result<()> {
+    let (vector, table) = (placeholder(DType::I32, [300]), jnp::arange(300));
+    let like = (&vector, placeholder(DType::I32, [0, 3]));
+    let f = compile_at(&like, |(x, empty)| {
+        let y = &x * 2 + empty.sum(..);
+        (vec![y.clone(), y, x.clone(), x, table.clone(), table.clone()], empty)
+    })?;
+    let (mut f, mut results) = (f.real_time()?, [[-1; 300]; 6]);
+    let call = f.call().argument(&[5; 300]).argument::<i32>(&[]);
+    results.iter_mut().fold(call, |call, y| call.result(y)).result::<i32>(&mut []).run()?;
+    let table = std::array::from_fn(|index| index as i32);
+    assert_eq!(results, [[10; 300], [10; 300], [5; 300], [5; 300], table, table]);
+    Ok(())
+}
+
+#[test]
+fn a_result_may_be_the_old_or_the_new_state() -> Result<()> {
+    let matrix = placeholder(DType::I32, [40, 40]);
+    let f = compile_at(&((&matrix, &matrix), &matrix), |((a, b), x)| {
+        let next = a.t() + &b;
+        ((next.clone(), x), [a, b, next])
+    })?;
+    let counting: [i32; 1600] = std::array::from_fn(|index| index as i32);
+    let next = std::array::from_fn(|index| counting[index % 40 * 40 + index / 40] + 1);
+    let (mut f, mut a, mut b) = (f.real_time_with_state()?, counting, [1; 1600]);
+    let mut results = [[-1; 1600]; 3];
+    let call = f.call().state(&mut a).state(&mut b).argument(&[7; 1600]);
+    results.iter_mut().fold(call, |call, y| call.result(y)).run()?;
+    assert_eq!(([a, b], results), ([next, [7; 1600]], [counting, [1; 1600], next]));
+    Ok(())
+}
+
+#[test]
+fn threads_share_a_function_and_each_has_a_handle() -> Result<()> {
+    let square = compile_at(&placeholder(DType::F32, [64, 64]), |x| x.matmul(&x).sum(..))?;
+    let repeat = |element: f32| {
+        let (mut f, x, mut y) = (square.real_time().unwrap(), [element; 4096], [0.0f32]);
+        for _ in 0..200 {
+            f.call().argument(&x).result(&mut y).run().unwrap();
+            assert_eq!(y, [element * element * 64.0 * 4096.0]);
+        }
+    };
+    std::thread::scope(|scope| _ = [1.0, 2.0].map(|x| scope.spawn(move || repeat(x))));
+    Ok(())
+}
+
+#[test]
+fn a_panic_in_a_primitive_leaves_the_handle_usable() -> Result<()> {
+    #[traced]
+    fn thrice(x: &Array) -> Array {
+        let mut x = x.clone();
+        for _ in jnp::arange(3) {
+            x = bind(Reversed { is_real_time: true }, &[&x]).remove(0) + 1.0;
+        }
+        x
+    }
+    let like = jax::device_put(&array![0.0f32, 0.0], &engine())?;
+    let (mut f, mut y) = (compile(thrice, &like)?.real_time()?, [0.0f32; 2]);
+    let error = f.call().argument(&[f32::NAN, 0.0]).result(&mut y).run().unwrap_err();
+    assert!(error.message().contains("not a number"), "{error}");
+    f.call().argument(&[1.0f32, 2.0]).result(&mut y).run()?;
+    assert_eq!(y, [5.0, 4.0]);
+    Ok(())
+}
+
 #[derive(PartialEq)]
 struct Reversed {
     is_real_time: bool,
@@ -196,6 +262,7 @@ impl Primitive for Reversed {
     fn run(&self, operands: &[HostView], results: &mut [HostViewMut]) -> Result<()> {
         let result = results[0].as_mut_slice::<f32>()?;
         result.copy_from_slice(operands[0].as_slice()?);
+        assert!(!result[0].is_nan(), "not a number");
         result.reverse();
         Ok(())
     }
