@@ -54,6 +54,11 @@ if ! awk -v least=$least_accuracy '/^test accuracy/ { good = $3 >= least } END {
     echo "the accuracy is below $least_accuracy" >&2
     exit 1
 fi
+# Panic messages name the source files of the crates that are linked.
+if grep -aoE -m1 '(rustfft|faer)-[0-9.]+' target/release/digits; then
+    echo "the binary links a library that it does not call" >&2
+    exit 1
+fi
 if ((bytes > most_bytes)); then
     echo "the binary is larger than $most_bytes bytes" >&2
     exit 1
