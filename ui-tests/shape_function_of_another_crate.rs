@@ -1,9 +1,9 @@
 use jax::prelude::*;
-use jax_workspace::annotated::gram as similarities;
+use jax_workspace::annotated;
 
 #[jit]
 fn covariance(x: &Array![f32; 100, 3]) -> Array![f32; 3, 3] {
-    similarities(x)
+    annotated::gram(x)
 }
 
 fn main() {}

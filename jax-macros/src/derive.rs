@@ -114,7 +114,7 @@ fn twin_of(input: &DeriveInput, children: &[Child<'_>]) -> TokenStream {
         twins::declaration(&labels, &parts, &Declared::Other.constant(&mut names, &|_| true));
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
     let owner = (&input.generics, &quote!(#name #arguments));
-    twins::member(owner, &[], &parse_quote!(pub), &twins::of_fields(), &declaration)
+    twins::member(owner, &parse_quote!(pub), &twins::of_fields(), &declaration)
 }
 
 fn declared(field: &Field) -> syn::Result<Declared> {

@@ -1,14 +1,14 @@
 //! Expands `#[jit]` and `#[traced]` on a function or an `impl` block.
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Ident, ImplItem, Item, Pat, ReturnType, Signature, Type, parse_quote};
 
 use crate::annotation::signature::Annotated;
 use crate::annotation::{self, twins};
 use crate::attr::Options;
-use crate::replay::{Surroundings, replay};
+use crate::replay::{Owner, Surroundings, replay};
 use crate::rewrite;
 use crate::signature::{self, Parameter, Passing, call_at};
 use crate::syntax::{self, generated};
@@ -23,12 +23,11 @@ pub fn expand(attribute: Attribute, options: TokenStream, item: TokenStream) -> 
     match syn::parse2(item.clone()) {
         Ok(Item::Fn(mut function)) => {
             let syn::ItemFn { attrs, vis, sig, block, .. } = &mut function;
-            let declaration =
-                Function { attrs, signature: sig, block, owner: None, in_trait: false }
-                    .expand(attribute, options);
+            let Beside { items, declaration } =
+                Function { attrs, signature: sig, block, owner: None }.expand(attribute, options);
             let twin =
                 declaration.map(|declaration| twins::function(vis, &sig.ident, &declaration));
-            quote!(#function #twin)
+            quote!(#function #twin #items)
         }
         Ok(Item::Impl(block)) if options.is_empty() => expand_impl(attribute, block),
         Ok(other) => {
@@ -45,8 +44,9 @@ pub fn expand(attribute: Attribute, options: TokenStream, item: TokenStream) -> 
 
 /// A method's own attribute wins over the block's.
 fn expand_impl(attribute: Attribute, mut block: syn::ItemImpl) -> TokenStream {
-    let (in_trait, mut twins) = (block.trait_.is_some(), TokenStream::new());
-    let (generics, ty) = (&block.generics, &*block.self_ty);
+    let implemented = block.trait_.as_ref().map(|(path, _)| path);
+    let owner = Owner { generics: &block.generics, ty: &block.self_ty, implemented };
+    let mut twins = TokenStream::new();
     for item in &mut block.items {
         let ImplItem::Fn(syn::ImplItemFn { attrs, vis, sig, block, .. }) = item else { continue };
         let mut chosen = Some((attribute, TokenStream::new()));
@@ -63,14 +63,19 @@ fn expand_impl(attribute: Attribute, mut block: syn::ItemImpl) -> TokenStream {
             false
         });
         let Some((attribute, options)) = chosen else { continue };
-        let function =
-            Function { attrs, signature: sig, block, owner: Some((generics, ty)), in_trait };
-        if let Some(declaration) = function.expand(attribute, options)
-            && !in_trait
+        let function = Function { attrs, signature: sig, block, owner: Some(owner) };
+        let Beside { items, declaration } = function.expand(attribute, options);
+        let conditions = attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+        let conditions = quote!(#(#conditions)*);
+        twins.extend((!items.is_empty()).then(|| quote!(#conditions #items)));
+        if let Some(declaration) = declaration
+            && implemented.is_none()
             && sig.receiver().is_some()
         {
-            let (owner, name) = ((generics, &ty.to_token_stream()), twins::of_method(&sig.ident));
-            twins.extend(twins::member(owner, attrs, vis, &name, &declaration));
+            let (owner, name) =
+                ((owner.generics, &owner.ty.to_token_stream()), twins::of_method(&sig.ident));
+            let twin = twins::member(owner, vis, &name, &declaration);
+            twins.extend(quote!(#conditions #twin));
         }
     }
     quote!(#block #twins)
@@ -80,20 +85,25 @@ struct Function<'a> {
     attrs: &'a mut Vec<syn::Attribute>,
     signature: &'a mut Signature,
     block: &'a mut Block,
-    /// The generics and the type of the `impl` block that has the attribute.
-    owner: Option<(&'a syn::Generics, &'a Type)>,
-    /// Whether a trait fixes the signature.
-    in_trait: bool,
+    owner: Option<Owner<'a>>,
+}
+
+/// What the compile-time check adds outside a function.
+#[derive(Default)]
+struct Beside {
+    /// They go beside the item that has the attribute. A method has one at most.
+    items: TokenStream,
+    /// What a twin is to declare, if callers can follow the annotations of the signature.
+    declaration: Option<TokenStream>,
 }
 
 impl Function<'_> {
-    /// Returns what a twin is to declare, if callers can follow the annotations of the signature.
-    fn expand(mut self, attribute: Attribute, options: TokenStream) -> Option<TokenStream> {
+    fn expand(mut self, attribute: Attribute, options: TokenStream) -> Beside {
         // After an error the signature stays and the body goes, so that there is no cascade.
-        let (body, declaration) = self.body(attribute, options).unwrap_or_else(|error| {
+        let (body, beside) = self.body(attribute, options).unwrap_or_else(|error| {
             self.attrs.push(parse_quote!(#[allow(unused)]));
             let error = error.into_compile_error();
-            (quote!(#error ::core::unreachable!()), None)
+            (quote!(#error ::core::unreachable!()), Beside::default())
         });
         self.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(body), None)];
         // Code for the kind of value that a construct does not have is dead by design, and
@@ -102,14 +112,14 @@ impl Function<'_> {
             #[allow(unreachable_code, unused_assignments, unused_braces, unused_labels, unused_parens,
                 clippy::reversed_empty_ranges)]
         });
-        declaration
+        beside
     }
 
     fn body(
         &mut self,
         attribute: Attribute,
         options: TokenStream,
-    ) -> syn::Result<(TokenStream, Option<TokenStream>)> {
+    ) -> syn::Result<(TokenStream, Beside)> {
         let options = Options::parse(options)?;
         signature::validate(self.signature, &options)?;
         if attribute == Attribute::Jit {
@@ -120,10 +130,12 @@ impl Function<'_> {
         let has_annotations =
             !annotated.is_empty() || annotation::occurs_in(block.to_token_stream());
         crate::widths::add_suffixes(self.signature, &mut block);
-        let mut parameters = signature::take_parameters(self.signature, &options, !self.in_trait);
-        let (replay, declaration) = match has_annotations && !options.is_opaque {
+        // A trait fixes the signature.
+        let is_free = self.owner.is_none_or(|owner| owner.implemented.is_none());
+        let mut parameters = signature::take_parameters(self.signature, &options, is_free);
+        let (replay, beside) = match has_annotations && !options.is_opaque {
             true => self.compile_time_check(attribute, &annotated, &parameters),
-            false => (None, None),
+            false => Default::default(),
         };
         // The body needs a receiver that it can rebind, which `self` is not.
         if let Some(Parameter { pattern: Pat::Ident(receiver), .. }) = parameters.first_mut()
@@ -162,25 +174,42 @@ impl Function<'_> {
             #(#conversions)*
             #body
         };
-        Ok((body, declaration))
+        Ok((body, beside))
     }
 
-    /// The replay of the body, and what a twin is to declare.
+    /// What goes inside the function, and what goes beside it.
     fn compile_time_check(
         &self,
         attribute: Attribute,
         annotated: &Annotated,
         parameters: &[Parameter],
-    ) -> (Option<TokenStream>, Option<TokenStream>) {
+    ) -> (Option<TokenStream>, Beside) {
         let surroundings = Surroundings::new(self.signature, self.block, self.owner);
         let is_compiled = attribute == Attribute::Jit;
-        let replay = replay(&surroundings, annotated, parameters, self.block.clone(), is_compiled);
-        let has_twin = !annotated.is_empty() && !surroundings.is_in_unseen_block;
-        (
-            Some(replay),
-            has_twin.then(|| annotated.declaration(parameters, &self.signature.generics)),
-        )
+        let (replay, anchor) =
+            replay(&surroundings, annotated, parameters, self.block.clone(), is_compiled);
+        let mut items =
+            anchor.map(|name| quote!(#[doc(hidden)] const #name: bool = true;)).unwrap_or_default();
+        // The caller of a fallible function may go on after passing arguments that do not fit.
+        let may_refuse = is_compiled
+            && matches!(&self.signature.output, ReturnType::Type(_, ty) if is_fallible(ty));
+        let declaration =
+            (!annotated.is_empty() && !surroundings.is_in_unseen_block && !may_refuse)
+                .then(|| annotated.declaration(parameters, &self.signature.generics));
+        let allow = quote!(#[allow(unused, deprecated, long_running_const_eval, clippy::all)]);
+        if self.owner.is_some() || surroundings.is_in_unseen_block {
+            return (Some(quote!(#allow const _: () = #replay;)), Beside { items, declaration });
+        }
+        // If this is an associated function after all, the constant can name the generic parameters
+        // of its `impl`, as one in the body could not. Rust then does not evaluate it.
+        let name = format_ident!("__shapes_of_{}", self.signature.ident, span = Span::call_site());
+        items.extend(quote!(#[doc(hidden)] #allow const #name: () = #replay;));
+        (None, Beside { items, declaration })
     }
+}
+
+fn is_fallible(output: &Type) -> bool {
+    syntax::type_name(output).is_some_and(|name| name == "Result")
 }
 
 const RECEIVER: &str = "self_";
@@ -227,7 +256,7 @@ fn cached(
     body: &TokenStream,
 ) -> TokenStream {
     let (describe, rebuild): (Vec<_>, Vec<_>) = parameters.iter().map(argument).unzip();
-    let is_fallible = syntax::type_name(output).is_some_and(|name| name == "Result");
+    let is_fallible = is_fallible(output);
     let (span, text) = (Span::mixed_site(), name.to_string());
     let call = Ident::new("call", span);
     let lookup = call_at(name.span(), quote!(look_up), &[&call]);

@@ -116,10 +116,9 @@ impl<'a> Solver<'a> {
         if length <= self.highest_number {
             return length;
         }
-        let (factor, name) = self.factored(length);
-        match self.bindings[UNKNOWN - name] {
+        match self.bindings[(UNKNOWN - length) % self.name_count] {
             UNKNOWN => length,
-            bound => self.resolve(self.multiple(factor, bound)),
+            bound => self.resolve(self.multiple(self.factored(length).0, bound)),
         }
     }
 
@@ -196,6 +195,9 @@ impl<'a> Solver<'a> {
 
     /// Requires two lengths to be equal, and returns the one of which more is known.
     pub const fn equal(&mut self, a: usize, b: usize) -> usize {
+        if a == b {
+            return a;
+        }
         let (left, right) = (self.resolve(a), self.resolve(b));
         // A number is lower than any name, a multiple than a plain name, and that than `UNKNOWN`.
         let (kept, firmer, vaguer) =
@@ -223,6 +225,10 @@ impl<'a> Solver<'a> {
         each!(i in 0, rank => {
             let a = if i + a_rank < rank { 1 } else { a[i + a_rank - rank] };
             let b = if i + b_rank < rank { 1 } else { b[i + b_rank - rank] };
+            if a == b || b == 1 {
+                self.push(a);
+                continue;
+            }
             let (left, right) = (self.resolve(a), self.resolve(b));
             let length = match (left, right) {
                 (_, 1) => a,

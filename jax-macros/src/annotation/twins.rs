@@ -1,9 +1,28 @@
 //! The hidden items through which a replay finds the annotations of a function, a method or a struct.
+//!
+//! An attribute cannot tell a free function from an associated one, so whatever goes beside a
+//! function is a constant, which is valid in both places. Its name is none that a user would write.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Attribute, Generics, Ident, Visibility};
+use syn::{Generics, Ident, Visibility};
+
+/// The name of the twin of a function. Its own module has a private one, since the globs of that
+/// module may bring in several public ones of one name.
+pub fn of_function(name: &Ident, is_private: bool) -> Ident {
+    let kind = if is_private { "own" } else { "function" };
+    format_ident!("__jax_{kind}_{}", name.unraw(), span = Span::call_site())
+}
+
+/// The name of a constant that tells whether the item with this header is directly in a module.
+pub fn anchor(header: &dyn ToTokens) -> Ident {
+    let mut hasher = DefaultHasher::new();
+    header.to_token_stream().to_string().hash(&mut hasher);
+    format_ident!("__jax_anchor_{:x}", hasher.finish())
+}
 
 /// The name of the twin of a method.
 pub fn of_method(name: &Ident) -> Ident {
@@ -15,38 +34,34 @@ pub fn of_fields() -> Ident {
     Ident::new("__jax_fields", Span::call_site())
 }
 
-/// The item of an `impl Declares`, from constants of the runtime's `Declared`.
+/// A reference to the runtime's `Declaration`, from constants of its `Declared`.
 pub fn declaration(names: &[String], parts: &[TokenStream], result: &TokenStream) -> TokenStream {
-    let declaration = quote!(::jax::__private::replay::Declaration);
-    quote! {
-        const DECLARATION: ::core::option::Option<&'static #declaration> =
-            ::core::option::Option::Some(&#declaration { parts: &[#((#names, #parts)),*], result: #result });
-    }
+    quote!(&::jax::__private::replay::Declaration { parts: &[#((#names, #parts)),*], result: #result })
 }
 
-/// `use` brings in a type with the function of its name, so this goes wherever the function does.
 pub fn function(visibility: &Visibility, name: &Ident, declaration: &TokenStream) -> TokenStream {
-    quote! {
-        #[doc(hidden)]
-        #[allow(non_camel_case_types, unused)]
-        #visibility enum #name { __JAX_TWIN }
-
-        impl ::jax::__private::replay::Declares<()> for #name { #declaration }
-    }
+    let twin = |visibility: &Visibility, name: Ident| {
+        quote! {
+            #[doc(hidden)]
+            #visibility const #name: ::jax::__private::replay::Function =
+                ::core::option::Option::Some((::core::module_path!(), #declaration));
+        }
+    };
+    let own = twin(&Visibility::Inherited, of_function(name, true));
+    let is_private = matches!(visibility, Visibility::Inherited);
+    let public = (!is_private).then(|| twin(visibility, of_function(name, false)));
+    quote!(#own #public)
 }
 
 /// A method called `name` of the type `owner`.
 pub fn member(
     (generics, owner): (&Generics, &TokenStream),
-    attributes: &[Attribute],
     visibility: &Visibility,
     name: &Ident,
     declaration: &TokenStream,
 ) -> TokenStream {
-    let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
     let (generics, _, bounds) = generics.split_for_impl();
     quote! {
-        #(#conditions)*
         const _: () = {
             pub enum __Marker {}
 
@@ -57,7 +72,10 @@ pub fn member(
                 }
             }
 
-            impl #generics ::jax::__private::replay::Declares<__Marker> for #owner #bounds { #declaration }
+            impl #generics ::jax::__private::replay::Declares<__Marker> for #owner #bounds {
+                const DECLARATION: ::core::option::Option<&'static ::jax::__private::replay::Declaration> =
+                    ::core::option::Option::Some(#declaration);
+            }
         };
     }
 }

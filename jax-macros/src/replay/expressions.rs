@@ -276,8 +276,8 @@ impl Replayer<'_> {
                 self.step(user, "wrap", &[&text, field])
             }
             _ => {
-                let (module, twin) = self.lookups.function(path)?;
-                self.step(user, "function", &[&module, &twin, &text, &listed(&arguments)])
+                let callee = self.lookups.function(path)?;
+                self.step(user, "function", &[&callee, &text, &listed(&arguments)])
             }
         }
     }

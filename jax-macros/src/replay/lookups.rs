@@ -3,10 +3,11 @@
 //! It must compile wherever the body does. A constant cannot name generic parameters, nor the items
 //! of the body, so whatever may be one of those is unknown.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, ExprPath, Generics, Ident, Item, Member, Signature, Stmt, Type};
 
@@ -15,25 +16,39 @@ use crate::annotation::twins;
 use crate::signature::Parameter;
 use crate::syntax::{self, mentions_any};
 
+/// An `impl` block that has the attribute.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    pub generics: &'a Generics,
+    pub ty: &'a Type,
+    pub implemented: Option<&'a syn::Path>,
+}
+
 /// What the function is inside of.
 pub struct Surroundings {
     generics: Vec<Ident>,
     /// The type of the `impl` block, if the attribute is on that.
     owner: Option<Type>,
+    /// What tells the function from any other in its scope.
+    header: TokenStream,
     /// Whether it is in an `impl` block or a trait that is out of sight, with its generic parameters.
     pub is_in_unseen_block: bool,
 }
 
 impl Surroundings {
-    pub fn new(signature: &Signature, body: &Block, block: Option<(&Generics, &Type)>) -> Self {
-        let generics = [Some(&signature.generics), block.map(|(generics, _)| generics)];
+    pub fn new(signature: &Signature, body: &Block, block: Option<Owner<'_>>) -> Self {
+        let generics = [Some(&signature.generics), block.map(|block| block.generics)];
         let names = generics.into_iter().flatten().flat_map(syntax::generic_names);
         let is_member = signature.receiver().is_some()
             || syntax::mentions(signature, "Self")
             || syntax::mentions(body, "Self");
         Self {
             generics: names.collect(),
-            owner: block.map(|(_, owner)| owner.clone()),
+            owner: block.map(|block| block.ty.clone()),
+            header: match block {
+                Some(Owner { ty, implemented, .. }) => quote!(#implemented for #ty #signature),
+                None => signature.to_token_stream(),
+            },
             is_in_unseen_block: block.is_none() && is_member,
         }
     }
@@ -62,6 +77,14 @@ impl Place {
     }
 }
 
+/// A module that the body calls into.
+struct Module {
+    /// `None` for that of the function itself.
+    path: Option<TokenStream>,
+    /// The hidden names that are looked up in it, each with its fallback and its variable.
+    names: Vec<(Ident, Ident, Ident)>,
+}
+
 pub struct Lookups<'a> {
     surroundings: &'a Surroundings,
     /// The names that the items of the enclosing blocks declare. `None` may be any name.
@@ -70,11 +93,21 @@ pub struct Lookups<'a> {
     found: BTreeMap<String, (Ident, TokenStream)>,
     /// The twins of the methods that are looked up.
     methods: Vec<Ident>,
+    /// By the text of their paths.
+    modules: BTreeMap<String, Module>,
+    anchor: Option<Ident>,
 }
 
 impl<'a> Lookups<'a> {
     pub fn new(surroundings: &'a Surroundings) -> Self {
-        Self { surroundings, items: Vec::new(), found: BTreeMap::new(), methods: Vec::new() }
+        Self {
+            surroundings,
+            items: Vec::new(),
+            found: BTreeMap::new(),
+            methods: Vec::new(),
+            modules: BTreeMap::new(),
+            anchor: None,
+        }
     }
 
     /// Notes the items of a block. Returns what [`Self::leave`] takes at its end.
@@ -115,16 +148,10 @@ impl<'a> Lookups<'a> {
         self.found.entry(key).or_insert_with(|| (name, code())).0.to_token_stream()
     }
 
-    /// The code of the lookups whose variables `steps` mention.
-    pub fn used_in(self, steps: &TokenStream) -> TokenStream {
-        let mut used = HashSet::new();
-        syntax::for_each_token(steps.clone(), &mut |token| {
-            if let TokenTree::Ident(name) = token {
-                used.insert(name.clone());
-            }
-        });
-        let lookups = self.found.into_values().filter(|(name, _)| used.contains(name));
-        let lookups = lookups.map(|(name, code)| quote!(let #name = #code;));
+    /// The code of the lookups, and the anchor if they read it.
+    pub fn finish(self) -> (TokenStream, Option<Ident>) {
+        let modules = self.modules.values().map(Module::code);
+        let lookups = self.found.into_values().map(|(name, code)| quote!(let #name = #code;));
         let methods = &self.methods;
         let fallback = (!methods.is_empty()).then(|| {
             quote! {
@@ -134,7 +161,7 @@ impl<'a> Lookups<'a> {
                 impl<T: ?::core::marker::Sized> __Fallback for T {}
             }
         });
-        quote!(#fallback #(#lookups)*)
+        (quote!(#fallback #(#modules)* #(#lookups)*), self.anchor)
     }
 
     /// The place of an argument that may be a struct of the user's.
@@ -205,33 +232,44 @@ impl<'a> Lookups<'a> {
         (path.qself.is_none() && self.sees(names.first().unwrap_or(&last))).then_some((names, last))
     }
 
-    /// The library module that a function is in, and its declaration.
-    pub fn function(&mut self, path: &ExprPath) -> Option<(TokenStream, TokenStream)> {
+    /// The variable that holds `name` of the module at `path`, or else the runtime's `fallback`.
+    fn in_module(&mut self, path: Option<&TokenStream>, name: Ident, fallback: &str) -> Ident {
+        let count: usize = self.modules.values().map(|module| module.names.len()).sum();
+        let module = (self.modules.entry(path.map(ToString::to_string).unwrap_or_default()))
+            .or_insert_with(|| Module { path: path.cloned(), names: Vec::new() });
+        if let Some((.., variable)) = module.names.iter().find(|(own, ..)| *own == name) {
+            return variable.clone();
+        }
+        let variable = format_ident!("__item_{count}", span = Span::mixed_site());
+        module.names.push((name, format_ident!("{fallback}"), variable.clone()));
+        variable
+    }
+
+    /// The runtime's `Callee` for a function.
+    pub fn function(&mut self, path: &ExprPath) -> Known {
         let (modules, name) = self.plain(path)?;
         if syntax::is_capitalised(&name) || !modules.iter().all(is_module) {
             return None;
         }
-        let root = path.path.leading_colon;
-        let (prefix, module) = (
-            quote!(#root #(#modules::)*),
-            modules.last().map(Ident::to_string).unwrap_or_default(),
-        );
-        let library = match modules.is_empty() {
-            true => quote!(__JAX_LIBRARY),
-            false => {
-                self.find(format!("module {prefix}"), || quote!({ use #prefix *; __JAX_LIBRARY }))
-            }
+        let Some(module) = modules.last() else {
+            // An anchor cannot go beside a method.
+            (!self.surroundings.is_in_unseen_block).then_some(())?;
+            let header = &self.surroundings.header;
+            let anchor = self.anchor.get_or_insert_with(|| twins::anchor(header)).clone();
+            let is_in_module = self.in_module(None, anchor, "NO_ANCHOR");
+            let twin = self.in_module(None, twins::of_function(&name, true), "NO_FUNCTION");
+            return Some(
+                quote!(__jax::replay::Callee::Beside(#twin, #is_in_module, ::core::module_path!())),
+            );
         };
-        // Without the glob, Rust will not import a name that a macro has made over another glob's.
-        let glob = modules.is_empty().then(|| {
-            quote!(
-                use self::*;
-            )
-        });
-        let twin = self.find(format!("function {prefix}{name}"), || {
-            quote!({ #glob use #prefix #name as __twin; { use __twin::*; __jax::replay::of_function(&__JAX_TWIN) } })
-        });
-        Some((quote!((#library, #module)), twin))
+        let (root, module) = (path.path.leading_colon, module.unraw().to_string());
+        if ["self", "super", "crate", "$crate"].contains(&&*module) || is_constructor(&name) {
+            return None;
+        }
+        let path = quote!(#root #(#modules)::*);
+        let library = self.in_module(Some(&path), format_ident!("__JAX_LIBRARY"), "NO_LIBRARY");
+        let twin = self.in_module(Some(&path), twins::of_function(&name, false), "NO_FUNCTION");
+        Some(quote!(__jax::replay::Callee::In(#twin, #library, #module)))
     }
 
     /// An `array!` of literals, which may be that of another library.
@@ -259,12 +297,39 @@ impl<'a> Lookups<'a> {
     }
 }
 
-/// Whether a name before `::` is plainly no type.
+impl Module {
+    /// A glob hides the fallbacks of the names that the module has.
+    fn code(&self) -> TokenStream {
+        let names = Vec::from_iter(self.names.iter().map(|(name, ..)| name));
+        let fallbacks = self.names.iter().map(|(_, fallback, _)| fallback);
+        let variables = self.names.iter().map(|(.., variable)| variable);
+        let (alias, module) = match &self.path {
+            // The glob may have the first name of the path.
+            Some(path) => (Some(quote!(use #path::{self as __module};)), quote!(__module)),
+            None => (None, quote!(self)),
+        };
+        quote! {
+            let (#(#variables,)*) = {
+                use ::jax::__private::replay::{#(#fallbacks as #names),*};
+                #alias
+                { use #module::*; (#(#names,)*) }
+            };
+        }
+    }
+}
+
+/// Whether a name before `::` is taken for a module. A lookup in a type would not compile, so this
+/// leaves out the usual types in lower case: `str`, `c_int`, `size_t`, `bf16`, `c64`, `f32x8`.
 fn is_module(name: &Ident) -> bool {
-    const TYPES: [&str; 6] = ["char", "str", "i128", "u128", "f16", "bf16"];
     let text = name.to_string();
-    !syntax::is_capitalised(name)
-        && !syntax::is_primitive(&text)
-        && !TYPES.contains(&&*text)
-        && !text.starts_with("c_")
+    let is_number = text.trim_start_matches("bf").chars().take(2).any(|c| c.is_ascii_digit());
+    let is_foreign = text.starts_with("c_") || text.ends_with("_t");
+    let is_primitive = syntax::is_primitive(&text) || text == "char" || text == "str";
+    !(syntax::is_capitalised(name) || is_number || is_foreign || is_primitive)
+}
+
+/// Whether a function of this name is likely to be one of a type, whatever the path looks like.
+fn is_constructor(name: &Ident) -> bool {
+    let text = name.to_string();
+    ["new", "default", "from", "try_from"].contains(&&*text) || text.starts_with("from_")
 }

@@ -20,8 +20,8 @@ use crate::annotation::{Declared, Names};
 use crate::desugar::desugar;
 use crate::signature::{Parameter, Passing, call_at};
 use crate::syntax;
-pub use lookups::Surroundings;
 use lookups::{Lookups, Place};
+pub use lookups::{Owner, Surroundings};
 
 /// The code for what is known of a value, or `None` if the syntax alone shows that nothing is.
 type Known = Option<TokenStream>;
@@ -53,13 +53,14 @@ struct Replayer<'a> {
     result: Option<TokenStream>,
 }
 
+/// The block that the constant is, and the name of the [anchor](crate::annotation::twins::anchor) that it reads.
 pub fn replay(
     surroundings: &Surroundings,
     annotated: &Annotated,
     parameters: &[Parameter],
     block: Block,
     is_compiled: bool,
-) -> TokenStream {
+) -> (TokenStream, Option<Ident>) {
     let (mut names, visible) =
         (Names::default(), |tokens: &dyn ToTokens| surroundings.sees(tokens));
     let declared = annotated.constants(parameters, &mut names, &visible);
@@ -109,18 +110,16 @@ pub fn replay(
     this.leave(value, last_value(&body), may_return);
 
     let Replayer { lookups, steps, .. } = this;
-    let (room, steps) = (64 + 3 * steps.len(), quote!(#(#steps)*));
-    let (lookups, replay) = (lookups.used_in(&steps), context());
-    quote_spanned! {Span::mixed_site()=>
-        #[allow(unused, deprecated, long_running_const_eval, clippy::all)]
-        const _: () = {
-            use __jax::replay::{HasNoFields as _, Readable as _, Value as __Value, fallback::{self as __twin, *}};
-            let mut __storage = __jax::replay::Storage::<#room>::NEW;
-            let #replay = &mut __storage.replay(#is_compiled);
-            #lookups
-            #steps
-        };
-    }
+    let (room, replay) = (64 + 3 * steps.len(), context());
+    let (lookups, anchor) = lookups.finish();
+    let block = quote_spanned! {Span::mixed_site()=> {
+        use ::jax::__private::{self as __jax, replay::{HasNoFields as _, Readable as _, Value as __Value}};
+        let mut __storage = __jax::replay::Storage::<#room>::empty();
+        let #replay = &mut __storage.replay(#is_compiled);
+        #lookups
+        #(#steps)*
+    }};
+    (block, anchor)
 }
 
 fn context() -> Ident {

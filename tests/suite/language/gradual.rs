@@ -235,9 +235,9 @@ impl<const N: usize> Sized<N> {
         self.x * 2.0
     }
 
-    #[jit(opaque)]
+    #[jit]
     fn negated(x: &Array![f32; N]) -> Array {
-        -x
+        -x + jnp::zeros(N)
     }
 }
 

@@ -11,6 +11,7 @@ mod exits;
 mod functions;
 mod gradual;
 mod host;
+mod names;
 mod numbers;
 mod porting;
 mod quiet;

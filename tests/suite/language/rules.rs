@@ -3,7 +3,7 @@
 //! The check's `const fn`s run here as plain functions. Whatever an operation gives when it is
 //! traced, on operands of every kind and under both widths, the check must accept as its result.
 
-use jax::__private::replay::{Declared, Library, Storage, Value};
+use jax::__private::replay::{Callee, Declared, Library, Storage, Value};
 use jax::__private::{Annotation, Length};
 use jax::config::X64;
 use jax::prelude::*;
@@ -90,7 +90,7 @@ fn replay(
     result: &Array,
     detail: Detail,
 ) {
-    let (mut storage, names) = (Storage::<16>::NEW, &mut [Value::UNKNOWN; 8]);
+    let (mut storage, names) = (Storage::<16>::empty(), &mut [Value::UNKNOWN; 8]);
     let replay = &mut storage.replay(true);
     let [x, y] = [0, 1].map(|i| {
         replay.declared(&[], Value::UNKNOWN, &declared(operands[i], 4 * i, detail), names)
@@ -106,7 +106,7 @@ fn replay(
     };
     let found = match module {
         "" => replay.method(None, name, &values),
-        _ => replay.function((library, module), None, name, &values),
+        _ => replay.function(Callee::In(None, library, module), name, &values),
     };
     let types =
         format!("{module} {name} of {} and {} with {detail:?}", operands[0].ty(), operands[1].ty());

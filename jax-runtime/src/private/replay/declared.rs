@@ -30,10 +30,10 @@ impl Replay<'_> {
         let Form::Record(parts, items) = record.0 else { return Value::UNKNOWN };
         each!(i in 0, parts.len() => {
             let Declared::Array(Annotation { lengths, .. }) = parts[i].1 else { continue };
-            let shape = self.values[items.start + i].ty().shape;
+            let Form::Array(Type { shape, .. }) = self.values[items.start + i].0 else { continue };
             each!(axis in 0, shape.rank => {
                 if matches!(lengths[axis], Length::Named { name: own, factor: 1, .. } if is_same_text(own, name)) {
-                    return self.length(shape.lengths()[axis]);
+                    return self.length(shape.lengths[axis]);
                 }
             });
         });
@@ -72,7 +72,9 @@ impl Replay<'_> {
             (Declared::Array(annotation) | Declared::Settled(annotation), _) => {
                 let found = value.ty();
                 let shape = self.conform(found, annotation, names);
-                self.report_misfit(subject, found, annotation, names);
+                if let Some(conflict) = self.solver.conflict {
+                    self.report_misfit(conflict, subject, found, annotation, names);
+                }
                 let element = match (annotation.dtype, declared, found.element) {
                     (None, ..) => found.element,
                     (Some(dtype), Declared::Settled(_), _)
@@ -110,7 +112,8 @@ impl Replay<'_> {
         annotation: &Annotation<'_>,
         names: &mut [Value],
     ) -> Shape {
-        if let (Some(dtype), Some(example)) = (annotation.dtype, found.element.most_yielding())
+        if let Some(dtype) = annotation.dtype
+            && let Some(example) = found.element.most_yielding()
             && !example.passes_for(dtype)
         {
             self.solver.refuse(Conflict::DTypes);
@@ -125,25 +128,33 @@ impl Replay<'_> {
         }
         each!(i in 0, rank => {
             let axis = shape.rank - rank + i;
-            let length = self.bind(annotation.lengths[i], shape.lengths()[axis], names);
-            shape = shape.with_length(axis, length);
+            shape.lengths[axis] = self.bind(annotation.lengths[i], shape.lengths[axis], names);
         });
         shape.is_open &= annotation.is_open;
         shape
     }
 
     const fn bind(&mut self, declared: Length, found: usize, names: &mut [Value]) -> usize {
-        match declared {
-            Length::Fixed(length) => self.solver.equal(found, length),
+        let promised = match declared {
+            Length::Fixed(length) => length,
             Length::Named { name, position, factor } if position < names.len() => {
-                if names[position].length() == UNKNOWN {
-                    let is_new = found == UNKNOWN || factor != 1;
-                    let length = if is_new { self.new_name(name) } else { found };
-                    names[position] = self.length(length);
+                let mut length = names[position].length();
+                if length == UNKNOWN {
+                    (length, names[position]) = if found == UNKNOWN || factor != 1 {
+                        let new = self.new_name(name);
+                        (new, Value(Form::Length(new)))
+                    } else {
+                        (found, self.length(found))
+                    };
                 }
-                self.solver.equal(found, self.solver.multiple(factor, names[position].length()))
+                if factor == 1 { length } else { self.solver.multiple(factor, length) }
             }
-            Length::Named { .. } | Length::Any => found,
+            Length::Named { .. } | Length::Any => return found,
+        };
+        if found == UNKNOWN || found == promised {
+            promised
+        } else {
+            self.solver.equal(found, promised)
         }
     }
 }

@@ -1,7 +1,7 @@
 //! How a replay learns what a name in the body stands for. Rust resolves the name, never the macro.
 //!
-//! Beside each annotated item is a hidden *twin* that declares its annotations: an enum of the same
-//! name for a function, and a method for a method or for the fields of a struct. Where there is no
+//! Beside each annotated item is a hidden *twin* that declares its annotations: a constant
+//! for a function, and a method for a method or for the fields of a struct. Where there is no
 //! twin, the same code finds a fallback that declares nothing. Closures here are only ever typed.
 
 use std::marker::PhantomData;
@@ -9,8 +9,10 @@ use std::marker::PhantomData;
 use super::super::annotation::{Annotation, Length};
 use super::super::kind::Probe;
 use super::element::Element;
+use super::is_same_text;
 use super::value::{Shape, Type, Value};
 use crate::Array;
+use crate::rules::Library;
 
 /// What a type says of its values.
 #[derive(Clone, Copy)]
@@ -59,16 +61,48 @@ pub trait HasNoFields {
 
 impl<T: ?Sized> HasNoFields for T {}
 
-/// What the lookup of a function or a module finds if that has nothing of these names.
-pub mod fallback {
-    use crate::rules::Library;
+/// The twin of a function: the path of its module, and its declaration.
+pub type Function = Option<(&'static str, &'static Declaration)>;
 
-    pub const __JAX_TWIN: () = ();
-    pub const __JAX_LIBRARY: Library = Library::Unknown;
+// What a lookup in a module finds if that has no such name.
+pub const NO_FUNCTION: Function = None;
+pub const NO_LIBRARY: Library = Library::Unknown;
+pub const NO_ANCHOR: bool = false;
+
+/// What a lookup has found for the path of a call.
+pub enum Callee {
+    /// A name alone: whether the caller is directly in a module, and the path of that module.
+    Beside(Function, bool, &'static str),
+    /// `module::name`, with the last name of the module as it is written.
+    In(Function, Library, &'static str),
 }
 
-pub const fn of_function<T: Declares<()>>(_: &T) -> Option<&'static Declaration> {
-    T::DECLARATION
+impl Callee {
+    /// A twin may belong to a function that another one shadows: if it came through a glob, or if
+    /// the caller is local to a function, whose other items are out of sight.
+    pub(super) const fn declaration(&self) -> Option<&'static Declaration> {
+        match *self {
+            Self::Beside(Some((home, declaration)), true, module) if is_same_text(home, module) => {
+                Some(declaration)
+            }
+            Self::In(Some((home, declaration)), _, module)
+                if is_same_text(last_name(home), module) =>
+            {
+                Some(declaration)
+            }
+            _ => None,
+        }
+    }
+}
+
+const fn last_name(path: &str) -> &str {
+    let mut start = path.as_bytes();
+    while let [before @ .., last] = start
+        && *last != b':'
+    {
+        start = before;
+    }
+    path.split_at(start.len()).1
 }
 
 pub const fn of_member<Root: ?Sized, T: Declares<Marker> + ?Sized, Marker>(

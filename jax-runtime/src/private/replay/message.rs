@@ -56,24 +56,25 @@ impl Message {
 }
 
 impl Replay<'_> {
-    /// The conflict that the rules have found, if every trace would meet it.
-    const fn mistake(&mut self) -> Option<Conflict> {
-        let conflict = self.solver.conflict.take();
-        if self.reach.is_certain() { conflict } else { None }
+    /// Forgets the conflict that the rules have found, and says whether every trace would meet it.
+    const fn is_mistake(&mut self) -> bool {
+        self.solver.conflict = None;
+        self.reach.is_certain()
     }
 
     #[track_caller]
     pub(super) const fn report(&mut self, operation: &str, operands: &[Value]) {
-        if self.solver.conflict.is_some() {
-            let is_symbol = !operation.as_bytes()[0].is_ascii_alphabetic();
-            let quote = if is_symbol { "`" } else { "" };
-            self.report_all(&[quote, operation, quote], operands);
-        }
+        let Some(_) = self.solver.conflict else { return };
+        let quote = if operation.as_bytes()[0].is_ascii_alphabetic() { "" } else { "`" };
+        self.report_all(&[quote, operation, quote], operands);
     }
 
     #[track_caller]
     pub(super) const fn report_all(&mut self, subject: &[&str], operands: &[Value]) {
-        let Some(conflict) = self.mistake() else { return };
+        let Some(conflict) = self.solver.conflict else { return };
+        if !self.is_mistake() {
+            return;
+        }
         let is_product = subject.len() == 3 && matches!(subject[1].as_bytes(), b"matmul" | b"dot");
         let (mut message, mut separator) = (Message::new(subject), ": ");
         each!(i in 0, operands.len() => {
@@ -101,12 +102,15 @@ impl Replay<'_> {
     #[track_caller]
     pub(super) const fn report_misfit(
         &mut self,
+        conflict: Conflict,
         subject: &[&str],
         found: Type,
         annotation: &Annotation<'_>,
         names: &[Value],
     ) {
-        let Some(conflict) = self.mistake() else { return };
+        if !self.is_mistake() {
+            return;
+        }
         let mut message = Message::new(subject);
         message.text(" is declared ");
         if let Some(dtype) = annotation.dtype {

@@ -18,8 +18,8 @@ mod value;
 
 pub use control::Scope;
 pub use lookup::{
-    Declaration, Declared, Declares, HasNoFields, NoTwin, Readable, Twin, fallback, of_function,
-    of_member, reader,
+    Callee, Declaration, Declared, Declares, Function, HasNoFields, NO_ANCHOR, NO_FUNCTION,
+    NO_LIBRARY, NoTwin, Readable, Twin, of_member, reader,
 };
 pub use value::Value;
 
@@ -48,12 +48,15 @@ pub struct Replay<'a> {
 }
 
 impl<const N: usize> Storage<N> {
-    pub const NEW: Self = Self {
-        bindings: [UNKNOWN; N],
-        names: ["_"; N],
-        values: [Value::UNKNOWN; N],
-        result: [0; 2 * MOST_AXES],
-    };
+    /// Not a constant, of which the compiler would validate each item.
+    pub const fn empty() -> Self {
+        Self {
+            bindings: [UNKNOWN; N],
+            names: ["_"; N],
+            values: [Value::UNKNOWN; N],
+            result: [0; 2 * MOST_AXES],
+        }
+    }
 
     /// A function that `is_compiled` is always traced. Any other may also run eagerly.
     pub const fn replay(&mut self, is_compiled: bool) -> Replay<'_> {
@@ -134,10 +137,10 @@ impl Replay<'_> {
     }
 
     pub const fn field(&mut self, value: Value, name: &str) -> Value {
-        let Form::Record(fields, _) = value.0 else { return Value::UNKNOWN };
-        each!(i in 0, fields.len() => {
+        let Form::Record(fields, items) = value.0 else { return Value::UNKNOWN };
+        each!(i in 0, items.count => {
             if is_same_text(fields[i].0, name) {
-                return self.position(value, i);
+                return self.values[items.start + i];
             }
         });
         Value::UNKNOWN
@@ -145,14 +148,11 @@ impl Replay<'_> {
 }
 
 const fn is_same_text(a: &str, b: &str) -> bool {
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    if a.len() != b.len() {
-        return false;
+    let mut rest = (a.as_bytes(), b.as_bytes());
+    while let ([x, a @ ..], [y, b @ ..]) = rest
+        && *x == *y
+    {
+        rest = (a, b);
     }
-    each!(i in 0, a.len() => {
-        if a[i] != b[i] {
-            return false;
-        }
-    });
-    true
+    matches!(rest, ([], []))
 }

@@ -2,26 +2,22 @@
 
 use super::Replay;
 use super::element::{Element, Gives};
-use super::lookup::Declaration;
+use super::lookup::{Callee, Declaration};
 use super::table::{self, Rule};
 use super::value::{Form, Group, Items, Shape, Type, Value};
 use crate::dtype::{Kind, join};
-use crate::rules::{Conflict, Library, UNKNOWN, each};
+use crate::rules::{Conflict, UNKNOWN, each};
 
 impl Replay<'_> {
-    /// `module::name(arguments)`.
+    /// `name(arguments)` or `module::name(arguments)`.
     #[track_caller]
-    pub const fn function(
-        &mut self,
-        (library, module): (Library, &str),
-        declaration: Option<&'static Declaration>,
-        name: &str,
-        arguments: &[Value],
-    ) -> Value {
-        match library.rule(module, name) {
-            Some(rule) => self.operation(rule, name, arguments),
-            None => self.call(declaration, name, arguments),
+    pub const fn function(&mut self, callee: Callee, name: &str, arguments: &[Value]) -> Value {
+        if let Callee::In(_, library, module) = callee
+            && let Some(rule) = library.rule(module, name)
+        {
+            return self.operation(rule, name, arguments);
         }
+        self.call(callee.declaration(), name, arguments)
     }
 
     /// A method, whose receiver is the first of `arguments`.
@@ -33,8 +29,12 @@ impl Replay<'_> {
         arguments: &[Value],
     ) -> Value {
         let receiver = arguments[0];
+        match (declaration, receiver.0) {
+            (Some(_), _) => return self.call(declaration, name, arguments),
+            (None, Form::Unknown) => return receiver,
+            (None, _) => {}
+        }
         match (receiver.0, table::method(name), arguments.len()) {
-            _ if declaration.is_some() => self.call(declaration, name, arguments),
             (Form::Array(_), Some(rule), _)
             | (
                 Form::Group(Group::Rows, _),

@@ -62,7 +62,8 @@ pub(super) struct Type {
 
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
-    lengths: [usize; MOST_AXES],
+    /// Only the first `rank` count.
+    pub lengths: [usize; MOST_AXES],
     pub rank: usize,
     /// Whether more axes may come before these.
     pub is_open: bool,
