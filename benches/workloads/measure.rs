@@ -30,15 +30,11 @@ pub struct Measurement {
     pub results: Vec<Array>,
 }
 
-fn wait_for(arrays: &impl Tree) -> jax::Result<()> {
-    tree::leaves(arrays).into_iter().try_for_each(|leaf| leaf.block_until_ready().map(drop))
-}
-
 pub fn measure<X: Tree, Y: Tree>(inputs: X, program: impl Fn(&X) -> Y) -> jax::Result<Measurement> {
-    wait_for(&inputs)?;
+    jax::block_until_ready(&inputs)?;
     let start = Instant::now();
     let first = program(&inputs);
-    wait_for(&first)?;
+    jax::block_until_ready(&first)?;
     let first_call = start.elapsed();
 
     let (mut samples, mut latest) = (Vec::new(), None);
@@ -46,7 +42,7 @@ pub fn measure<X: Tree, Y: Tree>(inputs: X, program: impl Fn(&X) -> Y) -> jax::R
     while samples.len() < LEAST_SAMPLES || Instant::now() < deadline {
         let start = Instant::now();
         // As in Python, the previous result is freed on the clock, once the next one exists.
-        wait_for(latest.insert(program(&inputs)))?;
+        jax::block_until_ready(&*latest.insert(program(&inputs)))?;
         samples.push(start.elapsed());
     }
     samples.sort_unstable();

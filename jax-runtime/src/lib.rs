@@ -65,7 +65,7 @@ pub mod tree;
 pub use __private::ScalarOf;
 #[doc(hidden)]
 pub use array::from_literal as __array_from_literal;
-pub use array::{Array, Buckets, Operand, pad_to_bucket};
+pub use array::{Array, Buckets, Operand, block_until_ready, pad_to_bucket};
 pub use axes::{Axes, Integer, Keep, Shape};
 pub use backend::MemoryUse;
 pub use compiled::{Compiled, RealTime, RealTimeCall, compile, compile_at, placeholder};

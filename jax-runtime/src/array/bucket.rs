@@ -34,7 +34,8 @@ impl Buckets<'_> {
 /// Appends zeros to `axis`, up to the smallest bucket that holds it. The second result is a vector
 /// of that length, true where the first has data.
 ///
-/// This compiles nothing, where `jnp::pad` would be compiled for each length.
+/// This compiles nothing, where `jnp::pad` would be compiled for each length. A sharded array keeps
+/// its sharding, except along `axis` if the bucket does not divide among its devices.
 ///
 /// ```
 /// use jax::{Buckets, array, pad_to_bucket};
@@ -78,9 +79,19 @@ fn pad(x: &Array, axis: i128, buckets: Buckets<'_>) -> Result<(Array, Array)> {
     let mut mask = HostBuffer::zeroed(bucket)?;
     mask.bytes_mut()[..length].fill(1);
 
-    let placement = Placement::of([x])?;
-    let buffer = placement.device.backend().upload(&ty, Arc::new(padded))?;
-    let storage = Storage::Buffer { buffer, placement };
-    let padded = Array { spec: x.spec.with_shape(&ty.shape), storage };
+    let (spec, padded) = (x.spec.with_shape(&ty.shape), Arc::new(padded));
+    let padded = match x.as_shards().map(|shards| shards.layout.clone()) {
+        Some(mut layout) => {
+            if layout.block_type(&ty).is_err() {
+                layout.cuts[axis].clear();
+            }
+            Array::in_blocks(spec, &padded, layout)?
+        }
+        None => {
+            let placement = Placement::of([x])?;
+            let buffer = placement.device.backend().upload(&ty, padded)?;
+            Array { spec, storage: Storage::Buffer { buffer, placement } }
+        }
+    };
     Ok((padded, Array::from_host(ArrayType::new(DType::Bool, &[bucket]), mask)?))
 }

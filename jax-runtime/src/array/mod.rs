@@ -16,6 +16,7 @@ pub use literal::from_literal;
 pub use operand::Operand;
 pub(crate) use operand::with_scalar_types;
 pub(crate) use placement::Placement;
+pub use placement::block_until_ready;
 
 use crate::backend::Buffer;
 use crate::display::HostView;

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Array, Storage};
+use super::{Array, Spec, Storage};
 use crate::backend::{Buffer, HostBuffer, Shards};
 use crate::error::{Result, error};
+use crate::ir::Layout;
+use crate::tree::{self, Tree};
 use crate::{Device, default_device, trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +81,14 @@ impl Array {
         Ok(Self { spec: self.spec.clone(), storage: Storage::Buffer { buffer, placement } })
     }
 
+    /// Host data, in blocks on the several devices of a mesh.
+    pub(crate) fn in_blocks(spec: Spec, data: &Arc<HostBuffer>, layout: Layout) -> Result<Self> {
+        let placement = Placement::on(Device::of_mesh(layout.mesh));
+        let devices = placement.device.members().iter().map(|device| device.backend() as _);
+        let buffer = Shards::upload(layout, devices, &spec.ty, data)?;
+        Ok(Self { spec, storage: Storage::Buffer { buffer, placement } })
+    }
+
     /// Waits until the array has been computed.
     ///
     /// # Errors
@@ -92,4 +102,21 @@ impl Array {
         }
         Ok(self)
     }
+}
+
+/// Waits until every array of a tree has been computed, and returns the tree.
+///
+/// ```
+/// let x = jax::array![1, 2];
+/// let (doubled, total) = jax::block_until_ready((&x * 2, x.sum(..)))?;
+/// jax::block_until_ready(&[doubled, total])?;
+/// # Ok::<(), jax::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If a computation failed, or an array is a value in a trace.
+pub fn block_until_ready<T: Tree>(tree: T) -> Result<T> {
+    tree::leaves(&tree).into_iter().try_for_each(|leaf| leaf.block_until_ready().map(drop))?;
+    Ok(tree)
 }

@@ -14,7 +14,7 @@ use super::operators::Target;
 use super::saved::duplicate;
 use crate::error::{self, Error, Location, OrRaise, require};
 use crate::jit::{Annotated, Call, Pending};
-use crate::tree::{self, Leaves, OwnedTree, Static, Stored, Tree};
+use crate::tree::{Leaves, OwnedTree, Static, Stored, Tree};
 use crate::{Array, lax, trace};
 
 /// A number of type `T`, or a scalar [`Array`] that stands for one.
@@ -323,9 +323,7 @@ pub fn try_run<R: OwnedTree, E: From<Error>>(
     let caller = error::caller();
     let result = pending.try_run(|leaves| Ok::<_, E>(checked(body(leaves)?, caller)))?;
     if !trace::is_active() {
-        tree::leaves(&result)
-            .into_iter()
-            .try_for_each(|leaf| leaf.block_until_ready().map(drop))?;
+        crate::block_until_ready(&result)?;
     }
     Ok(result)
 }

@@ -81,11 +81,7 @@ impl Array {
             {
                 catch(|| bind(Op::Constrain(layout), &[self]))
             }
-            _ => {
-                let devices = placement.device.members().iter().map(|device| device.backend() as _);
-                let buffer = Shards::upload(layout, devices, self.ty(), &self.to_host()?)?;
-                Ok(Self { spec: self.spec.clone(), storage: Storage::Buffer { buffer, placement } })
-            }
+            _ => Self::in_blocks(self.spec.clone(), &self.to_host()?, layout),
         }
     }
 }
