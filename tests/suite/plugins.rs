@@ -71,6 +71,10 @@ fn the_cpu_plugin_quietly_has_as_many_devices_as_asked() {
         assert!(output.contains(&format!("{count} devices")), "{output}");
         assert!(count > 3 || log.is_empty(), "{log}");
     }
+    child.env("XLA_FLAGS", "--xla_force_host_platform_device_count=2");
+    for (setting, report) in [("", "2 devices"), ("3", "3 devices")] {
+        assert!(printed_by(child.env("JAX_NUM_CPU_DEVICES", setting)).0.contains(report));
+    }
     let refusal = refusal_of(child.env("JAX_NUM_CPU_DEVICES", "0"));
     assert!(refusal.contains("JAX_NUM_CPU_DEVICES must be from 1 to 256"), "{refusal}");
 }

@@ -7,15 +7,15 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{ptr, slice};
 
 use smallvec::SmallVec;
 
 use super::driver::Driver;
-use super::ffi;
 use super::plugin::{Plugin, items};
 use super::sys::{self, Handle};
+use super::{ffi, lock};
 use crate::backend::HostBuffer;
 use crate::backend::stablehlo::HOST_CALL_TARGET;
 use crate::display::HostView;
@@ -106,10 +106,6 @@ impl Drop for HostCalls {
 fn ticket(message: &str) -> Option<u64> {
     let (_, rest) = message.split_once(TICKET_PREFIX)?;
     rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Refuses work that could wait for the very thread that the running kernel occupies.

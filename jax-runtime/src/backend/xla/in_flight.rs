@@ -4,7 +4,8 @@
 //! handlers last to first, and a plugin adds its own as late as a kernel's first use, so no one
 //! handler is sure to come before them. Only the exiting thread's thread-local destructors are.
 //! Hence each thread waits at its end for what it started, and the main thread for everything.
-//! An exit handler, renewed after each program's first run, covers the threads that never end.
+//! An exit handler covers the threads that never end. It is renewed after each program's first run,
+//! and all through the first compilations.
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -101,6 +102,16 @@ static WATCH_MAIN_THREAD: extern "C" fn() = {
 /// Makes `exit` wait before it runs any destructor that exists by now.
 pub(super) fn wait_at_exit() {
     atexit(drain);
+}
+
+/// Keeps the exit handler ahead of the destructors that a compiler adds as it first uses each of
+/// its parts. A handler cannot be removed, so only the first second or two of compiling are covered.
+pub(super) fn renew_handler_while(is_compiling: impl Fn() -> bool) {
+    static RENEWALS: AtomicUsize = AtomicUsize::new(0);
+    while is_compiling() && RENEWALS.fetch_add(1, SeqCst) < 10_000 && !EXITING.load(SeqCst) {
+        thread::sleep(Duration::from_micros(50));
+        wait_at_exit();
+    }
 }
 
 extern "C" fn drain() {

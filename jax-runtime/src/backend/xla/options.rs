@@ -54,13 +54,18 @@ impl ClientOptions {
 }
 
 fn cpu_device_count() -> Result<usize> {
-    let Some(text) = env::var_os("JAX_NUM_CPU_DEVICES").filter(|text| !text.is_empty()) else {
-        return Ok(1);
+    const VARIABLE: &str = "JAX_NUM_CPU_DEVICES";
+    const FLAG: &str = "--xla_force_host_platform_device_count";
+    let [own, flags] = [VARIABLE, "XLA_FLAGS"]
+        .map(|name| env::var_os(name).unwrap_or_default().to_string_lossy().into_owned());
+    let flag = flags.split_whitespace().rev().find_map(|x| x.strip_prefix(FLAG)?.strip_prefix('='));
+    let (name, text) = match (own.trim(), flag) {
+        ("", None) => return Ok(1),
+        ("", Some(text)) => (FLAG, text),
+        (text, _) => (VARIABLE, text),
     };
-    let count = text.to_str().and_then(|text| text.trim().parse().ok());
-    count.filter(|count| (1..=MAX_CPU_DEVICES).contains(count)).ok_or_else(|| {
-        error!(Device, "JAX_NUM_CPU_DEVICES must be from 1 to {MAX_CPU_DEVICES}, got {text:?}")
-    })
+    let count = text.parse().ok().filter(|count| (1..=MAX_CPU_DEVICES).contains(count));
+    count.ok_or_else(|| error!(Device, "{name} must be from 1 to {MAX_CPU_DEVICES}, got {text:?}"))
 }
 
 /// A serialised `xla.CompileOptionsProto` for a program that runs on any one device.
