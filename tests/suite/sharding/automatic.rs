@@ -2,10 +2,11 @@
 
 use std::thread;
 
+use jax::lax::Conv;
 use jax::prelude::*;
 use jax::primitive::{Primitive, bind};
-use jax::sharding::{Mesh, Sharding, spec, visualize, with_sharding_constraint};
-use jax::{ArrayType, catch, device_put};
+use jax::sharding::{Mesh, Sharding, shard_map, spec, visualize, with_sharding_constraint};
+use jax::{ArrayType, Buckets, catch, device_put, pad_to_bucket};
 use jax_workspace::{assert_arrays_close, assert_close, engine, printed_by};
 
 use super::{assert_refused, counting, four_devices, line, on_four_devices, put, square};
@@ -92,6 +93,75 @@ fn operations_and_transformations_give_the_values_of_one_device() {
         assert_eq!(sharded.sum(..).sharding(), Some(square().sharding(())));
         let slopes = grad(|x: &Array| x.square().sum(..))(&sharded);
         assert_eq!(slopes.sharding(), sharded.sharding());
+        Ok(())
+    });
+}
+
+/// Left to itself, XLA gives wrong sums for the convolutions and fails on the transforms.
+#[test]
+fn convolutions_and_fourier_transforms_take_any_sharding() {
+    type Case = (fn(&[Array]) -> Array, Vec<Array>);
+    on_four_devices(|| {
+        let waves = |shape: &[usize], spec| {
+            let values = (0..shape.iter().product()).map(|i: usize| (i as f32).sin());
+            put(&Array::from_slice(&Vec::from_iter(values), shape).unwrap(), square(), spec)
+        };
+        let cases: [Case; _] = [
+            (
+                |x| jnp::convolve(x[0].reshape([-1]), x[0].get(0), jnp::Overlap::Same),
+                vec![waves(&[8, 8], spec(("a", "b")))],
+            ),
+            (
+                |x| {
+                    let depthwise = Conv::new().padding([(1, 1)]).feature_groups(4);
+                    lax::conv_general_dilated(&x[0], &x[1], &depthwise) + &x[2]
+                },
+                vec![
+                    waves(&[4, 4, 8], spec((.., .., "b"))),
+                    waves(&[4, 1, 3], spec("a")),
+                    waves(&[4, 4, 8], spec((.., "b", "a"))),
+                ],
+            ),
+            (
+                |x| lax::conv_general_dilated(&x[0], &x[1], &Conv::new().padding([(1, 2)])),
+                vec![waves(&[4, 4, 16], spec((.., .., "a"))), waves(&[4, 4, 4], spec("b"))],
+            ),
+            (|x| fft::fft(&x[0]).imag(), vec![waves(&[4, 16], spec(("b", "a")))]),
+        ];
+        for (f, x) in cases {
+            assert_arrays_close(&jit(f)(&x[..]), &jit(f)(&device_put(&x, &engine())?[..]), 1e-4);
+        }
+        let of_rows = |x: &Array| fft::fft(lax::all_gather_tiled(x, "i", 1)).real().get((.., ..1));
+        let sums = shard_map(line(), [spec((.., "i"))], [spec("i")], of_rows)(&counting(2, 8));
+        assert_close(&sums, [[28.0, 92.0]; 4].as_flattened(), 1e-5);
+        Ok(())
+    });
+}
+
+#[test]
+fn results_and_padded_arrays_keep_the_shardings_that_fit() {
+    on_four_devices(|| {
+        // The partitioner cuts two rows among four devices, which no spec can say.
+        let x = put(&counting(8, 1), line(), "i");
+        let (folded, doubled) = jit(|x: &Array| (x.reshape([2, 4]), x * 2.0))(&x);
+        assert_eq!(
+            [folded.sharding(), doubled.sharding()],
+            [Some(line().sharding(())), x.sharding()]
+        );
+        assert_arrays_close(&folded, &counting(2, 4), 0.0);
+        assert_close(&doubled, &[0.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0], 0.0);
+
+        for mesh in [line(), square()] {
+            assert_eq!((-put(&x, mesh, ())).sharding(), Some(mesh.sharding(())));
+        }
+
+        let x = put(&counting(2, 2), square(), ("a", "b"));
+        for (length, kept) in [(4, spec(("a", "b"))), (3, spec((.., "b")))] {
+            let (padded, _) =
+                jax::block_until_ready(pad_to_bucket(&x, 0, Buckets::Lengths(&[length]))?)?;
+            assert_eq!(padded.sharding(), Some(square().sharding(kept)));
+            assert_close(&padded, &[0.0, 1.0, 2.0, 3.0, 0.0, 0.0, 0.0, 0.0][..2 * length], 0.0);
+        }
         Ok(())
     });
 }

@@ -78,6 +78,8 @@ impl Writer<'_> {
         };
         let attributes =
             format!("fft_type = #stablehlo<fft_type {name}>, fft_length = {}", array([length]));
-        self.emit("stablehlo.fft", x, &attributes, results)
+        let x = self.row_major(&x[0]);
+        let spectrum = self.emit("stablehlo.fft", &[x], &attributes, results);
+        vec![self.row_major(&spectrum[0])]
     }
 }

@@ -50,14 +50,22 @@ impl Writer<'_> {
         let merged = |shape: &[usize]| {
             concatenated(&[&shape[..groups], &[shape[groups] * shape[groups + 1]]])
         };
-        let operands = self.compose(x, |b, x| {
+        let mut operands = self.compose(x, |b, x| {
             let input = (1..).zip(kept).fold(x[0], |x, (axis, span)| b.slice_axis(x, axis, span));
             [input, x[1]].map(|operand| b.reshape(operand, &merged(&b.shape(operand)))).into()
         })?;
+        // XLA's partitioner can give wrong sums if it cuts a spatial axis, or features in groups.
+        let (whole, whole_in_kernel) = match result.shape[groups] {
+            1 => (1..groups, 0..axes.len()),
+            _ => (1..groups + 1, 0..groups + 1),
+        };
+        operands[0] = self.uncut_along(whole.clone(), &operands[0]);
+        operands[1] = self.uncut_along(whole_in_kernel, &operands[1]);
         let attributes = convolution_attributes(&axes, result.shape[groups]) + self.precision();
         let merged = [result.with_shape(&merged(&result.shape))];
         let merged = self.emit("stablehlo.convolution", &operands, &attributes, &merged);
-        self.compose(&merged, |b, x| vec![b.reshape(x[0], &result.shape)])
+        let merged = self.uncut_along(whole, &merged[0]);
+        self.compose(&[merged], |b, x| vec![b.reshape(x[0], &result.shape)])
     }
 
     /// What follows the other attributes of a product.

@@ -4,6 +4,7 @@
 //! In the text a device's partition is its position. A mesh is named by its sizes and an axis by
 //! its number, so meshes that differ only in their names are one mesh to the partitioner.
 
+use std::ops::Range;
 use std::slice;
 
 use super::control::signature;
@@ -64,11 +65,14 @@ impl Meshes {
     }
 
     fn spell(&mut self, Layout { mesh, cuts }: &Layout) -> String {
+        self.spell_cuts(mesh, cuts.iter().map(|cut| axis_names(cut)))
+    }
+
+    fn spell_cuts(&mut self, mesh: &'static Mesh, cuts: impl Iterator<Item = String>) -> String {
         if !self.named.contains(&&mesh.sizes[..]) {
             self.named.push(&mesh.sizes);
         }
-        let cuts = cuts.iter().map(|cut| format!("{{{}}}", axis_names(cut)));
-        format!("<{}, [{}]>", symbol(&mesh.sizes), list(cuts))
+        format!("<{}, [{}]>", symbol(&mesh.sizes), list(cuts.map(|cut| format!("{{{cut}}}"))))
     }
 
     fn per_value<'a>(&mut self, layouts: impl Iterator<Item = &'a Layout>) -> String {
@@ -85,6 +89,33 @@ impl Writer<'_> {
     pub(super) fn constrain(&mut self, layout: &Layout, x: &[Operand]) -> Operands {
         let attributes = format!("sharding = #sdy.sharding{}", self.meshes.spell(layout));
         self.emit("sdy.sharding_constraint", x, &attributes, &array_types(x))
+    }
+
+    /// `x`, of which the partitioner may cut any axis but these.
+    pub(super) fn uncut_along(&mut self, axes: Range<usize>, x: &Operand) -> Operand {
+        let Some(mesh) = self.automatic_mesh().filter(|_| !axes.is_empty()) else {
+            return x.clone();
+        };
+        let cuts =
+            (0..x.ty().ndim()).map(|axis| if axes.contains(&axis) { "" } else { "?" }.into());
+        let attributes = format!("sharding = #sdy.sharding{}", self.meshes.spell_cuts(mesh, cuts));
+        let (x, ty) = (slice::from_ref(x), slice::from_ref(x.ty()));
+        self.emit("sdy.sharding_constraint", x, &attributes, ty).remove(0)
+    }
+
+    /// `x`, whole and row-major. XLA's CPU compiler lets the memory order of a collective spread to
+    /// operations that then fail on it, but not through a vector.
+    pub(super) fn row_major(&mut self, x: &Operand) -> Operand {
+        if self.target.partitioning().is_none() || self.is_for_accelerator() {
+            return x.clone();
+        }
+        let (ty, flat) = (x.ty().clone(), x.ty().with_shape(&[x.ty().size()]));
+        let steps = [("reshape", &flat), ("optimization_barrier", &flat), ("reshape", &ty)];
+        let mut x = self.uncut_along(0..ty.ndim(), x);
+        for (name, ty) in steps {
+            x = self.emit(&format!("stablehlo.{name}"), &[x], "", slice::from_ref(ty)).remove(0);
+        }
+        self.uncut_along(0..ty.ndim(), &x)
     }
 
     pub(super) fn shard_map(

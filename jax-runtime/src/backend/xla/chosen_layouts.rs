@@ -17,13 +17,13 @@ struct Tiling {
 }
 
 /// The layout of each result: one of those that `liked` gives for its position, or else one on
-/// the first of `meshes` that can express it. `None` if any result has no such layout.
+/// the first of `meshes` that can express it, if there is one. `None` if the module does not say.
 pub(super) fn of_results(
     module_with_config: &[u8],
     results: &[ArrayType],
     liked: impl Fn(usize) -> Vec<Layout>,
     meshes: &[&'static Mesh],
-) -> Option<Vec<Layout>> {
+) -> Option<Vec<Option<Layout>>> {
     let module = Message(module_with_config).all(1)?.pop()?;
     let output = module.all(12)?.pop()?;
     let shardings = if output.numbers(1)? == [TUPLE] { output.all(5)? } else { vec![output] };
@@ -36,7 +36,7 @@ pub(super) fn of_results(
         let mut layouts = liked(position).into_iter().chain(derived);
         layouts.find(|layout| layout.block_type(ty).is_ok() && tiling.is(layout))
     };
-    shardings.into_iter().zip(results).enumerate().map(layout).collect()
+    Some(shardings.into_iter().zip(results).enumerate().map(layout).collect())
 }
 
 const TUPLE: usize = 2;

@@ -57,6 +57,7 @@ impl Backend for Group {
         Ok(Box::new(Versions {
             group: self.clone(),
             graph: with_failures_deferred(graph, &failure)?,
+            named_meshes: graph.meshes(),
             donatable: donatable.into(),
             failure,
             compiled: Mutex::default(),
@@ -73,6 +74,7 @@ impl Backend for Group {
 struct Versions {
     group: Group,
     graph: Arc<Graph>,
+    named_meshes: Vec<&'static Mesh>,
     donatable: Box<[bool]>,
     /// That of the run that holds [`LAUNCHING`].
     failure: Failure,
@@ -82,6 +84,8 @@ struct Versions {
 
 struct Version {
     executable: XlaExecutable,
+    /// The mesh that replicated arrays are taken to be on.
+    mesh: &'static Mesh,
     inputs: Vec<Layout>,
     outputs: Vec<Layout>,
 }
@@ -129,11 +133,14 @@ impl Versions {
     fn version_for(&self, arguments: &[&Layout]) -> Result<Arc<Version>> {
         let layouts = || arguments.iter().copied();
         let is_same = |(a, b): (&Layout, &Layout)| a == b || a.is_replicated() && b.is_replicated();
-        let fits = |version: &&Arc<Version>| version.inputs.iter().zip(layouts()).all(is_same);
+        let mesh = self.meshes_for(arguments).next();
+        let fits = |version: &&Arc<Version>| {
+            mesh == Some(version.mesh) && version.inputs.iter().zip(layouts()).all(is_same)
+        };
         if let Some(version) = lock(&self.compiled).iter().find(fits) {
             return Ok(version.clone());
         }
-        let version = Arc::new(self.compile(layouts().cloned().collect())?);
+        let version = Arc::new(self.compile(arguments)?);
         let mut compiled = lock(&self.compiled);
         if LOG_COMPILES.get() && !compiled.is_empty() {
             let specs = joined(layouts(), ", ");
@@ -144,40 +151,48 @@ impl Versions {
         Ok(version)
     }
 
-    fn compile(&self, mut inputs: Vec<Layout>) -> Result<Version> {
-        let (Group { devices, flat }, graph) = (&self.group, &self.graph);
+    /// The meshes that the results may be on, the most fitting first.
+    fn meshes_for(&self, arguments: &[&Layout]) -> impl Iterator<Item = &'static Mesh> {
+        let of = |whole: bool| {
+            arguments.iter().filter(move |x| x.is_replicated() == whole).map(|x| x.mesh)
+        };
+        let (named, flat) = (self.named_meshes.iter().copied(), self.group.flat);
+        of(false).chain(named).chain(of(true).filter(move |&mesh| mesh != flat)).chain([flat])
+    }
+
+    fn compile(&self, arguments: &[&Layout]) -> Result<Version> {
+        let (devices, graph) = (&self.group.devices, &self.graph);
+        let meshes = Vec::from_iter(self.meshes_for(arguments));
+        let mesh = meshes[0];
         // The partitioner carries a layout only between arrays on one mesh.
-        let (whole, cut): (Vec<_>, Vec<_>) = inputs.iter().partition(|x| x.is_replicated());
-        let mut meshes = Vec::from_iter(cut.iter().map(|layout| layout.mesh).chain(graph.meshes()));
-        meshes.extend(whole.iter().map(|layout| layout.mesh).filter(|mesh| mesh != flat));
-        meshes.push(flat);
-        for layout in
-            inputs.iter_mut().filter(|layout| layout.is_replicated() && layout.mesh != meshes[0])
-        {
-            *layout = Layout::replicated(meshes[0], layout.cuts.len());
-        }
+        let on_mesh = |&layout: &&Layout| match layout.is_replicated() && layout.mesh != mesh {
+            true => Layout::replicated(mesh, layout.cuts.len()),
+            false => layout.clone(),
+        };
+        let inputs = Vec::from_iter(arguments.iter().map(on_mesh));
 
         let results = graph.output_types();
         let compile = |outputs: Vec<Option<Layout>>| {
             let options = partitioned_options(devices, outputs.contains(&None));
-            let partitioning = Partitioning { mesh: meshes[0], inputs: inputs.clone(), outputs };
+            let partitioning = Partitioning { mesh, inputs: inputs.clone(), outputs };
             XlaExecutable::with(devices[0], graph, &self.donatable, Some(&partitioning), &options)
         };
-        let executable = compile(vec![None; results.len()])?;
+        let mut executable = compile(vec![None; results.len()])?;
         let module = compiler::optimized_module(devices[0].client, executable.handle);
         let liked =
             |result| stated_layout(graph, result).into_iter().chain(inputs.clone()).collect();
         let read = |module: Vec<u8>| chosen_layouts::of_results(&module, &results, liked, &meshes);
-        if let Some(outputs) = module.ok().and_then(read).or(results.is_empty().then(Vec::new)) {
-            return Ok(Version { executable, inputs, outputs });
-        }
-        // No partition spec says what the partitioner chose, so the choice is made for it.
-        let fallback = |(result, ty): (usize, &ArrayType)| {
-            stated_layout(graph, result).unwrap_or(Layout::replicated(meshes[0], ty.ndim()))
+        let chosen = module.ok().and_then(read).unwrap_or_else(|| vec![None; results.len()]);
+        // Where no partition spec says what the partitioner chose, the choice is made for it.
+        let decided = |(result, ty): (usize, &ArrayType)| {
+            let layout = chosen[result].clone().or_else(|| stated_layout(graph, result));
+            layout.unwrap_or_else(|| Layout::replicated(mesh, ty.ndim()))
         };
-        let outputs = Vec::from_iter(results.iter().enumerate().map(fallback));
-        let executable = compile(outputs.iter().cloned().map(Some).collect())?;
-        Ok(Version { executable, inputs, outputs })
+        let outputs = Vec::from_iter(results.iter().enumerate().map(decided));
+        if chosen.contains(&None) {
+            executable = compile(outputs.iter().cloned().map(Some).collect())?;
+        }
+        Ok(Version { executable, mesh, inputs, outputs })
     }
 
     /// Starts the program, and returns its results and the event of its end on each device.
