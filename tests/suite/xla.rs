@@ -271,3 +271,17 @@ fn constant_integers_divide_by_zero_as_others_do() {
         }
     });
 }
+
+#[test]
+fn a_slice_of_a_slice_is_clamped_twice() {
+    #[jit]
+    fn nested(x: &Array, outer: Array, inner: Array) -> Array {
+        lax::dynamic_slice(lax::dynamic_slice(x, &[outer], &[4]), &[inner], &[2])
+    }
+    on_each_backend(|| {
+        for (outer, inner, first) in [(1, 5, 3.0), (9, 0, 6.0), (-20, 1, 1.0)] {
+            let window = nested(&jnp::arange(10), Array::from(outer), Array::from(inner));
+            assert_close(&window, &[first, first + 1.0], 0.0);
+        }
+    });
+}

@@ -33,7 +33,14 @@ impl Writer<'_> {
         let sizes = format!("slice_sizes = {}", array(&window.sizes));
         let rank = indices[0].ty().ndim();
         if rank == 0 {
-            let starts = self.compose(indices, |b, indices| bounds.scalar_starts(b, indices))?;
+            // XLA merges a slice of a slice by adding their starts, as if both were in bounds.
+            let starts = self.compose(indices, |b, indices| {
+                let mut starts = bounds.scalar_starts(b, indices);
+                for &axis in &window.axes {
+                    starts[axis] = bounds.clamp(b, starts[axis], axis);
+                }
+                starts
+            })?;
             let operands = [&operands[..1], &starts].concat();
             return Ok(self.emit("stablehlo.dynamic_slice", &operands, &sizes, results));
         }
