@@ -1,7 +1,7 @@
 //! Random programs, on the engine and on XLA.
 //!
 //! Every float in them is a small whole number, so that any order of evaluation gives exactly the
-//! same result. `JAX_TEST_PROGRAMS=5000` runs more of them.
+//! same result. `JAX_TEST_PROGRAMS=5000` runs more of them, and `JAX_TEST_SEED=n` others.
 
 use std::ops::Range;
 
@@ -67,7 +67,7 @@ impl Program {
         for _ in 0..1 + self.random.below(most_steps) {
             let x =
                 if self.random.one_in(2) { self.recent() } else { self.random.pick(&self.values) };
-            let results = match self.random.below(16) {
+            let results = match self.random.below(17) {
                 _ if x.size() > MOST_ELEMENTS / 3 && self.random.one_in(2) => vec![],
                 0..=3 => vec![self.elementwise(&x)],
                 _ if x.ndim() == 0 => vec![],
@@ -76,6 +76,7 @@ impl Program {
                 10 | 11 if x.size() > 0 => vec![self.library(&x)],
                 12 | 13 if x.size() > 0 => vec![self.stencil(&x)],
                 14 if x.size() > 0 => self.row_update(&x),
+                15 if self.depth < 2 && (1..3000).contains(&x.size()) => self.recurrence(&x),
                 _ if self.depth < 2 => self.control(&x),
                 _ => vec![],
             };
@@ -255,6 +256,41 @@ impl Program {
         results.iter().map(|result| body.like(result)).collect()
     }
 
+    /// A scan that multiplies its rows and its state by a fixed matrix, and totals their products.
+    fn recurrence(&mut self, x: &Array) -> Vec<Array> {
+        let (dtype, rank) = (self.random.pick(&[F32, F32, F64, I32]), x.ndim());
+        let (axis, steps) = (self.random.below(rank), self.random.below(5));
+        let (side, summed) = (x.shape()[axis], without_axis(rank, axis));
+        if side * side > MOST_ELEMENTS {
+            return vec![];
+        }
+        let [weights, total] = [(); 2].map(|()| self.fitting(dtype, &[side, side]));
+        let xs = self.fitting(dtype, &[&[steps], x.shape()].concat());
+        let [is_left, column, reverse] = [(); 3].map(|()| self.random.one_in(2));
+        let (factors, column) = ([(); 2].map(|()| self.random.below(3)), usize::from(column));
+        let times_weights = |x: &Array| {
+            let (product, place) = match is_left {
+                true => (lax::dot_general(&weights, x, (&[column], &[axis]), (&[], &[])), 0),
+                false => {
+                    (lax::dot_general(x, &weights, (&[axis], &[column]), (&[], &[])), rank - 1)
+                }
+            };
+            let mut order = without_axis(rank, place);
+            order.insert(axis, place);
+            lax::transpose(product, &order)
+        };
+        let options = lax::ScanOptions { reverse, ..Default::default() };
+        let step = |(state, total): (Array, Array), row: Array| {
+            let next = (times_weights(&state) + times_weights(&row)) % 7;
+            let [a, b] = factors.map(|factor| [&state, &row, &next][factor]);
+            let total = total + lax::dot_general(a, b, (&summed, &summed), (&[], &[]));
+            ((next, total), state)
+        };
+        let (start, xs) = (settle(x, dtype) % 7, xs % 7);
+        let ((state, total), states) = lax::scan_with(options, (start, total), &xs, step);
+        vec![states, state, total % 47]
+    }
+
     fn control(&mut self, x: &Array) -> Vec<Array> {
         let mut state = vec![x.clone(), self.like(x), self.recent()];
         state.truncate(1 + self.random.below(3));
@@ -282,6 +318,10 @@ impl Program {
 /// Widens a 16-bit float, whose sums are not exact.
 fn summable(x: &Array) -> Array {
     if matches!(x.dtype(), F16 | BF16) { lax::convert_element_type(x, F32) } else { x.clone() }
+}
+
+fn without_axis(rank: usize, axis: usize) -> Vec<usize> {
+    (0..rank).filter(|&other| other != axis).collect()
 }
 
 fn trace(seed: u64, values: Vec<Array>) -> Vec<Array> {
@@ -312,9 +352,9 @@ fn arguments(seed: u64, lengths: &[usize], sizes: Range<usize>) -> Vec<Array> {
 }
 
 fn compare(programs: u64, lengths: &[usize], sizes: Range<usize>) {
-    let programs =
-        std::env::var("JAX_TEST_PROGRAMS").map_or(programs, |text| text.parse().unwrap());
-    for seed in (0..programs).map(|number| number + (sizes.start << 20) as u64) {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let first = (setting("JAX_TEST_SEED", 0) << 40) + (sizes.start << 20) as u64;
+    for seed in first..first + setting("JAX_TEST_PROGRAMS", programs) {
         println!("program {seed}");
         let on = |device: &Device| {
             with_default_device(device, || arguments(seed, lengths, sizes.clone()))

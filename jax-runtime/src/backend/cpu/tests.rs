@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::*;
 use crate::DType;
-use crate::ir::{Builder, Op, Padding, Reducer, Scan, Span, UnaryOp, Value};
+use crate::ir::{Builder, Dot, Op, Padding, Reducer, Scan, Span, UnaryOp, Value};
 
 fn floats(shape: &[usize]) -> ArrayType {
     ArrayType::new(DType::F32, shape)
@@ -94,6 +94,27 @@ fn a_loop_keeps_its_costly_invariants_and_not_its_large_cheap_ones() {
     assert_eq!(first.op, Op::Unary(UnaryOp::Exp));
     assert!(!last.op.bodies()[0].contains(&|op| *op == first.op));
     assert!(bytes_for_each_thread(&hoisted, &[]) < 100_000);
+}
+
+/// For all steps, each of the products would take 16 MB.
+#[test]
+fn the_products_that_leave_a_scan_share_one_limit() {
+    const MATRICES: usize = 10;
+    let matrices = vec![floats(&[4, 1024]); MATRICES];
+    let body = graph(&[&matrices[..], &[floats(&[4])]].concat(), |b, x| {
+        let dot = Dot { contracting: [[0][..].into(), [0][..].into()], batch: Default::default() };
+        let largest = |&matrix: &Value| {
+            let product = b.emit(Op::Dot(Box::new(dot.clone())), &[x[MATRICES], matrix]);
+            b.reduce(Reducer::Max, product, &[0])
+        };
+        x[..MATRICES].iter().map(largest).collect()
+    });
+    let scan = Scan { body, constants: MATRICES, carries: 0, length: 4096, reverse: false };
+    let whole = graph(&[matrices, vec![floats(&[4096, 4])]].concat(), |b, x| {
+        b.emit_many(Op::Scan(scan), x).into_vec()
+    });
+    let workspace = Cpu::new().unwrap().compile(&whole, &[]).unwrap().memory().unwrap().workspace;
+    assert!(workspace < 20_000_000, "{workspace} bytes");
 }
 
 #[test]

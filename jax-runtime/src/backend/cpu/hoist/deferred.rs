@@ -27,18 +27,18 @@ pub(super) fn emit_with_totals_deferred(
     let consumers = count_consumers(body);
     let sums = accumulations(body, &consumers);
     let row_numbers: FxHashMap<_, usize> = rows.iter().copied().zip(0..).collect();
-    let size = |value: &Value| body.ty(*value).size();
+    let bytes = |value: &Value| body.ty(*value).bytes();
     // The new stacks may take as much memory as those that the scan reads.
-    let mut room: usize = rows.iter().map(size).sum();
+    let mut room: usize = rows.iter().map(bytes).fold(0, usize::saturating_add);
     let deferred = carry.iter().zip(body.outputs()).map(|(&total, sum)| {
         let found = sums.get(sum).filter(|found| found.total == total)?;
         let factors = &found.product.inputs;
-        let depth = found.depth(body);
-        if consumers[sum.index()] > 1 || depth > LONGEST_SUM || size(sum) <= FEW_ELEMENTS {
+        let (depth, size) = (found.depth(body), body.ty(*sum).size());
+        if consumers[sum.index()] > 1 || depth > LONGEST_SUM || size <= FEW_ELEMENTS {
             return None;
         }
         let unstacked = factors.iter().filter(|factor| !row_numbers.contains_key(factor));
-        room = room.checked_sub(unstacked.map(size).sum())?;
+        room = room.checked_sub(unstacked.map(bytes).fold(0, usize::saturating_add))?;
         Some((found.dot, factors))
     });
     let deferred: Vec<_> = deferred.collect();

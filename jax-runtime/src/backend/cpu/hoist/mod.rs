@@ -150,6 +150,8 @@ struct Seen {
     /// For each input of a scan's body that is a row, the whole array.
     stacks: FxHashMap<Value, Value>,
     new_rows: Vec<Value>,
+    /// The elements in all the stacks of the new rows.
+    new_elements: usize,
 }
 
 impl Hoister<'_> {

@@ -14,7 +14,7 @@ use crate::ir::{Builder, Dot, Op, Value};
 use crate::shape::{Dims, concatenated, inverse, picked};
 use crate::{ArrayType, DType};
 
-/// No copy is kept of a matrix with more elements.
+/// No copy is kept of a larger matrix, and a scan keeps no more elements of products.
 const MOST_ELEMENTS: usize = 1 << 22;
 /// The elements that a transposition moves in a cycle.
 const ELEMENTS_PER_CYCLE: usize = 2;
@@ -95,10 +95,11 @@ impl Hoister<'_> {
         factors.rotate_left(side);
         let op = Op::Dot(Box::new(behind_steps(dot, [side == 1, side == 0])));
         let size = op.infer(&factors.map(|x| self.outer.ty(x))).ok()?[0].size();
-        let ty = self.outer.ty(matrix);
-        if !dot.batch[0].is_empty() || ty.size() <= FEW_ELEMENTS || size > MOST_ELEMENTS {
+        let (ty, room) = (self.outer.ty(matrix), MOST_ELEMENTS - self.seen.new_elements);
+        if !dot.batch[0].is_empty() || ty.size() <= FEW_ELEMENTS || size > room {
             return None;
         }
+        self.seen.new_elements += size;
         let axis = if side == 0 { dot.free_axes(0, ty.ndim()).len() } else { 0 };
         let products = self.outer.emit(op, &factors);
         let products = self.outer.move_axis(products, axis, 0);
