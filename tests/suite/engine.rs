@@ -304,3 +304,32 @@ fn taking_many_columns_keeps_each_element_in_its_place() {
     assert_eq!(taken.shape(), [3, 4, 21, 2]);
     assert_eq!(taken.to_vec::<i32>().unwrap(), (0..12).flat_map(pairs).collect::<Vec<_>>());
 }
+
+#[jit]
+fn on_pairs(x: &Array) -> [Array; 3] {
+    let (even, odd) = (x[(.., .., 0)], x[(.., .., 1)]);
+    [jnp::stack([even * odd, odd - even], -1), even.maximum(odd), (even - 2 * odd).sum(-1)]
+}
+
+/// The elements of a pair are loaded and stored together.
+#[test]
+fn neighbouring_elements_keep_their_places() {
+    let pair = |n: usize| [(n % 23) as f64 - 11.0, (n % 7) as f64 - 5.0];
+    on_engine(|| {
+        for (rows, columns) in [(1, 129), (50, 3), (9, 70), (301, 1001)] {
+            let pairs = || (0..rows * columns).map(pair);
+            let stacked: Vec<_> = pairs().flat_map(|[a, b]| [a * b, b - a]).collect();
+            let larger: Vec<_> = pairs().map(|[a, b]| a.max(b)).collect();
+            let terms: Vec<_> = pairs().map(|[a, b]| a - 2.0 * b).collect();
+            let sums: Vec<f64> = terms.chunks(columns).map(|row| row.iter().sum()).collect();
+            let x = Array::from_slice(&Vec::from_iter(pairs().flatten()), &[rows, columns, 2]);
+            let x = x.unwrap();
+            for dtype in [DType::F32, DType::I32] {
+                let results = on_pairs(&x.astype(dtype));
+                for (result, expected) in results.iter().zip([&stacked, &larger, &sums]) {
+                    assert_close(result, expected, 0.0);
+                }
+            }
+        }
+    });
+}

@@ -9,7 +9,8 @@
 //! 3. `fuse` merges nests over the same points, and groups those that share their rows.
 //! 4. `tile` cuts each group into tiles, which are the tasks for threads.
 //! 5. `memory` gives each buffer its place.
-//! 6. `routine` compiles the nests into vector programs, and runs the result.
+//! 6. `pairs` joins the accesses to neighbouring elements.
+//! 7. `routine` compiles the nests into vector programs, and runs the result.
 
 #![allow(unsafe_code, reason = "the executor runs kernels on raw memory")]
 
@@ -23,6 +24,7 @@ mod lower;
 mod memory;
 #[cfg(feature = "cranelift")]
 mod native;
+mod pairs;
 mod patchwork;
 pub(crate) mod real_time;
 mod routine;

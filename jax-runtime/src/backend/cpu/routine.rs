@@ -7,7 +7,7 @@ use jax_kernels::{Level, StridedCopy};
 
 use super::lower::{FEW_ELEMENTS, lower};
 use super::schedule::{Buffer, Call, Home, Output, Reuse, Start, Step, copy_source};
-use super::{fuse, memory, tile};
+use super::{fuse, memory, pairs, tile};
 use crate::backend::HostBuffer;
 use crate::backend::host_buffer::ALIGNMENT;
 use crate::error::Result;
@@ -87,6 +87,7 @@ impl Routine {
         fuse::fuse(&mut schedule);
         tile::plan(&mut schedule);
         let sharing = memory::share(&mut schedule, reuse);
+        schedule.steps.iter_mut().flat_map(Step::nests_mut).for_each(pairs::join);
         let buffers = &schedule.buffers;
         let calls: Vec<_> =
             schedule.steps.into_iter().map(|step| as_call(step, buffers, level)).collect();
