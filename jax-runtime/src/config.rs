@@ -8,7 +8,7 @@
 //! ```
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
@@ -127,8 +127,9 @@ impl Setting {
     }
 }
 
-static COMPILATION_CACHE_DIR: LazyLock<RwLock<Option<PathBuf>>> =
-    LazyLock::new(|| RwLock::new(std::env::var_os("JAX_COMPILATION_CACHE_DIR").and_then(absolute)));
+static COMPILATION_CACHE_DIR: LazyLock<RwLock<Option<PathBuf>>> = LazyLock::new(|| {
+    RwLock::new(std::env::var_os("JAX_COMPILATION_CACHE_DIR").and_then(local_folder))
+});
 
 /// `JAX_COMPILATION_CACHE_DIR`: the folder where programs that XLA has compiled are kept for later
 /// processes. By default there is none.
@@ -139,12 +140,20 @@ pub fn compilation_cache_dir() -> Option<PathBuf> {
 /// Sets [`compilation_cache_dir`] for the whole process. The folder is made when it is first needed.
 pub fn set_compilation_cache_dir(folder: Option<PathBuf>) {
     *COMPILATION_CACHE_DIR.write().unwrap_or_else(PoisonError::into_inner) =
-        folder.and_then(absolute);
+        folder.and_then(local_folder);
 }
 
-/// `None` for an empty path.
-fn absolute(path: impl AsRef<std::path::Path>) -> Option<PathBuf> {
-    std::path::absolute(path).ok()
+/// `None` for an empty path, and for the buckets that Python JAX takes in the same variable.
+fn local_folder(path: impl AsRef<Path>) -> Option<PathBuf> {
+    let path = path.as_ref();
+    if path.to_string_lossy().contains("://") {
+        warn(format_args!("the compilation cache is off: {} is not a folder", path.display()));
+        return None;
+    }
+    // Only a shell expands this, and variables are set in other ways too.
+    let in_home =
+        path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    std::path::absolute(in_home.as_deref().unwrap_or(path)).ok()
 }
 
 /// The number of threads that share the embedded engine's work, the caller's included.

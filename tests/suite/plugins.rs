@@ -214,4 +214,9 @@ fn the_disk_cache_is_private_and_survives_damage() {
     printed_by(child.env("XLA_FLAGS", "--xla_cpu_enable_fast_math=false"));
     assert_eq!(entries().len(), 2, "options are part of the key");
     assert!(printed_by(child.env("JAX_COMPILATION_CACHE_DIR", entry)).1.contains("cannot store"));
+
+    child.env("HOME", root.path()).current_dir(&folder);
+    assert!(printed_by(child.env("JAX_COMPILATION_CACHE_DIR", "gs://a/b")).1.contains("is off"));
+    printed_by(child.env("JAX_COMPILATION_CACHE_DIR", "~/cache"));
+    assert!(root.path().join("cache").is_dir() && entries().len() == 2);
 }
