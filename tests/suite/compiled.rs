@@ -2,7 +2,11 @@
 
 use jax::prelude::*;
 use jax::{ErrorKind, Result, compile, compile_at, placeholder};
-use jax_workspace::{XLA_IS_PUBLISHED, assert_close, engine, on_each_backend, xla};
+use jax_workspace::{
+    XLA_IS_PUBLISHED, assert_close, engine, in_child, on_each_backend, printed_by, xla,
+};
+
+use crate::allocations;
 
 #[derive(Tree)]
 struct Layer {
@@ -68,6 +72,25 @@ fn memory_is_known_for_arrays_that_could_never_be_allocated() {
         assert_eq!(update.reused, matrix);
         assert!(update.total() < matrix + (8 << 20), "{update:?}");
     });
+}
+
+#[test]
+fn a_call_allocates_what_memory_says() {
+    // A process of its own has no freed blocks to use again.
+    let mut child = in_child(|| {
+        let x = jnp::ones([300, 300]);
+        let mixture = compile_at(&x, |x| {
+            let matrix = nn::softmax(x.matmul(&x), -1) + jnp::eye(300);
+            fft::irfft(fft::rfft(linalg::solve(matrix, jnp::sort(x, 0))) * 2)
+        });
+        let mixture = mixture.unwrap();
+        let memory = mixture.memory().unwrap();
+        let stated = memory.results + memory.workspace;
+        let (seen, _) = allocations::peak_bytes(|| mixture.call(&x).unwrap());
+        // The size of a block is rounded up by less than an eighth.
+        assert!((stated..stated + stated / 8).contains(&seen), "{seen} bytes for {memory:?}");
+    });
+    printed_by(child.env("JAX_PLATFORMS", "cpu"));
 }
 
 #[test]
