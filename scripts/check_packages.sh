@@ -15,7 +15,8 @@ cp -R examples/digits "$folder/examples"
 # The lock file keeps the dependencies at the versions that are tested.
 cp Cargo.lock "$folder"
 
-cargo package --workspace --exclude jax-workspace "$@"
+# In a target folder that it has used before, cargo verifies against the old packages of this version.
+cargo package --workspace --exclude jax-workspace --target-dir "$folder/packaging" "$@"
 version=$(cargo pkgid jax-runtime | sed 's/.*[#@]//')
 cat >"$folder/Cargo.toml" <<END
 [package]
@@ -37,7 +38,7 @@ strip = true
 [patch.crates-io]
 END
 for crate in jax-kernels jax-macros jax-runtime; do
-    tar -xzf "${CARGO_TARGET_DIR:-target}/package/$crate-$version.crate" -C "$folder"
+    tar -xzf "$folder/packaging/package/$crate-$version.crate" -C "$folder"
     echo "$crate = { path = \"$crate-$version\" }" >>"$folder/Cargo.toml"
 done
 
