@@ -23,6 +23,17 @@ pub fn fetch(files: &[&str]) -> Result<PathBuf> {
 }
 
 fn download(url: &str, folder: &Path, name: &str) -> Result<()> {
+    // An interrupted download must not pass for the file. The next run writes over it, and one that
+    // runs at the same time waits here.
+    let (path, partial_path) = (folder.join(name), folder.join(format!("{name}.partial")));
+    let mut partial =
+        fs::File::options().create(true).write(true).truncate(false).open(&partial_path)?;
+    partial.lock()?;
+    if path.exists() {
+        return Ok(());
+    }
+    partial.set_len(0)?;
+
     #[expect(
         deprecated,
         reason = "it builds quickly, and a public file needs no post-quantum secrecy"
@@ -35,10 +46,8 @@ fn download(url: &str, folder: &Path, name: &str) -> Result<()> {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
     let bar = body.content_length().map_or_else(ProgressBar::no_length, ProgressBar::new);
     let bar = bar.with_style(style).with_message(name.to_owned());
-    // An interrupted download must not pass for the file.
-    let mut partial = tempfile::NamedTempFile::new_in(folder)?;
     io::copy(&mut bar.wrap_read(body.into_reader()), &mut partial)?;
-    partial.persist(folder.join(name))?;
+    fs::rename(partial_path, path)?;
     bar.finish();
     Ok(())
 }

@@ -8,7 +8,7 @@ mod download;
 mod model;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -104,7 +104,7 @@ fn generate(options: &Options) -> Result<()> {
         programs.insert(count, program);
     }
 
-    let mut output = std::io::stdout();
+    let mut output = io::stdout();
     let mut text = tokenizer.decode_stream(prompt.into(), DecodeOptions::default());
     if !options.ids {
         write!(output, "{}", options.prompt)?;
@@ -138,6 +138,12 @@ fn generate(options: &Options) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    let outcome = generate(&argh::from_env()).inspect_err(|error| eprintln!("gpt2: {error}"));
-    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let reader_has_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match generate(&argh::from_env()) {
+        Err(error) if !error.downcast_ref().is_some_and(reader_has_left) => {
+            eprintln!("gpt2: {error}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
 }
