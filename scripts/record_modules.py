@@ -116,6 +116,28 @@ def factors(x: Any, i: Any) -> Any:
     )
 
 
+def corners(x: Any, i: Any) -> Any:
+    def window(initial: Any, combine: Any, size: int) -> Any:
+        return lax.reduce_window(x, initial, combine, (1, size), (1, 2), "SAME", (1, 2))
+
+    def bits(dtype: Any, algorithm: lax.RandomAlgorithm) -> Any:
+        key = jnp.array([1, 2, 2**32 - 2, 2**32 - 1], jnp.uint32)
+        return lax.rng_bit_generator(key, (3, 5), dtype, algorithm)
+
+    double = lax.composite(lambda x, **_: 2 * x, "user.double")
+    return (
+        [window(2.0, lambda a, b: b + a, size) for size in (3, 40)],
+        [window(2.0, lambda a, b: a + b + 0 * a, size) for size in (3, 40)],
+        double(x, name="chlo.tan", decomposition="main", window=3),
+        bits(jnp.uint32, lax.RandomAlgorithm.RNG_PHILOX),
+        bits(jnp.uint8, lax.RandomAlgorithm.RNG_DEFAULT),
+    )
+
+
+def quantiles(x: Any, i: Any) -> Any:
+    return lax.erf_inv(x[0])
+
+
 def texts(function: Callable[..., Any]) -> dict[str, str]:
     jitted = jax.jit(function, keep_unused=True)
     lowered = jitted.lower(X, INDICES)
@@ -135,6 +157,8 @@ WAYS: dict[Callable[..., Any], str] = {
     samples: "plain",
     functions: "exported",
     factors: "plain",
+    corners: "generic",
+    quantiles: "plain",
 }
 
 

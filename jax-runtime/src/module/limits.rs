@@ -15,8 +15,8 @@ pub(super) const MAX_WEIGHT: usize = 1 << 23;
 /// applies once for each level of a tree.
 const EXPANSION: usize = 64;
 /// How the names of the operations that become many primitives start.
-const LIBRARY: [&str; 4] =
-    ["chlo.", "stablehlo.custom_call", "stablehlo.power", "stablehlo.reduce_"];
+const LIBRARY: [&str; 5] =
+    ["chlo.", "stablehlo.custom_call", "stablehlo.power", "stablehlo.reduce_", "stablehlo.rng"];
 /// The weight of a region that has one binary operation.
 const SIMPLE_REGION: usize = 8;
 

@@ -1,7 +1,7 @@
 //! A parsed module: functions of operations, all in one generic form.
 //!
 //! Names of values are resolved to slots, so each use has a definition that is in scope. Attributes
-//! have the names of MLIR's generic syntax, and those of a nested group stand beside the others.
+//! have the names of MLIR's generic syntax.
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -16,6 +16,18 @@ use crate::{ArrayType, Error};
 
 /// The largest number in an attribute. No axis is longer, and sums of a few do not overflow.
 const MAX_INTEGER: i128 = 1 << 56;
+
+/// The attributes that hold others. [`Operation::find`] looks inside them last, since a user may
+/// choose the names there.
+pub(super) const GROUPS: [&str; 7] = [
+    "backend_config",
+    "composite_attributes",
+    "dimension_numbers",
+    "dot_dimension_numbers",
+    "mhlo.attributes",
+    "mhlo.backend_config",
+    "scatter_dimension_numbers",
+];
 
 /// Numbers the values of one function.
 pub(super) type Slot = usize;
@@ -143,7 +155,11 @@ impl<'a> Attribute<'a> {
 
 impl<'a> Operation<'a> {
     pub fn find(&self, name: &str) -> Option<&Attribute<'a>> {
-        self.attributes.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
+        let grouped = self.attributes.iter().flat_map(|(own, value)| match value {
+            Attribute::Group(inner) if GROUPS.contains(own) => &inner[..],
+            _ => &[],
+        });
+        self.attributes.iter().chain(grouped).find(|(own, _)| *own == name).map(|(_, value)| value)
     }
 
     pub fn word(&self, name: &str) -> Result<&'a str> {

@@ -66,10 +66,11 @@ fn a_near_miss_of_a_form_keeps_its_own_meaning() {
 fn loaded_modules_have_derivatives() {
     let [x, i] = inputs();
     // The first element is 0, where the sign of a QR factor jumps.
-    let x = x + 0.1;
+    let x = 0.8 * x + 0.1;
     let chosen = [
         ("loops.located.mlir", &[0, 1, 2, 4, 5][..]),
         ("factors.plain.mlir", &[0, 2, 4, 5, 8, 10]),
+        ("quantiles.plain.mlir", &[0]),
     ];
     for (name, positions) in chosen {
         let module = load(name);

@@ -76,6 +76,15 @@ fn an_extremum_of_constants_keeps_nan() {
 }
 
 #[test]
+fn a_hyperbolic_function_is_accurate_for_a_large_argument() {
+    for (name, expected) in [("sinh", (-80.5f64).sinh()), ("cosh", 80.5f64.cosh())] {
+        let body = format!("%r = chlo.{name} %x : tensor<f32> -> tensor<f32>");
+        let result = run(&(constant("x", "-80.5", "f32") + &body), "f32").unwrap();
+        assert!((f64::from(result.item::<f32>().unwrap()) / expected - 1.0).abs() < 4e-7);
+    }
+}
+
+#[test]
 fn a_fused_product_rounds_once() {
     let text =
         "func.func @main(%x: tensor<2xf64>, %z: tensor<2xf64>) -> (tensor<2xf64>, tensor<2xf64>) {

@@ -85,6 +85,22 @@ fn an_error_names_its_cause_line_and_column() {
     assert!(refusal("").message().starts_with("line 1, column 1: expected a StableHLO module"));
 }
 
+#[test]
+fn another_format_is_named() {
+    let text = main_with("%r = stablehlo.negate %x : tensor<2xf32>");
+    let rows = [
+        (String::from_utf8_lossy(b"ML\xefR\x0dStableHLO_v1").into_owned(), "MLIR bytecode"),
+        ("HloModule jit_f, entry_computation_layout={}".into(), "not StableHLO"),
+        (format!("'{}'", text.escape_debug()), "`repr`"),
+        (text.escape_debug().to_string(), "`repr`"),
+        (text.chars().flat_map(|c| [c, '\0']).collect(), "UTF-16"),
+        (format!("{}\n...\n{text}", text.replace("main", "helper")), "expected a function"),
+    ];
+    for (text, cause) in rows {
+        assert!(refusal(&text).message().contains(cause), "{}", refusal(&text));
+    }
+}
+
 /// Functions of which each calls the next `calls` times.
 fn chain(length: usize, calls: usize) -> String {
     let function = |name: &str, body: String| {

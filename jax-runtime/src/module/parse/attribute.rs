@@ -2,54 +2,30 @@
 
 use super::Parser;
 use crate::error::{Result, error};
-use crate::module::syntax::{Attribute, Attributes};
-
-/// The attributes that hold others, which become the operation's own.
-const GROUPS: [&str; 7] = [
-    "composite_attributes",
-    "dimension_numbers",
-    "dot_dimension_numbers",
-    "mhlo.attributes",
-    "mhlo.backend_config",
-    "scatter_dimension_numbers",
-    "window",
-];
+use crate::module::syntax::{Attribute, Attributes, GROUPS};
 
 impl<'a> Parser<'a> {
     /// Appends the entries of `{name = value, ..}`, if that is next.
     pub(super) fn dictionary(&mut self, attributes: &mut Attributes<'a>) -> Result<()> {
+        let start = self.lexer;
         if self.lexer.eat("{") {
-            attributes.append(&mut self.entries("}")?);
+            for (name, value) in self.entries("}")? {
+                if GROUPS.contains(&name) && matches!(value, Attribute::Opaque) {
+                    return Err(start.error(error!(Syntax, "`{name}` must be written out in full")));
+                }
+                attributes.push((name, value));
+            }
         }
         Ok(())
     }
 
     fn entries(&mut self, end: &str) -> Result<Attributes<'a>> {
-        let mut entries = Attributes::new();
         self.list(end, |parser| {
             let name = parser.lexer.word_or_string()?;
-            if parser.lexer.eat("=") {
-                parser.entry(name, &mut entries)?;
-                parser.skip_type()?;
-            }
-            Ok(())
-        })?;
-        Ok(entries)
-    }
-
-    /// Appends the value that is next under this name.
-    pub(super) fn entry(&mut self, name: &'a str, attributes: &mut Attributes<'a>) -> Result<()> {
-        let start = self.lexer;
-        match self.attribute()? {
-            Attribute::Group(mut inner) if GROUPS.contains(&name) || name == "backend_config" => {
-                attributes.append(&mut inner);
-            }
-            Attribute::Word(_) | Attribute::Opaque if GROUPS.contains(&name) => {
-                return Err(start.error(error!(Syntax, "`{name}` must be written out in full")));
-            }
-            value => attributes.push((name, value)),
-        }
-        Ok(())
+            let value =
+                if parser.lexer.eat("=") { parser.attribute()? } else { Attribute::Word("true") };
+            parser.skip_type().map(|()| (name, value))
+        })
     }
 
     /// Moves past the type of a number.

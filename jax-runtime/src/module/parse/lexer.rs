@@ -28,7 +28,7 @@ impl<'a> Lexer<'a> {
         self.offset
     }
 
-    fn rest(&self) -> &'a str {
+    pub fn rest(&self) -> &'a str {
         &self.text[self.offset..]
     }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use self::lexer::Lexer;
 use super::limits::{MAX_DEPTH, MAX_WEIGHT, too_deep, too_large};
-use super::syntax::{Attributes, Block, Function, Operation, Program, Slot, excerpt};
+use super::syntax::{Attributes, Block, Function, Operation, Program, Slot, excerpt, located};
 use crate::ArrayType;
 use crate::error::{Result, error};
 
@@ -25,7 +25,27 @@ pub(super) fn parse(text: &str) -> Result<Program<'_>> {
         depth: 0,
         items: 0,
     };
-    parser.module()
+    parser.module().map_err(|error| match other_format(text.trim_start()) {
+        Some(what) => located(error!(Syntax, "this is {what}"), text, 0),
+        None => error,
+    })
+}
+
+/// What the text is, if it is something that JAX or Python gives in place of a module's text.
+fn other_format(text: &str) -> Option<&'static str> {
+    let start = &text[..text.floor_char_boundary(400)];
+    let starts = |all: &[&str]| all.iter().any(|prefix| start.starts_with(prefix));
+    Some(if starts(&["ML\u{ef}R", "ML\u{fffd}R", "b'ML"]) {
+        "MLIR bytecode; save the text of `as_text()` or `mlir_module()`"
+    } else if starts(&["HloModule", "{ lambda"]) {
+        "HLO or a jaxpr, not StableHLO; save `lower(...).as_text()`, without `compile()`"
+    } else if starts(&["'", "b'", "\"module"]) || start.contains("{\\n") {
+        "a string with its quotes or escapes, as `repr` shows it; write the string itself"
+    } else if start.contains("\0u\0") {
+        "UTF-16; save the text as UTF-8"
+    } else {
+        return None;
+    })
 }
 
 struct Parser<'a> {
@@ -68,6 +88,9 @@ impl<'a> Parser<'a> {
         while self.definition()? {}
         if is_wrapped && !self.lexer.eat("}") {
             return Err(self.lexer.expected("a function or `}`"));
+        }
+        if !is_wrapped && !self.functions.is_empty() && self.lexer.rest().contains("func.func") {
+            return Err(self.lexer.expected("a function"));
         }
         let entry = match self.functions.keys().next() {
             None => return Err(start.expected("a StableHLO module with a function")),

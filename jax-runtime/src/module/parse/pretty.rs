@@ -100,8 +100,11 @@ impl<'a> Parser<'a> {
     }
 
     fn named_item(&mut self, op: &mut Operation<'a>, name: &'a str) -> Result<()> {
-        let (start, mut entries) = (self.lexer, Vec::new());
-        self.entry(name, &mut entries)?;
+        let start = self.lexer;
+        let entries = match (name, self.attribute()?) {
+            ("window", Attribute::Group(entries)) => entries,
+            entry => vec![entry],
+        };
         for (name, value) in entries {
             let names = match name {
                 "batching_dims" => ["lhs_batching_dimensions", "rhs_batching_dimensions"],

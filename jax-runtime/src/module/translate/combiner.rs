@@ -1,11 +1,12 @@
 //! The regions of reductions, scatters and sorts: functions of scalars.
 
+use crate::array::Spec;
 use crate::error::{Result, ensure};
 use crate::ir::{BinaryOp, Graph, Op, Reducer};
 use crate::shape::joined;
 use crate::trace::{self, Closed};
 use crate::transform::batch::{Batch, Lanes};
-use crate::{Array, ArrayType};
+use crate::{Array, ArrayType, DType};
 
 pub(super) struct Combiner(pub Closed);
 
@@ -67,6 +68,30 @@ impl Combiner {
         let keeps_types = results.iter().map(Array::ty).eq(earlier.iter().map(Array::ty));
         ensure!(keeps_types, "the region must give the types of its first parameters");
         Ok(results)
+    }
+
+    /// The same for sets that end with a boolean. A set in which that is false counts for nothing.
+    pub fn with_presence(&self) -> Result<Self> {
+        let Closed { graph, captures, results } = &self.0;
+        let (types, flag) = (graph.input_types(), ArrayType::scalar(DType::Bool));
+        let set = [graph.output_types(), vec![flag.clone()]].concat();
+        let count = results.len();
+        let keeps_types = types[captures.len()..] == [&set[..count]; 2].concat();
+        ensure!(keeps_types, "the region must give the types of its first parameters");
+        let types = [&types[..captures.len()], &set, &set].concat();
+        let graph = graph.builder().subgraph(&types, |b, inputs| {
+            let (shared, sets) = inputs.split_at(captures.len());
+            let (x, y) = sets.split_at(set.len());
+            let mut both = b.inline(graph, &[shared, &x[..count], &y[..count]].concat());
+            both.push(x[count]);
+            let choose = |i: usize| {
+                let with_later = b.select(x[count], both[i], y[i]);
+                b.select(y[count], with_later, x[i])
+            };
+            Ok((0..set.len()).map(choose).collect())
+        })?;
+        let results = [&results[..], &[Spec::new(flag, false)]].concat();
+        Ok(Self(Closed { graph, captures: captures.clone(), results }))
     }
 }
 

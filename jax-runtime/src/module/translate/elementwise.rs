@@ -1,6 +1,6 @@
 //! Translates elementwise operations. StableHLO defines several on more dtypes than the primitives.
 
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts::LOG2_E;
 
 use super::matching::{inspect, operands_of};
 use super::{Step, emit, zeros};
@@ -51,8 +51,8 @@ pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
         "chlo.asinh" => of_one(lax::asinh),
         "chlo.atan" => of_one(lax::atan),
         "chlo.atanh" => of_one(lax::atanh),
-        "chlo.cosh" => hyperbolic(step, lax::cosh, 1.0),
-        "chlo.sinh" => hyperbolic(step, lax::sinh, -1.0),
+        "chlo.cosh" => of_one(lax::cosh),
+        "chlo.sinh" => of_one(lax::sinh),
         "chlo.tan" => of_one(lax::tan),
         "chlo.square" => of_one(lax::square),
         "chlo.conj" => of_one(crate::jnp::conj),
@@ -109,6 +109,10 @@ fn binary(op: BinaryOp, x: &Array, y: &Array) -> Result<Array> {
         Mul | Min if dtype == DType::Bool => emit(Op::Binary(And), &[x, y]),
         Max if dtype.is_complex() => formula([x, y], |[x, y]| y.unless(is_after(x, y), x)),
         Min if dtype.is_complex() => formula([x, y], |[x, y]| y.unless(is_after(y, x), x)),
+        // JAX's `erf_inv` has such a product in a branch, whose slope would turn the other's to NaN.
+        Mul if dtype.is_float() && is_infinite(y)? => {
+            emit(Op::Binary(Mul), &[&lax::stop_gradient(x), y])
+        }
         Pow if dtype.is_integer() => formula([x, y], |[x, y]| integer_power(x, y)),
         Atan2 if dtype.is_complex() => formula([x, y], |[y, x]| {
             let i = x.real().constant(0.0).complex(x.real().constant(1.0));
@@ -116,6 +120,10 @@ fn binary(op: BinaryOp, x: &Array, y: &Array) -> Result<Array> {
         }),
         _ => emit(Op::Binary(op), &[x, y]),
     }
+}
+
+fn is_infinite(x: &Array) -> Result<bool> {
+    inspect(&[x], |b, v| b.splat_of(v[0]) == Some(Scalar::from_f64(b.dtype(v[0]), f64::INFINITY)))
 }
 
 fn convert(x: &Array, dtype: DType) -> Result<Array> {
@@ -138,18 +146,6 @@ fn integer_power<'a>(base: Term<'a>, exponent: Term<'a>) -> Term<'a> {
     }
     // The reciprocal of any number but 1 and -1 truncates to 0.
     power.unless(exponent.lt(0) & base.abs().ne(1), 0)
-}
-
-/// CHLO defines both functions by halving inside the exponential. That rounds by many ULP for a
-/// large argument, so JAX's values need the same form.
-fn hyperbolic(step: &Step, function: fn(Array) -> Array, sign: f64) -> Result<Array> {
-    let [x] = step.operands()?;
-    if !matches!(x.dtype(), DType::F32 | DType::F64) {
-        return Ok(function(x.clone()));
-    }
-    formula([x, &function(x.clone())], |[x, small]| {
-        ((x - LN_2).exp() + sign * (-LN_2 - x).exp()).unless(x.abs().lt(1.0), small)
-    })
 }
 
 fn log2(x: Array) -> Array {

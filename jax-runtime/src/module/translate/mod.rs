@@ -7,6 +7,7 @@ mod checks;
 mod combiner;
 mod control;
 mod elementwise;
+mod generators;
 mod indexing;
 mod lanes;
 mod lapack;
@@ -17,6 +18,7 @@ mod random;
 mod reduction;
 mod scan;
 mod sort;
+mod windows;
 
 use rustc_hash::FxHashMap;
 
@@ -267,8 +269,8 @@ fn rule(name: &str, step: &Step) -> Result<Option<Vec<Array>>> {
         "stablehlo.scatter" => indexing::scatter(step),
         "stablehlo.map" => step.combiners::<1>()?[0].map(step.x),
         "stablehlo.reduce" => reduction::reduce(step),
-        "stablehlo.reduce_window" => reduction::reduce_window(step),
-        "stablehlo.select_and_scatter" => one(reduction::select_and_scatter(step)),
+        "stablehlo.reduce_window" => windows::reduce_window(step),
+        "stablehlo.select_and_scatter" => one(windows::select_and_scatter(step)),
         "stablehlo.sort" => sort::sort(step),
         "chlo.top_k" => sort::top_k(step),
         "stablehlo.dot" => one(products::dot(step)),
@@ -277,7 +279,7 @@ fn rule(name: &str, step: &Step) -> Result<Option<Vec<Array>>> {
         "stablehlo.fft" => one(products::fft(step)),
         "stablehlo.cholesky" => one(lapack::cholesky(step)),
         "stablehlo.triangular_solve" => one(lapack::triangular_solve(step)),
-        "stablehlo.rng_bit_generator" => random::bit_generator(step),
+        "stablehlo.rng_bit_generator" => generators::bit_generator(step),
         _ if let Some(result) = layout::rule(name, step)? => Ok(vec![result]),
         _ => return Ok(elementwise::rule(name, step)?.map(|result| vec![result])),
     };

@@ -8,8 +8,6 @@ use crate::module::syntax::{Attribute, Operation};
 use crate::shape::{Dims, inverse, moving_axis};
 use crate::{Array, trace};
 
-const FEW_TERMS: usize = 4;
-
 /// Applies `product` in a dtype that holds the operands' and the result's.
 fn widened(step: &Step, product: impl FnOnce(&Array, &Array) -> Result<Array>) -> Result<Array> {
     let ([x, y], dtype) = (step.operands()?, step.result()?.dtype);
@@ -27,25 +25,7 @@ pub(super) fn dot_general(step: &Step) -> Result<Array> {
         contracting: [dims("lhs_contracting_dimensions")?, dims("rhs_contracting_dimensions")?],
         batch: [dims("lhs_batching_dimensions")?, dims("rhs_batching_dimensions")?],
     };
-    let product = |x: &Array, y: &Array| emit(Op::Dot(Box::new(dot.clone())), &[x, y]);
-    widened(step, |x, y| {
-        let whole = product(x, y)?;
-        // The primitive sums four real products apart. A few terms are summed whole, as XLA does.
-        match dot.contracting.each_ref().map(|axes| &axes[..]) {
-            [&[left], &[right]]
-                if x.dtype().is_complex() && (2..=FEW_TERMS).contains(&x.shape()[left]) =>
-            {
-                let term = |k| {
-                    product(
-                        &lax::index_in_dim(x, k, left, true),
-                        &lax::index_in_dim(y, k, right, true),
-                    )
-                };
-                (1..x.shape()[left]).try_fold(term(0)?, |total, k| Ok(lax::add(total, term(k)?)))
-            }
-            _ => Ok(whole),
-        }
-    })
+    widened(step, |x, y| emit(Op::Dot(Box::new(dot)), &[x, y]))
 }
 
 /// Transposes a product by swapping its operands where that does, as JAX's gradients need.

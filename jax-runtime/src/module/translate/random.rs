@@ -1,17 +1,15 @@
-//! Finds Threefry in the loop that JAX writes for it, and translates XLA's generator of that name.
+//! Finds Threefry in the loop that JAX writes for it.
 
 use std::sync::Arc;
 
 use super::control::Loop;
 use super::matching::{are_alike, inspect, integer, operands_of};
-use super::{Step, emit_many, splat, unsupported};
+use super::{emit_many, splat};
 use crate::backend::stablehlo::{KEY_PARITY, ROTATIONS};
 use crate::dtype::Scalar;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::ir::{BinaryOp, Builder, Equation, Graph, Op, Span, Value};
-use crate::lax::{self, cast};
-use crate::shape::{Dims, inserted, replaced};
-use crate::{Array, ArrayType, DType, trace};
+use crate::{Array, ArrayType, DType, lax, trace};
 
 /// The levels of arithmetic that number the elements of an array with five axes.
 const MAX_COUNT_DEPTH: usize = 5;
@@ -129,42 +127,4 @@ fn narrowed(b: &mut Builder, x: Value, depth: usize) -> Option<(Value, u32)> {
         }
         _ => None,
     }
-}
-
-/// XLA's stream: the state is a key and a counter, and each count gives two 32-bit words.
-pub(super) fn bit_generator(step: &Step) -> Result<Vec<Array>> {
-    if step.op.word("rng_algorithm")? != "THREE_FRY" {
-        return Err(unsupported("an algorithm other than THREE_FRY"));
-    }
-    let ([state], wanted) = (step.operands()?, ArrayType::new(DType::U64, &[2]));
-    ensure!(
-        *state.ty() == wanted && step.results.len() == 2,
-        "there must be a state of {wanted} and two results"
-    );
-    let ArrayType { dtype, shape } = &step.results[1];
-    if !dtype.is_integer() {
-        return Err(unsupported(format_args!("a result of {dtype}")));
-    }
-    // Narrow results take both words in turn along the first even axis, or else the longest.
-    let whole: Dims = if shape.is_empty() { [1][..].into() } else { shape.clone() };
-    let longest = (0..whole.len()).rev().max_by_key(|&axis| whole[axis]).unwrap_or(0);
-    let axis = whole.iter().position(|length| length % 2 == 0).unwrap_or(longest);
-    let pairs = if dtype.size() == 8 { whole[axis] } else { whole[axis].div_ceil(2) };
-    let counts = inserted(&replaced(&whole, axis, pairs), axis + 1, 1);
-
-    let (key, counter, size) = (state.get(0), state.get(1), counts.iter().product::<usize>());
-    let offsets = lax::reshape(lax::iota(DType::U64, size), &counts);
-    let halves = [lax::broadcast(&key, &counts), lax::add(&counter, offsets)]
-        .map(|x| [x.clone(), lax::shift_right_logical(x, 32)].map(|x| cast(&x, DType::U32, false)));
-    let words = emit_many(Op::Threefry, halves.as_flattened())?;
-    let bits = if dtype.size() == 8 {
-        let [low, high] = [0, 1].map(|i| cast(&words[i], DType::U64, false));
-        lax::bitwise_or(low, lax::shift_left(high, 32))
-    } else {
-        let both =
-            lax::reshape(lax::concatenate(&words, axis + 1), &replaced(&whole, axis, 2 * pairs));
-        lax::slice(&both, &vec![0; whole.len()], &whole, &vec![1; whole.len()])
-    };
-    let next = crate::jnp::stack([key, lax::add(counter, size as u64)], 0);
-    Ok(vec![next, cast(&lax::reshape(bits, shape), *dtype, false)])
 }
