@@ -134,8 +134,8 @@ def corners(x: Any, i: Any) -> Any:
     )
 
 
-def quantiles(x: Any, i: Any) -> Any:
-    return lax.erf_inv(x[0])
+def slopes(x: Any, i: Any) -> Any:
+    return lax.erf_inv(x[0]), lax.logistic(x[1] - 200)
 
 
 def texts(function: Callable[..., Any]) -> dict[str, str]:
@@ -158,7 +158,7 @@ WAYS: dict[Callable[..., Any], str] = {
     functions: "exported",
     factors: "plain",
     corners: "generic",
-    quantiles: "plain",
+    slopes: "plain",
 }
 
 

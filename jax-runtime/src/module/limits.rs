@@ -16,7 +16,7 @@ pub(super) const MAX_WEIGHT: usize = 1 << 23;
 const EXPANSION: usize = 64;
 /// How the names of the operations that become many primitives start.
 const LIBRARY: [&str; 5] =
-    ["chlo.", "stablehlo.custom_call", "stablehlo.power", "stablehlo.reduce_", "stablehlo.rng"];
+    ["chlo.", "stablehlo.custom_call", "stablehlo.power", "stablehlo.reduce", "stablehlo.rng"];
 /// The weight of a region that has one binary operation.
 const SIMPLE_REGION: usize = 8;
 
@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
         let is_control = matches!(op.name, "stablehlo.while" | "stablehlo.case" | "stablehlo.if");
         let is_library = LIBRARY.iter().any(|start| op.name.starts_with(start));
         let own = if is_library { EXPANSION } else { 1 };
-        let mut weight = own + op.operands.len() + op.results.len() + op.attributes.len();
+        let mut weight = own + op.operands.len() + op.results.len() + op.all_attributes().count();
         let mut depth = 0;
         for region in &op.regions {
             let inner = self.block(region, level + 1)?;

@@ -154,12 +154,17 @@ impl<'a> Attribute<'a> {
 }
 
 impl<'a> Operation<'a> {
-    pub fn find(&self, name: &str) -> Option<&Attribute<'a>> {
+    /// Its own attributes, then those inside its [`GROUPS`].
+    pub fn all_attributes(&self) -> impl Iterator<Item = &(&'a str, Attribute<'a>)> {
         let grouped = self.attributes.iter().flat_map(|(own, value)| match value {
             Attribute::Group(inner) if GROUPS.contains(own) => &inner[..],
             _ => &[],
         });
-        self.attributes.iter().chain(grouped).find(|(own, _)| *own == name).map(|(_, value)| value)
+        self.attributes.iter().chain(grouped)
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Attribute<'a>> {
+        self.all_attributes().find(|(own, _)| *own == name).map(|(_, value)| value)
     }
 
     pub fn word(&self, name: &str) -> Result<&'a str> {

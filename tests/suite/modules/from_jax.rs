@@ -45,6 +45,8 @@ fn the_forms_of_jax_become_primitives() {
     }
     let samples = primitives(&load("samples.plain.mlir"));
     assert_eq!([count(&samples, "threefry2x32"), count(&samples, "scan")], [2, 0]);
+    let slopes = primitives(&load("slopes.plain.mlir"));
+    assert_eq!([count(&slopes, "erf_inv"), count(&slopes, "logistic")], [1, 1]);
 }
 
 #[test]
@@ -63,6 +65,19 @@ fn a_near_miss_of_a_form_keeps_its_own_meaning() {
 }
 
 #[test]
+fn a_near_miss_of_a_formula_stays_a_formula() {
+    let text = text_of("slopes.plain.mlir");
+    for (from, to, name) in [
+        ("1.31467748", "1.32", "erf_inv"),
+        ("stablehlo.sqrt", "stablehlo.rsqrt", "erf_inv"),
+        ("stablehlo.exponential ", "stablehlo.exponential_minus_one ", "logistic"),
+    ] {
+        let changed = Module::from_stablehlo(&text.replace(from, to)).unwrap();
+        assert_eq!(count(&primitives(&changed), name), 0, "{to}");
+    }
+}
+
+#[test]
 fn loaded_modules_have_derivatives() {
     let [x, i] = inputs();
     // The first element is 0, where the sign of a QR factor jumps.
@@ -70,7 +85,7 @@ fn loaded_modules_have_derivatives() {
     let chosen = [
         ("loops.located.mlir", &[0, 1, 2, 4, 5][..]),
         ("factors.plain.mlir", &[0, 2, 4, 5, 8, 10]),
-        ("quantiles.plain.mlir", &[0]),
+        ("slopes.plain.mlir", &[0, 1]),
     ];
     for (name, positions) in chosen {
         let module = load(name);

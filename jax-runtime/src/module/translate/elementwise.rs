@@ -3,7 +3,7 @@
 use std::f64::consts::LOG2_E;
 
 use super::matching::{inspect, operands_of};
-use super::{Step, emit, zeros};
+use super::{Step, emit, expansions, zeros};
 use crate::backend::stablehlo::{binary_name, unary_name};
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure, error};
@@ -26,11 +26,14 @@ pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
         "stablehlo.compare" => compare(step),
         "stablehlo.select" => {
             let [predicate, x, y] = step.operands()?;
-            emit(Op::Select, &[&spread(predicate, x), x, y])
+            expansions::selection(&spread(predicate, x), x, y)
         }
         "stablehlo.clamp" => {
             let [low, x, high] = step.operands()?;
-            binary(BinaryOp::Min, &binary(BinaryOp::Max, x, &spread(low, x))?, &spread(high, x))
+            let (low, high) = (spread(low, x), spread(high, x));
+            let plain = binary(BinaryOp::Min, &binary(BinaryOp::Max, x, &low)?, &high)?;
+            // The library's has JAX's slope on a bound.
+            Ok(if x.dtype().is_float() { lax::clamp(low, x, high) } else { plain })
         }
         "stablehlo.convert" => convert(&step.operands::<1>()?[0], step.result()?.dtype),
         "stablehlo.bitcast_convert" => {
@@ -109,10 +112,8 @@ fn binary(op: BinaryOp, x: &Array, y: &Array) -> Result<Array> {
         Mul | Min if dtype == DType::Bool => emit(Op::Binary(And), &[x, y]),
         Max if dtype.is_complex() => formula([x, y], |[x, y]| y.unless(is_after(x, y), x)),
         Min if dtype.is_complex() => formula([x, y], |[x, y]| y.unless(is_after(y, x), x)),
-        // JAX's `erf_inv` has such a product in a branch, whose slope would turn the other's to NaN.
-        Mul if dtype.is_float() && is_infinite(y)? => {
-            emit(Op::Binary(Mul), &[&lax::stop_gradient(x), y])
-        }
+        Mul if dtype.is_float() => expansions::product(x, y),
+        Div if dtype.is_float() => expansions::quotient(x, y),
         Pow if dtype.is_integer() => formula([x, y], |[x, y]| integer_power(x, y)),
         Atan2 if dtype.is_complex() => formula([x, y], |[y, x]| {
             let i = x.real().constant(0.0).complex(x.real().constant(1.0));
@@ -120,10 +121,6 @@ fn binary(op: BinaryOp, x: &Array, y: &Array) -> Result<Array> {
         }),
         _ => emit(Op::Binary(op), &[x, y]),
     }
-}
-
-fn is_infinite(x: &Array) -> Result<bool> {
-    inspect(&[x], |b, v| b.splat_of(v[0]) == Some(Scalar::from_f64(b.dtype(v[0]), f64::INFINITY)))
 }
 
 fn convert(x: &Array, dtype: DType) -> Result<Array> {

@@ -2,12 +2,12 @@
 //!
 //! A form is recognised by what it computes, never by a name, so a near miss keeps its own meaning.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Array;
 use crate::dtype::{Number, Scalar};
 use crate::error::Result;
-use crate::ir::{Builder, Graph, Op, Value, ValueMap, Values};
+use crate::ir::{Builder, Graph, Op, Term, Value, ValueMap, Values};
 use crate::trace;
 
 /// Equal for two values only if the same operations compute them from the same inputs.
@@ -62,6 +62,31 @@ impl Numbering {
 pub(super) fn are_alike(graph: &Graph, template: &Graph) -> bool {
     let mut numbering = Numbering::default();
     !graph.has_effects() && numbering.outputs(graph, |i| i) == numbering.outputs(template, |i| i)
+}
+
+/// The value from which the elementwise `formula` computes `result`, if there is one. A use of it
+/// may be behind `stop_gradient`.
+pub(super) fn argument_of(b: &Builder, result: Value, formula: fn(Term) -> Term) -> Option<Value> {
+    let mut template = Builder::new(b.location);
+    let input = template.input(b.ty(result).clone());
+    let output = template.formula(|terms| formula(terms.of(input)).value);
+    let (mut pending, mut seen, mut argument) =
+        (vec![(output, result)], FxHashSet::default(), None);
+    while let Some((wanted, own)) = pending.pop() {
+        let equation = b.definition(own);
+        if let Some(stop) = equation.filter(|own| own.op == Op::StopGradient && wanted == input) {
+            pending.push((wanted, stop.inputs[0]));
+        } else if wanted == input {
+            (*argument.get_or_insert(own) == own).then_some(())?;
+        } else if let Some(constant) = template.splat_of(wanted) {
+            (b.splat_of(own) == Some(constant)).then_some(())?;
+        } else if seen.insert((wanted, own)) {
+            let (wanted, own) = (template.definition(wanted)?, equation?);
+            (wanted.op == own.op).then_some(())?;
+            pending.extend(wanted.inputs.iter().copied().zip(own.inputs.iter().copied()));
+        }
+    }
+    argument
 }
 
 /// Looks at how arrays of the open trace were made.

@@ -7,6 +7,7 @@ mod checks;
 mod combiner;
 mod control;
 mod elementwise;
+mod expansions;
 mod generators;
 mod indexing;
 mod lanes;

@@ -1,5 +1,5 @@
-module @jit_quantiles attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
-  func.func public @main(%arg0: tensor<4x6xf32>, %arg1: tensor<5xi32>) -> (tensor<6xf32> {jax.result_info = "result"}) {
+module @jit_slopes attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
+  func.func public @main(%arg0: tensor<4x6xf32>, %arg1: tensor<5xi32>) -> (tensor<6xf32> {jax.result_info = "result[0]"}, tensor<6xf32> {jax.result_info = "result[1]"}) {
     %0 = stablehlo.slice %arg0 [0:1, 0:6] : (tensor<4x6xf32>) -> tensor<1x6xf32>
     %1 = stablehlo.reshape %0 : (tensor<1x6xf32>) -> tensor<6xf32>
     %2 = stablehlo.abs %1 : tensor<6xf32>
@@ -130,6 +130,17 @@ module @jit_quantiles attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replic
     %92 = stablehlo.multiply %1, %91 : tensor<6xf32>
     %93 = stablehlo.select %8, %92, %89 : tensor<6xi1>, tensor<6xf32>
     %94 = stablehlo.select %6, %90, %93 : tensor<6xi1>, tensor<6xf32>
-    return %94 : tensor<6xf32>
+    %95 = stablehlo.slice %arg0 [1:2, 0:6] : (tensor<4x6xf32>) -> tensor<1x6xf32>
+    %96 = stablehlo.reshape %95 : (tensor<1x6xf32>) -> tensor<6xf32>
+    %cst_33 = stablehlo.constant dense<2.000000e+02> : tensor<f32>
+    %97 = stablehlo.broadcast_in_dim %cst_33, dims = [] : (tensor<f32>) -> tensor<6xf32>
+    %98 = stablehlo.subtract %96, %97 : tensor<6xf32>
+    %cst_34 = stablehlo.constant dense<1.000000e+00> : tensor<f32>
+    %99 = stablehlo.broadcast_in_dim %cst_34, dims = [] : (tensor<f32>) -> tensor<6xf32>
+    %100 = stablehlo.negate %98 : tensor<6xf32>
+    %101 = stablehlo.exponential %100 : tensor<6xf32>
+    %102 = stablehlo.add %99, %101 : tensor<6xf32>
+    %103 = stablehlo.divide %99, %102 : tensor<6xf32>
+    return %94, %103 : tensor<6xf32>, tensor<6xf32>
   }
 }
