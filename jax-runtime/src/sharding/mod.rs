@@ -1,7 +1,7 @@
 //! Arrays and programs that span several devices.
 //!
 //! A [`Mesh`] names the axes of a grid of devices, and a [`PartitionSpec`] says which of them cut
-//! each axis of an array. Put the arguments on a mesh with [`device_put`](crate::device_put), and
+//! each axis of an array. Put the arguments on a mesh with [`device_put`], and
 //! XLA divides any computation on them among its devices. To write each device's work and the
 //! communication yourself, use [`shard_map`] or [`pmap`].
 //!
