@@ -1,12 +1,16 @@
-//! Writes out the integer types that Rust would infer for unsuffixed literals.
+//! Gives unsuffixed integer literals the types that Rust would infer.
 //!
 //! Rust infers nothing through an array, so a literal that becomes one would be an `i32` whatever
 //! its later uses say. This pass follows Rust's rule, that arithmetic, comparison and assignment
-//! join integers of one type, through the variables that are visibly integers.
+//! join integers of one type, through the variables that are visibly integers. A type that is
+//! written somewhere becomes a suffix. Any other is left to Rust, by way of [`Ties`].
+
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, FnArg, Ident, Lit, LitInt, Pat, Signature, UnOp};
+use syn::{BinOp, Block, Expr, FnArg, Ident, Lit, LitInt, Pat, Signature, Stmt, UnOp};
 
+use crate::analysis::Node;
 use crate::syntax;
 
 pub fn add_suffixes(signature: &Signature, body: &mut Block) {
@@ -27,7 +31,49 @@ pub fn add_suffixes(signature: &Signature, body: &mut Block) {
 }
 
 /// Integers that must have one type, as a node of a union-find forest.
-type Class = usize;
+pub type Class = usize;
+
+/// The classes with no written type that meet a value of unknown type, such as a constant, a field
+/// or the result of a call.
+#[derive(Default)]
+pub struct Ties {
+    /// By the body of the function or closure that has them, with whether each is negated.
+    pub widths: HashMap<Node, Vec<(Class, bool)>>,
+    pub literals: HashMap<Node, Class>,
+    /// The class and the value that meet in each expression, and all those values.
+    pub meetings: HashMap<Node, (Class, Node)>,
+    pub met: HashSet<Node>,
+}
+
+impl Ties {
+    pub fn find(parameters: &[Pat], body: &mut Expr) -> Self {
+        let mut walk = Inference { body: Some(Node::of(body)), ..Inference::default() };
+        parameters.iter().for_each(|pattern| walk.declare(pattern, None));
+        walk.class(body);
+
+        let roots = |classes: &[Class]| HashSet::from_iter(classes.iter().map(|&c| walk.root(c)));
+        let [liftable, negated]: [HashSet<_>; 2] = [roots(&walk.liftable), roots(&walk.negated)];
+        let literals = walk.literals.iter().map(|&(node, class)| (node, walk.root(class)));
+        let with_literals: HashSet<_> = literals.clone().map(|(_, class)| class).collect();
+        let (types, mut ties, mut open) = (walk.solve(), Self::default(), BTreeSet::new());
+        for &(place, class, value) in &walk.meetings {
+            let class = walk.root(class);
+            if types[class].is_none() && liftable.contains(&class) && with_literals.contains(&class)
+            {
+                ties.meetings.insert(place, (class, value));
+                ties.met.insert(value);
+                open.insert(class);
+            }
+        }
+        ties.literals = literals.filter(|(_, class)| open.contains(class)).collect();
+        // A root is its class's first member, so the others are in the same body or inside it.
+        for &class in &open {
+            let body = walk.bodies[class].expect("the walk began in a body");
+            ties.widths.entry(body).or_default().push((class, negated.contains(&class)));
+        }
+        ties
+    }
+}
 
 #[derive(Default)]
 struct Inference {
@@ -38,11 +84,21 @@ struct Inference {
     /// The variables in scope, innermost last. One with no class may be anything.
     variables: Vec<(Ident, Option<Class>)>,
     solved: Vec<Option<String>>,
+    /// The body of the innermost function or closure, now and where each class began.
+    body: Option<Node>,
+    bodies: Vec<Option<Node>>,
+    /// The classes of variables and of branches, which may become arrays.
+    liftable: Vec<Class>,
+    /// The unsuffixed literals, each with its sign.
+    literals: Vec<(Node, Class)>,
+    /// Where a class meets a value that has none, and that value.
+    meetings: Vec<(Node, Class, Node)>,
 }
 
 impl Inference {
     fn fresh(&mut self) -> Class {
         self.parents.push(self.parents.len());
+        self.bodies.push(self.body);
         self.parents.len() - 1
     }
 
@@ -65,6 +121,26 @@ impl Inference {
         let (a, b) = (self.root(a?), self.root(b?));
         self.parents[a.max(b)] = a.min(b);
         Some(a.min(b))
+    }
+
+    /// Joins the classes of two expressions that have one type if both are integers.
+    fn unify(&mut self, place: Node, sides: [(&Expr, Option<Class>); 2]) -> Option<Class> {
+        if let [(_, Some(class)), (value, None)] | [(value, None), (_, Some(class))] = sides {
+            self.meet(place, class, value);
+        }
+        self.join(sides[0].1, sides[1].1)
+    }
+
+    /// The value's code will be repeated for its type, so it must have no control flow.
+    fn meet(&mut self, place: Node, class: Class, value: &Expr) {
+        let steers = |expr: &Expr| {
+            syntax::is_exit(expr)
+                || matches!(expr, Expr::Block(_) | Expr::If(_) | Expr::Match(_))
+                || matches!(expr, Expr::ForLoop(_) | Expr::Loop(_) | Expr::While(_))
+        };
+        if !syntax::contains(value, &steers) {
+            self.meetings.push((place, class, Node::of(value)));
+        }
     }
 
     /// The type of each class. One that plain Rust could not type is left to promotion.
@@ -90,6 +166,7 @@ impl Inference {
     fn declare(&mut self, pattern: &Pat, class: Option<Class>) {
         match pattern {
             Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
+                self.liftable.extend(class);
                 self.variables.push((name.ident.clone(), class))
             }
             Pat::Type(typed) => {
@@ -115,8 +192,18 @@ impl Inference {
 
     /// Visits `expr`, and returns its class if it is visibly an integer.
     fn class(&mut self, expr: &mut Expr) -> Option<Class> {
+        let node = Node::of(expr);
         match expr {
-            Expr::Lit(syn::ExprLit { lit: Lit::Int(literal), .. }) => self.literal(literal),
+            Expr::Lit(syn::ExprLit { lit: Lit::Int(literal), .. }) => self.literal(node, literal),
+            Expr::Block(block) if block.label.is_none() => self.block(&mut block.block),
+            Expr::If(branch) => {
+                let outer = self.variables.len();
+                self.class(&mut branch.cond);
+                let first = self.block(&mut branch.then_branch);
+                self.variables.truncate(outer);
+                let second = self.class(&mut branch.else_branch.as_mut()?.1);
+                self.join(first, second).inspect(|&class| self.liftable.push(class))
+            }
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
                 self.class(expr)
             }
@@ -133,6 +220,11 @@ impl Inference {
             }
             Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
                 let class = self.class(&mut unary.expr)?;
+                if let Some((last, _)) = self.literals.last_mut()
+                    && *last == Node::of(&*unary.expr)
+                {
+                    *last = node;
+                }
                 self.negated.extend(matches!(unary.op, UnOp::Neg(_)).then_some(class));
                 Some(class)
             }
@@ -141,15 +233,17 @@ impl Inference {
                 match binary.op {
                     BinOp::Shl(_) | BinOp::Shr(_) => left,
                     BinOp::ShlAssign(_) | BinOp::ShrAssign(_) => None,
-                    op => self.join(left, right).filter(|_| {
-                        !syntax::is_comparison(&op) && !syntax::is_compound_assignment(&op)
-                    }),
+                    op => self.unify(node, [(&binary.left, left), (&binary.right, right)]).filter(
+                        |_| !syntax::is_comparison(&op) && !syntax::is_compound_assignment(&op),
+                    ),
                 }
             }
             Expr::Assign(assign) => {
                 let (places, values) =
                     (self.elements(&mut assign.left), self.elements(&mut assign.right));
-                if places.len() == values.len() {
+                if let (&[place @ Some(_)], &[value]) = (&places[..], &values[..]) {
+                    self.unify(node, [(&assign.left, place), (&assign.right, value)]);
+                } else if places.len() == values.len() {
                     places
                         .into_iter()
                         .zip(values)
@@ -164,17 +258,31 @@ impl Inference {
         }
     }
 
-    fn literal(&mut self, literal: &mut LitInt) -> Option<Class> {
+    fn literal(&mut self, node: Node, literal: &mut LitInt) -> Option<Class> {
         if !literal.suffix().is_empty() {
             return self.named(Some(literal.suffix().into()));
         }
         let class = self.fresh();
+        self.literals.push((node, class));
         if let Some(Some(suffix)) =
             self.solved.get(class).filter(|suffix| suffix.as_deref() != Some("i32"))
         {
             *literal = LitInt::new(&format!("{literal}_{suffix}"), literal.span());
         }
         Some(class)
+    }
+
+    fn block(&mut self, block: &mut Block) -> Option<Class> {
+        let (outer, mut class) = (self.variables.len(), None);
+        for statement in &mut block.stmts {
+            class = None;
+            match statement {
+                Stmt::Expr(expr, None) => class = self.class(expr),
+                _ => self.visit_stmt_mut(statement),
+            }
+        }
+        self.variables.truncate(outer);
+        class
     }
 
     /// The class of what a `for` loop yields.
@@ -186,9 +294,16 @@ impl Inference {
                 self.item(&mut call.receiver)
             }
             Expr::Range(syn::ExprRange { start: Some(start), end, .. }) => {
-                let start = self.class(start);
-                let end = end.as_mut().map_or(start, |end| self.class(end));
-                self.join(start, end)
+                let first = self.class(start);
+                let Some(end) = end else { return first };
+                let last = self.class(end);
+                // The bounds promote each other, so a literal one needs no tie to the other.
+                self.join(first, last).or_else(|| {
+                    let counter = self.fresh();
+                    let unknown = if last.is_none() { &**end } else { &**start };
+                    self.meet(Node::of(unknown), counter, unknown);
+                    Some(counter)
+                })
             }
             _ => self.class(header).and(None),
         }
@@ -201,6 +316,11 @@ impl Inference {
                 let item = self.item(&mut repeat.expr);
                 self.declare(&repeat.pat, item);
                 self.visit_block_mut(&mut repeat.body);
+            }
+            Expr::Closure(closure) => {
+                let around = self.body.replace(Node::of(&*closure.body));
+                visit_mut::visit_expr_closure_mut(self, closure);
+                self.body = around;
             }
             _ => visit_mut::visit_expr_mut(self, expr),
         }
@@ -217,9 +337,7 @@ impl VisitMut for Inference {
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
-        let outer = self.variables.len();
-        visit_mut::visit_block_mut(self, block);
-        self.variables.truncate(outer);
+        self.block(block);
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {

@@ -214,6 +214,7 @@ impl<'s, 'a> Search<'s, 'a> {
             Expr::Match(choice) => choice.arms.iter().for_each(|arm| self.value(&arm.body)),
             Expr::Let(_) => {}
             _ if self.bindings(expr).is_some() => self.replay(expr, false),
+            Expr::Index(index) => self.value(&index.expr),
             Expr::MethodCall(call) if NUMERIC_METHODS.contains(&&*call.method.to_string()) => {
                 self.value(&call.receiver);
             }

@@ -31,7 +31,8 @@ impl Rewriter<'_> {
         };
         // Inner kinds come first, because outer ones are made of them.
         let interrupted = own.iter().rev().filter(|&&id| self.facts.scopes[id].interrupted);
-        let kinds: TokenStream = interrupted.map(|&id| self.declare_kinds(id)).collect();
+        let mut kinds: TokenStream = interrupted.map(|&id| self.declare_kinds(id)).collect();
+        kinds.extend(self.declare_widths(crate::analysis::Node::of(body)));
         if !self.facts.scopes[scope].interrupted {
             let flow = (own.len() > 1).then_some(flow);
             self.expect(Some(body), expect);

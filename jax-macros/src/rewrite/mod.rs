@@ -18,6 +18,7 @@ mod macros;
 mod operators;
 mod refuse;
 mod state;
+mod widths;
 
 use std::collections::HashMap;
 
@@ -30,16 +31,19 @@ use syn::{Block, Expr, Ident, Lifetime, Pat, Stmt, Type, parse_quote};
 use crate::analysis::{self, Access, Declared, Facts, Node, Reuse, ScopeId};
 use crate::desugar::desugar;
 use crate::syntax::{self, generated};
+use crate::widths::Ties;
 use expect::Expect;
 
 pub fn function_body(parameters: &[Pat], output: &Type, block: Block) -> syn::Result<TokenStream> {
     let mut body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
     desugar(&mut body);
+    let ties = Ties::find(parameters, &mut body);
     let facts = analysis::analyse(parameters, &body);
     refuse::check_syntax(&body)?;
     refuse::check_macros(&facts)?;
     let mut rewriter = Rewriter {
         facts: &facts,
+        ties,
         scope: 0,
         expected: HashMap::new(),
         exit_values: HashMap::new(),
@@ -52,12 +56,13 @@ pub fn function_body(parameters: &[Pat], output: &Type, block: Block) -> syn::Re
 
 struct Rewriter<'a> {
     facts: &'a Facts,
+    ties: Ties,
     scope: ScopeId,
     /// What is known of the value of an expression that has not been visited yet.
     expected: HashMap<Node, Expect>,
     /// What is known of the value that a `return` or `break` gives each scope.
     exit_values: HashMap<ScopeId, Expect>,
-    /// The rewritten form of each expression that a lift repeats.
+    /// The rewritten form of each expression that a lift or a tie repeats.
     replays: HashMap<Node, TokenStream>,
     /// The slots that must outlive their statement, by the index expression that fills each.
     slots: HashMap<Node, Ident>,
@@ -242,6 +247,8 @@ impl VisitMut for Rewriter<'_> {
         let conversion = self.conversion(expr, &expect);
         let attributes = take_attributes(self.facts, expr);
         let mut replacement = self.replacement(expr, expect);
+        let code = || replacement.clone().unwrap_or_else(|| expr.to_token_stream());
+        replacement = self.tied(node, span, code).or(replacement);
         if let Some(convert) = conversion {
             replacement = Some(convert(replacement.unwrap_or_else(|| expr.to_token_stream())));
         }
@@ -249,7 +256,7 @@ impl VisitMut for Rewriter<'_> {
             // An operator reports the location of its operands, so the parentheses are the user's.
             *expr = Expr::Verbatim(quote_spanned!(span=> #(#attributes)* (#code)));
         }
-        if self.facts.replayed.contains(&node) {
+        if self.facts.replayed.contains(&node) || self.ties.met.contains(&node) {
             self.replays.insert(node, expr.to_token_stream());
         }
     }

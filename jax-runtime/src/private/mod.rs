@@ -26,6 +26,7 @@ pub mod replay;
 mod saved;
 mod sequence;
 mod stand_in;
+mod width;
 
 pub use std::ops::{Neg, Not};
 pub use std::option::Option::{None as Missed, Some as Reached};
@@ -43,6 +44,7 @@ pub use operators::{Cast, Equality, Order, fit};
 pub use ownership::{Duplicate, freeze};
 pub use repeater::{no_row, repeater, resume, rows, stacked, test, turn};
 pub use sequence::{End, item_of, iterate, kind_of_iterable, next, steps};
+pub use width::Width;
 
 pub use crate::jit::{Cache, Call};
 
@@ -62,4 +64,5 @@ pub mod methods {
     };
     pub use super::sequence::Adapters as _;
     pub use super::stand_in::{HasNoStandIn as _, HasStandIn as _};
+    pub use super::width::{GivesNoWidth as _, GivesWidth as _};
 }

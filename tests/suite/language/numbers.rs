@@ -4,7 +4,45 @@ use jax::prelude::*;
 
 use super::harness;
 
+const MODULUS: i64 = 1_000_003;
+const STEPS: u64 = 25;
+
+struct Limits {
+    byte: u8,
+}
+
+fn modulus() -> u64 {
+    1_000_003
+}
+
 programs! {
+    fn a_literal_has_the_type_of_a_constant_a_call_or_a_field(a, b) {
+        let mut total = a;
+        for i in 70_000..70_020 {
+            total += (i * i % MODULUS) as i32;
+        }
+        let mut power = 1;
+        for _ in 0..25 {
+            power *= 3;
+        }
+        let (limits, mut byte) = (Limits { byte: 3 }, 200);
+        if a > b {
+            byte <<= 1;
+        }
+        total + (power % modulus()) as i32 + (byte / 2 + limits.byte) as i32
+    }
+
+    fn a_type_reaches_a_literal_through_a_bound_a_branch_or_a_variable(a, b) {
+        let (mut hash, mut last) = (1, 0);
+        for i in 0..STEPS {
+            hash = hash * 3 + last;
+            last = i;
+        }
+        let divisor = MODULUS;
+        let wide = if a > 0 { 70_000 } else { -90_000 };
+        (hash % 977) as i32 + (wide * wide % divisor) as i32 + b
+    }
+
     fn ranges_that_end_at_the_limit_of_their_type(a, b) {
         let mut total = a;
         for i in 253u8..=255 {
