@@ -3,7 +3,7 @@
 use super::broadcast_trailing;
 use crate::array::Strength;
 use crate::config::X64;
-use crate::dtype::{Promotable, promote};
+use crate::dtype::{Number, Promotable, promote};
 use crate::error::{OrRaise, Result, ensure, error};
 use crate::ir::Op;
 use crate::jit::bind;
@@ -39,13 +39,16 @@ pub(super) fn check_range(integer: i128, dtype: DType) -> Result<()> {
 
 /// Converts Rust numbers to the dtype that they are about to take, while their values are in sight.
 pub(crate) fn adopt_numbers(operands: &mut [Array]) -> Result<()> {
-    if operands.iter().any(|x| x.spec.strength == Strength::Host) {
-        let dtype = promoted(operands).dtype;
-        for x in operands.iter_mut().filter(|x| x.spec.strength == Strength::Host) {
-            if let Some(integer) = x.host_integer() {
-                check_range(integer, dtype)?;
+    if operands.iter().any(|x| x.is_weak() && x.known_number().is_some()) {
+        let common = promoted(operands);
+        for x in operands.iter_mut().filter(|x| x.is_weak()) {
+            let is_host = x.spec.strength == Strength::Host;
+            if let Some(Number::Integer(integer)) = x.known_number()
+                && (is_host || !common.is_weak())
+            {
+                check_range(integer, common.dtype)?;
             }
-            if let Some(adopted) = x.cast_on_host(dtype) {
+            if is_host && let Some(adopted) = x.cast_on_host(common.dtype) {
                 *x = adopted;
             }
         }

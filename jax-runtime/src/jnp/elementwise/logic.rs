@@ -63,22 +63,22 @@ binary! {
     logical_xor |x, y| truth(x) ^ truth(y);
     /// `x == y`.
     #[doc = example!(equal(array![1, 2], 2) => "[False  True]")]
-    equal |x, y| compare(CompareOp::Eq, x, y);
+    equal(compared) |x, y| compare(CompareOp::Eq, x, y);
     /// `x != y`.
     #[doc = example!(not_equal(array![1, 2], 2) => "[ True False]")]
-    not_equal |x, y| compare(CompareOp::Ne, x, y);
+    not_equal(compared) |x, y| compare(CompareOp::Ne, x, y);
     /// `x < y`.
     #[doc = example!(less(array![1, 2], 2) => "[ True False]")]
-    less |x, y| compare(CompareOp::Lt, x, y);
+    less(compared) |x, y| compare(CompareOp::Lt, x, y);
     /// `x <= y`.
     #[doc = example!(less_equal(array![2, 3], 2) => "[ True False]")]
-    less_equal |x, y| compare(CompareOp::Le, x, y);
+    less_equal(compared) |x, y| compare(CompareOp::Le, x, y);
     /// `x > y`.
     #[doc = example!(greater(array![2, 3], 2) => "[False  True]")]
-    greater |x, y| compare(CompareOp::Gt, x, y);
+    greater(compared) |x, y| compare(CompareOp::Gt, x, y);
     /// `x >= y`.
     #[doc = example!(greater_equal(array![1, 2], 2) => "[False  True]")]
-    greater_equal |x, y| compare(CompareOp::Ge, x, y);
+    greater_equal(compared) |x, y| compare(CompareOp::Ge, x, y);
 }
 
 /// When two numbers are close: `abs(x - y) <= atol + rtol * abs(y)`.

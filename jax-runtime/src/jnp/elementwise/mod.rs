@@ -86,7 +86,7 @@ pub(crate) fn pairwise(
     })
 }
 
-/// As [`pairwise`] for a function of floats. A Rust integer need not fit the dtype of the integers
+/// As [`pairwise`] for a function of floats. A weak integer need not fit the dtype of the integers
 /// that it meets, as in `divide(samples, 32768)`, since both become floats.
 #[track_caller]
 pub(crate) fn pairwise_inexact(
@@ -95,12 +95,32 @@ pub(crate) fn pairwise_inexact(
     body: fn(Array, Array) -> Array,
 ) -> Array {
     for (own, other) in [(0, 1), (1, 0)] {
-        let (dtype, number) = (operands[own].dtype(), operands[other].host_integer());
-        if dtype.is_integer()
-            && operands[own].host_integer().is_none()
-            && number.is_some_and(|number| !dtype.integer_range().contains(&number))
-        {
+        let (dtype, number) = (operands[own].dtype(), &operands[other]);
+        let may_not_fit = || match number.host_integer() {
+            Some(number) => !dtype.integer_range().contains(&number),
+            None => number.is_weak() && number.dtype().is_integer() && number.dtype() != dtype,
+        };
+        if dtype.is_integer() && operands[own].host_integer().is_none() && may_not_fit() {
             operands[own] = to_inexact(&operands[own]);
+        }
+    }
+    pairwise(name, operands, body)
+}
+
+/// As [`pairwise`] for a comparison. Integers of 8 or 16 bits widen to meet a weak array, such as
+/// the counter of a loop, whose values they may not hold.
+#[track_caller]
+pub(crate) fn pairwise_compared(
+    name: &'static str,
+    mut operands: [Array; 2],
+    body: fn(Array, Array) -> Array,
+) -> Array {
+    for (own, other) in [(0, 1), (1, 0)] {
+        let (x, number) = (&operands[own], &operands[other]);
+        let is_narrow = x.dtype().is_integer() && x.dtype().size() < 4 && !x.is_weak();
+        let is_weak = number.is_weak() && number.host_integer().is_none();
+        if is_narrow && is_weak && number.dtype().is_integer() {
+            operands[own] = cast(x, x.dtype().promote(number.dtype()), false);
         }
     }
     pairwise(name, operands, body)
@@ -131,6 +151,7 @@ macro_rules! unary {
 
 macro_rules! binary {
     (@call inexact: $($arguments:expr),*) => { super::pairwise_inexact($($arguments),*) };
+    (@call compared: $($arguments:expr),*) => { super::pairwise_compared($($arguments),*) };
     (@call $($arguments:expr),*) => { super::pairwise($($arguments),*) };
     ($($(#[$doc:meta])* $name:ident $(($kind:ident))? |$x:ident, $y:ident| $body:expr;)*) => {$(
         $(#[$doc])*
