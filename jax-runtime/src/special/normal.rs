@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 
 use super::coefficients::{ERFCX, NORMAL_QUANTILE};
-use super::formula::{by_precision, functions, with_slopes};
+use super::formula::{functions, with_slopes};
 use crate::jnp::where_;
 use crate::{Array, custom_jvp, lax};
 
@@ -27,7 +27,7 @@ functions! {
     erfinv(0.5) ~ "0.4769", |x| {
         let inverse = |x: &Array| {
             let tail = tail_quantile(&((-x.abs() + 1) * 0.5)) * FRAC_1_SQRT_2;
-            central_inverse(x).unless(x.abs().gt(0.8), tail * x.sign())
+            lax::erf_inv(x).unless(x.abs().gt(0.8), tail * x.sign())
         };
         custom_jvp(inverse, |_, y, dx| dx * (y.square().exp() / FRAC_2_SQRT_PI))(x)
     };
@@ -43,7 +43,7 @@ functions! {
         let inverse = |p: &Array| {
             let (centred, outer) = (p * 2 - 1, p.minimum(1.0 - p));
             let tail = tail_quantile(&outer) * centred.sign();
-            (central_inverse(&centred) * SQRT_2).unless(outer.lt(0.1), tail)
+            (lax::erf_inv(&centred) * SQRT_2).unless(outer.lt(0.1), tail)
         };
         custom_jvp(inverse, |_, y, dp| dp / density(y))(p)
     };
@@ -92,13 +92,6 @@ fn log_distribution([x]: [&Array; 1]) -> Array {
 
 fn log_distribution_slope([x]: [&Array; 1]) -> Array {
     where_(x.lt(0), FRAC_1_SQRT_TAU / scaled_outer_mass(x), density(x) / (1.0 - outer_mass(x)))
-}
-
-/// `erfinv` for `abs(x) <= 0.8`. In `float64`, XLA's needs a step of Newton's method.
-fn central_inverse(x: &Array) -> Array {
-    let y = lax::erf_inv(x);
-    let step = (lax::erf(&y) - x) * y.square().exp() / FRAC_2_SQRT_PI;
-    by_precision(x, y.clone(), y - step)
 }
 
 /// `-ndtri(p)` for `p <= 0.1`.

@@ -1,6 +1,6 @@
 //! Brings the functions that XLA computes roughly to within 4 ULP.
 
-use std::f64::consts::E;
+use std::f64::consts::{E, FRAC_2_SQRT_PI};
 
 use super::writer::{Operand, Operands, Writer};
 use crate::ArrayType;
@@ -52,6 +52,23 @@ impl Writer<'_> {
     ) -> Result<Operands> {
         let own = self.emit("stablehlo.log_plus_one", std::slice::from_ref(x), "", results);
         self.formula([x, &own[0]], |[x, own]| own.unless(x.lt(-0.25), (x + 1.0).log()))
+    }
+
+    /// In `float64`, XLA's inherits the error of its `log1p`, and loses half its digits near 1 by
+    /// rounding a square. One step of Newton's method restores them.
+    pub(super) fn accurate_erf_inv(
+        &mut self,
+        x: &Operand,
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let magnitude = self.formula([x], |[x]| x.abs())?;
+        let root = self.emit("chlo.erf_inv", &magnitude, "", results);
+        let [erf, erfc] = ["chlo.erf", "chlo.erfc"].map(|name| self.emit(name, &root, "", results));
+        self.formula([x, &root[0], &erf[0], &erfc[0]], |[x, root, erf, erfc]| {
+            let excess = (erf - x.abs()).unless(root.gt(1.0), (1.0 - x.abs()) - erfc);
+            let refined = root - excess * (root * root).exp() * FRAC_2_SQRT_PI.recip();
+            refined.unless(refined.nan(), root).times_sign_of(x)
+        })
     }
 
     /// XLA raises to a rounded third, whose error one step of Newton's method removes.

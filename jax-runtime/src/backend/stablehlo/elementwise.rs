@@ -23,6 +23,9 @@ impl Writer<'_> {
             UnaryOp::Log1p if dtype == DType::F64 && is_for_cpu => {
                 return self.accurate_log1p(&x[0], results);
             }
+            UnaryOp::ErfInv if dtype == DType::F64 && self.target.hardware() != Hardware::Any => {
+                return self.accurate_erf_inv(&x[0], results);
+            }
             UnaryOp::Tanh if dtype == DType::F32 && self.is_for_accelerator() => {
                 return self.accurate_tanh(&x[0]);
             }
