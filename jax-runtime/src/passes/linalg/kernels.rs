@@ -1,6 +1,7 @@
 //! Host calls to the factorisations and Fourier transforms of `jax-kernels`.
 
 use std::any::Any;
+use std::hint;
 use std::sync::Arc;
 
 use jax_kernels::linalg::{Field, Kernel, Routine, Stack};
@@ -86,14 +87,28 @@ pub(super) fn fft(b: &mut Builder, op: Fft, library: Library, x: Value) -> Resul
         return Ok(b.zeros(&result));
     }
     let columns = ty.shape[ty.ndim() - 1];
+    let length = columns.max(result.shape[ty.ndim() - 1]);
+    check_room_for_fft(length, ty.dtype.complex())?;
     let routine = Routine::Fft {
-        length: columns.max(result.shape[ty.ndim() - 1]),
+        length,
         is_real: matches!(op, Fft::Real | Fft::InverseReal(_)),
         is_inverse: matches!(op, Fft::Inverse | Fft::InverseReal(_)),
     };
     check_compiled(Op::Fft(op, library), routine)?;
     let stack = Stack { field: field(ty.dtype), count: ty.size() / columns, rows: 1, columns };
     Ok(b.emit_many(Call::op(Op::Fft(op, library), routine, stack, vec![result]), &[x])[0])
+}
+
+/// `rustfft` ends the process if its tables do not fit, so this first asks for the memory that a
+/// row needs: the tables, the operand, the result and the scratch.
+fn check_room_for_fft(length: usize, dtype: DType) -> Result<()> {
+    let (mut room, bytes) = (Vec::<u8>::new(), length.saturating_mul(4 * dtype.size()));
+    room.try_reserve_exact(bytes).map_err(|_| {
+        error!(OutOfMemory, "fft: cannot allocate {bytes} bytes for a signal of length {length}")
+    })?;
+    // An allocation that nothing can see would be optimised away.
+    hint::black_box(room);
+    Ok(())
 }
 
 fn field(dtype: DType) -> Field {
