@@ -19,6 +19,8 @@ use crate::{ArrayType, DType};
 
 /// The initial state, and one checkpoint for each halving of a count of steps, which is an `i32`.
 const STACK_DEPTH: usize = 32;
+/// Where the count stops.
+const TOO_MANY_STEPS: f64 = i32::MAX as f64;
 
 pub(super) fn transpose_while(
     b: &mut Builder,
@@ -43,11 +45,19 @@ pub(super) fn transpose_while(
     let steps = forward.count_steps(b, &known_constants, &state)?;
     let stack = Stack::starting_at(b, &state);
     let constant_totals = totals(b, constants, &types[..params.constants]);
-    let carry_cotangents = or_zeros(
+    let mut carry_cotangents = or_zeros(
         b,
         kept(cotangents, &linear_carry),
         &kept(&types[params.constants..], &linear_carry),
     );
+    // If the count is lost, one step back from NaN gives NaN in place of a wrong derivative.
+    let is_lost = b.compare_with(CompareOp::Eq, steps, TOO_MANY_STEPS);
+    let mut replace_if_lost = |x: Value, number: f64| {
+        let number = b.full_like(x, number);
+        b.select(is_lost, number, x)
+    };
+    let steps = replace_if_lost(steps, 1.0);
+    carry_cotangents.iter_mut().for_each(|x| *x = replace_if_lost(*x, f64::NAN));
 
     let stack_end = 1 + stack.0.len();
     let results = b.while_loop(
@@ -82,7 +92,8 @@ struct Forward {
 impl Forward {
     /// Advances a step number followed by a state.
     fn advance(&self, b: &mut Builder, constants: &[Value], numbered: &[Value]) -> Vec<Value> {
-        let next = b.binary_with(BinaryOp::Add, numbered[0], 1.0);
+        let number = b.binary_with(BinaryOp::Min, numbered[0], TOO_MANY_STEPS - 1.0);
+        let next = b.binary_with(BinaryOp::Add, number, 1.0);
         [vec![next], b.inline(&self.step, &[constants, &numbered[1..]].concat())].concat()
     }
 
