@@ -96,7 +96,14 @@ pub fn with_leaves<T: Tree + ?Sized>(
 }
 
 /// Applies `f` to each leaf.
-pub fn map<T: Tree + ?Sized>(tree: &T, f: impl FnMut(&Array) -> Array) -> T::Owned {
+///
+/// ```
+/// use jax::prelude::*;
+///
+/// let zeros = tree::map(&(array![1.0, 2.0], array![3]), jnp::zeros_like);
+/// assert_eq!(zeros.0.to_string(), "[0. 0.]");
+/// ```
+pub fn map<'a, T: Tree + ?Sized>(tree: &'a T, f: impl FnMut(&'a Array) -> Array) -> T::Owned {
     with_leaves(tree, Walker::over(tree).leaves.into_iter().map(f))
 }
 
@@ -114,7 +121,11 @@ pub fn map<T: Tree + ?Sized>(tree: &T, f: impl FnMut(&Array) -> Array) -> T::Own
 ///
 /// If the trees differ in a length, a variant, a key or a static field.
 #[track_caller]
-pub fn map2<A, B>(a: &A, b: &B, mut f: impl FnMut(&Array, &Array) -> Array) -> A::Owned
+pub fn map2<'a, A, B>(
+    a: &'a A,
+    b: &'a B,
+    mut f: impl FnMut(&'a Array, &'a Array) -> Array,
+) -> A::Owned
 where
     A: Tree + ?Sized,
     B: Tree<Owned = A::Owned> + ?Sized,
@@ -130,11 +141,11 @@ where
 ///
 /// As [`map2`] does.
 #[track_caller]
-pub fn map3<A, B, C>(
-    a: &A,
-    b: &B,
-    c: &C,
-    mut f: impl FnMut(&Array, &Array, &Array) -> Array,
+pub fn map3<'a, A, B, C>(
+    a: &'a A,
+    b: &'a B,
+    c: &'a C,
+    mut f: impl FnMut(&'a Array, &'a Array, &'a Array) -> Array,
 ) -> A::Owned
 where
     A: Tree + ?Sized,
