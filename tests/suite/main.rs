@@ -25,6 +25,7 @@ mod recorded;
 mod sampling;
 #[cfg(target_os = "linux")]
 mod sharding;
+mod soundness;
 mod special;
 mod structure;
 mod transforms;

@@ -10,13 +10,15 @@ use jax::config::X64;
 use jax::prelude::*;
 use jax_workspace::{assert_arrays_close, engine, on_each_backend};
 
+use super::extremes;
 use super::recording::{Recording, Results, Written};
+use crate::soundness::message_of;
 
 const ROWS_PER_PROGRAM: usize = 32;
 /// The same as in `scripts/record_jax.py`.
 const COTANGENTS: [f32; 7] = [0.5, -1.5, 2.0, -0.75, 1.25, -3.0, 0.25];
 
-type Function = fn(&[Array]) -> Vec<Array>;
+pub type Function = fn(&[Array]) -> Vec<Array>;
 
 /// The methods after `new` are the options that `mod.rs` lists.
 #[derive(Clone, Copy)]
@@ -101,6 +103,13 @@ pub fn replay(module: &str, rows: &[Row]) {
             failures.push(format!("{}: run `scripts/record_jax.py {family}`", row.python));
         }
     }
+    jax::with_default_device(&engine(), || {
+        for (turn, Case { row, inputs, .. }) in cases.iter().enumerate() {
+            let inputs: Vec<_> = inputs.iter().map(|input| input.array()).collect();
+            let faults = || extremes::faults(row.python, row.function, &inputs, turn);
+            failures.extend(X64.with(row.x64, faults));
+        }
+    });
     on_each_backend(|| {
         let on_engine = jax::default_device().is_ok_and(|device| device == engine());
         for mode in [Mode::Eager, Mode::Compiled, Mode::Batched] {
@@ -151,10 +160,7 @@ fn check(cases: &[&Case], mode: Mode, failures: &mut Vec<String>) {
 
 /// The result of `body`, or the message of its panic.
 fn attempt<T>(body: impl FnOnce() -> T) -> Result<T, String> {
-    panic::catch_unwind(AssertUnwindSafe(body)).map_err(|payload| {
-        let literal = || payload.downcast_ref::<&str>().map(ToString::to_string);
-        payload.downcast_ref::<String>().cloned().or_else(literal).unwrap_or_default()
-    })
+    panic::catch_unwind(AssertUnwindSafe(body)).map_err(|payload| message_of(&*payload))
 }
 
 fn run(cases: &[&Case], mode: Mode) -> Vec<Outcome> {
@@ -178,7 +184,7 @@ fn run(cases: &[&Case], mode: Mode) -> Vec<Outcome> {
     if mode == Mode::Eager { all(&inputs) } else { jit(all)(&inputs) }
 }
 
-fn with_gradients(function: Function, inputs: &[Array]) -> Outcome {
+pub fn with_gradients(function: Function, inputs: &[Array]) -> Outcome {
     let is_inexact = |x: &Array| x.dtype().is_inexact();
     let varied: Vec<_> = inputs.iter().filter(|x| is_inexact(x)).cloned().collect();
     let inexact_results = |varied: &Vec<Array>| -> Vec<Array> {

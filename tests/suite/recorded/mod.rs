@@ -30,6 +30,7 @@
 //!
 //! Values, dtypes and shapes, compiled on each back end, and on the engine also eagerly and under
 //! `vmap`. Where JAX has a gradient for the inexact inputs, that is checked on each back end too.
+//! `extremes.rs` then gives the row empty, huge and many-axed operands.
 //!
 //! | Option | Meaning |
 //! |---|---|
@@ -62,6 +63,7 @@ macro_rules! family {
 }
 
 mod coverage;
+mod extremes;
 mod harness;
 mod inputs;
 mod recording;
