@@ -1,7 +1,8 @@
 //! The inner loops, each of which computes one [`Tile`].
 
-use fearless_simd::{SimdBase, SimdFloat, SimdFloatElement};
+use fearless_simd::SimdBase;
 
+use super::factor::Factor;
 use super::tile::{Kernel, Operands, Tile};
 use super::{LHS, OUT, RHS};
 use crate::lanes::{Isa, load, load_first, prefetch, store, store_first, vectorized};
@@ -13,13 +14,14 @@ pub(super) const ROWS: usize = 6;
 pub(super) const DOT_ROWS: usize = 64;
 pub(super) const INTEGER_COLUMNS: usize = 32;
 
-pub(super) fn broadcast_for<S: Isa, T: SimdFloatElement>(rows: usize, columns: usize) -> Kernel {
-    let lanes = T::Native::<S>::LEN;
+pub(super) fn broadcast_for<S: Isa, T: Factor>(rows: usize, columns: usize) -> Kernel {
+    let lanes = T::Vector::<S>::LEN;
     macro_rules! with_vectors {
         ($vectors:literal) => {
             match rows {
                 1 => broadcast::<S, T, 1, $vectors, false>,
                 2 => broadcast::<S, T, 2, $vectors, false>,
+                _ if const { T::ROWS == 3 } => broadcast::<S, T, 3, $vectors, false>,
                 3 => broadcast::<S, T, 3, $vectors, false>,
                 4 => broadcast::<S, T, 4, $vectors, false>,
                 5 => broadcast::<S, T, 5, $vectors, false>,
@@ -39,13 +41,7 @@ pub(super) fn broadcast_for<S: Isa, T: SimdFloatElement>(rows: usize, columns: u
 }
 
 /// A tile of `R` rows and `V` vectors, the last of which is partial unless `FULL`.
-unsafe fn broadcast<
-    S: Isa,
-    T: SimdFloatElement,
-    const R: usize,
-    const V: usize,
-    const FULL: bool,
->(
+unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FULL: bool>(
     tile: &Tile,
     lhs: *const u8,
     rhs: *const u8,
@@ -56,9 +52,9 @@ unsafe fn broadcast<
     unsafe {
         vectorized!(simd = S => {
             let Tile { rows, depth, columns, accumulate, lookahead, .. } = *tile;
-            let (lanes, bytes) = (T::Native::<S>::LEN, size_of::<T::Native<S>>());
+            let (lanes, bytes) = (T::Vector::<S>::LEN, size_of::<T::Vector<S>>());
             let last = if FULL { lanes } else { columns.length - (V - 1) * lanes };
-            let zeros = [[T::Native::<S>::splat(simd, T::default()); V]; R];
+            let zeros = [[T::Vector::<S>::splat(simd, T::default()); V]; R];
             let mut start = Operands { lhs, rhs, out };
             for _ in 0..repeat.length {
                 let place = |row: usize| start.out.offset(row as isize * rows.strides[OUT]);
@@ -75,12 +71,12 @@ unsafe fn broadcast<
                                 prefetch(at.rhs.wrapping_offset(lookahead).wrapping_add(64 * line));
                             }
                         }
-                        let factors = load_row::<S, T::Native<S>, V>(simd, at.rhs, last);
+                        let factors = load_row::<S, T::Vector<S>, V>(simd, at.rhs, last);
                         for (row, sums) in $sums.iter_mut().enumerate() {
                             let element = at.lhs.offset(row as isize * rows.strides[LHS]).cast::<T>().read();
-                            let element = T::Native::<S>::splat(simd, element);
+                            let element = T::Vector::<S>::splat(simd, element);
                             for vector in 0..V {
-                                sums[vector] = element.mul_add(factors[vector], sums[vector]);
+                                sums[vector] = T::mul_add::<S>(element, factors[vector], sums[vector]);
                             }
                         }
                         at = at.offset([depth.strides[LHS], depth.strides[RHS], 0]);
@@ -104,7 +100,7 @@ unsafe fn broadcast<
                 }
                 if accumulate {
                     for (row, sums) in sums.iter_mut().enumerate() {
-                        let before = load_row::<S, T::Native<S>, V>(simd, place(row), last);
+                        let before = load_row::<S, T::Vector<S>, V>(simd, place(row), last);
                         for vector in 0..V {
                             sums[vector] += before[vector];
                         }
@@ -140,7 +136,7 @@ unsafe fn load_row<S: Isa, V: SimdBase<S>, const COUNT: usize>(
 }
 
 /// A tile of one long row, to which eight rows of `rhs` are added at a time.
-pub(super) unsafe fn sweep<S: Isa, T: SimdFloatElement>(
+pub(super) unsafe fn sweep<S: Isa, T: Factor>(
     tile: &Tile,
     lhs: *const u8,
     rhs: *const u8,
@@ -161,10 +157,10 @@ pub(super) unsafe fn sweep<S: Isa, T: SimdFloatElement>(
                     start.out.write_bytes(0, columns.length * size_of::<T>());
                 }
                 for group in 0..groups {
-                    add_rows::<S, T::Native<S>, 8>(simd, row(group), apart, columns.length);
+                    add_rows::<S, T, 8>(simd, row(group), apart, columns.length);
                 }
                 for index in 8 * groups..depth.length {
-                    add_rows::<S, T::Native<S>, 1>(simd, row(index), apart, columns.length);
+                    add_rows::<S, T, 1>(simd, row(index), apart, columns.length);
                 }
             }
         })
@@ -173,37 +169,38 @@ pub(super) unsafe fn sweep<S: Isa, T: SimdFloatElement>(
 
 /// Adds to `out` the multiples of `COUNT` rows of `rhs`.
 #[inline(always)]
-unsafe fn add_rows<S: Isa, V: SimdFloat<S>, const COUNT: usize>(
+unsafe fn add_rows<S: Isa, T: Factor, const COUNT: usize>(
     simd: S,
     mut at: Operands,
     apart: [isize; 3],
     columns: usize,
 ) {
-    let (out, mut rows) = (at.out, [(V::splat(simd, V::Element::default()), at.rhs); COUNT]);
+    let (lanes, bytes) = (T::Vector::<S>::LEN, size_of::<T::Vector<S>>());
+    let (out, mut rows) = (at.out, [(T::Vector::<S>::splat(simd, T::default()), at.rhs); COUNT]);
     // SAFETY: the caller has `COUNT` elements of `lhs`, and `columns` in `out` and in each row.
     unsafe {
         for row in &mut rows {
-            *row = (V::splat(simd, at.lhs.cast::<V::Element>().read()), at.rhs);
+            *row = (T::Vector::<S>::splat(simd, at.lhs.cast::<T>().read()), at.rhs);
             at = at.offset(apart);
         }
         macro_rules! step {
             ($vector:expr, $count:expr) => {{
                 let (offset, mut sum) =
-                    ($vector * size_of::<V>(), V::splat(simd, V::Element::default()));
+                    ($vector * bytes, T::Vector::<S>::splat(simd, T::default()));
                 for (factor, row) in rows {
-                    sum = factor.mul_add(load_first::<S, V>(simd, row.add(offset), $count), sum);
+                    sum = T::mul_add::<S>(factor, load_first(simd, row.add(offset), $count), sum);
                 }
                 store_first(
-                    sum + load_first::<S, V>(simd, out.add(offset), $count),
+                    sum + load_first::<S, T::Vector<S>>(simd, out.add(offset), $count),
                     out.add(offset),
                     $count,
                 );
             }};
         }
-        for vector in 0..columns / V::LEN {
-            step!(vector, V::LEN);
+        for vector in 0..columns / lanes {
+            step!(vector, lanes);
         }
-        step!(columns / V::LEN, columns % V::LEN);
+        step!(columns / lanes, columns % lanes);
     }
 }
 
@@ -212,16 +209,16 @@ pub(super) const fn dot_columns(lanes: usize) -> usize {
     if lanes >= 8 { 4 } else { 2 }
 }
 
-pub(super) fn dot_for<S: Isa, T: SimdFloatElement>(_rows: usize, columns: usize) -> Kernel {
+pub(super) fn dot_for<S: Isa, T: Factor>(_rows: usize, columns: usize) -> Kernel {
     match columns {
         1 => dot::<S, T, 1>,
-        _ if const { dot_columns(T::Native::<S>::LEN) == 4 } => dot::<S, T, 4>,
+        _ if const { dot_columns(T::Vector::<S>::LEN) == 4 } => dot::<S, T, 4>,
         _ => dot::<S, T, 2>,
     }
 }
 
 /// A tile of up to `C` columns, where both operands are contiguous along the depth.
-unsafe fn dot<S: Isa, T: SimdFloatElement, const C: usize>(
+unsafe fn dot<S: Isa, T: Factor, const C: usize>(
     tile: &Tile,
     lhs: *const u8,
     rhs: *const u8,
@@ -232,23 +229,23 @@ unsafe fn dot<S: Isa, T: SimdFloatElement, const C: usize>(
     unsafe {
         vectorized!(simd = S => {
             let Tile { rows, depth, columns, accumulate, .. } = *tile;
-            let (lanes, size) = (T::Native::<S>::LEN, size_of::<T>());
+            let (lanes, size) = (T::Vector::<S>::LEN, size_of::<T>());
             for step in 0..repeat.length {
                 let start = Operands { lhs, rhs, out }.offset(repeat.advance([0; 3], step));
                 let mut row = 0;
                 while row < rows.length {
                     let at = start.offset(rows.advance([0; 3], row));
                     let mut count = (lanes / C).min(rows.length - row);
-                    let mut sums: T::Native<S> = if C == 1 && 3 * count < lanes {
+                    let mut sums: T::Vector<S> = if C == 1 && 3 * count < lanes {
                         count = 1;
-                        T::Native::<S>::splat(simd, dot_row::<S, T::Native<S>>(simd, at, depth.length))
+                        T::Vector::<S>::splat(simd, dot_row::<S, T>(simd, at, depth.length))
                     } else {
-                        dot_block::<S, T::Native<S>, C>(simd, at, rows.with_length(count), columns, depth.length)
+                        dot_block::<S, T, C>(simd, at, rows.with_length(count), columns, depth.length)
                     };
                     row += count;
                     if C == 1 && rows.strides[OUT] == size as isize {
                         if accumulate {
-                            sums += load_first::<S, T::Native<S>>(simd, at.out, count);
+                            sums += load_first::<S, T::Vector<S>>(simd, at.out, count);
                         }
                         store_first(sums, at.out, count);
                         continue;
@@ -256,7 +253,7 @@ unsafe fn dot<S: Isa, T: SimdFloatElement, const C: usize>(
                     for (lane, &sum) in sums.as_slice().iter().enumerate() {
                         if lane / C < count && lane % C < columns.length {
                             let place = at.offset(columns.advance(rows.advance([0; 3], lane / C), lane % C)).out.cast::<T>();
-                            place.write(if accumulate { place.read() + sum } else { sum });
+                            place.write(if accumulate { place.read().plus(sum) } else { sum });
                         }
                     }
                 }
@@ -265,20 +262,21 @@ unsafe fn dot<S: Isa, T: SimdFloatElement, const C: usize>(
     }
 }
 
-/// The products of `V::LEN / C` rows with `C` columns, one in each lane, in row-major order.
+/// The products of `lanes / C` rows with `C` columns, one in each lane, in row-major order.
 #[inline(always)]
-unsafe fn dot_block<S: Isa, V: SimdFloat<S>, const C: usize>(
+unsafe fn dot_block<S: Isa, T: Factor, const C: usize>(
     simd: S,
     at: Operands,
     rows: Axis<3>,
     columns: Axis<3>,
     depth: usize,
-) -> V {
-    let zero = V::splat(simd, V::Element::default());
+) -> T::Vector<S> {
+    let (lanes, bytes) = (T::Vector::<S>::LEN, size_of::<T::Vector<S>>());
+    let zero = T::Vector::<S>::splat(simd, T::default());
     let mut sums = [zero; 16];
-    let (whole, rest) = (depth / V::LEN, depth % V::LEN);
+    let (whole, rest) = (depth / lanes, depth % lanes);
     // More than eight rows at once would evict each other from the cache.
-    let group = (V::LEN / C).min(8);
+    let group = (lanes / C).min(8);
     // SAFETY: spare lanes repeat the last row or column, and each has `depth` elements.
     unsafe {
         let row =
@@ -288,14 +286,14 @@ unsafe fn dot_block<S: Isa, V: SimdFloat<S>, const C: usize>(
         };
         macro_rules! step {
             ($first:expr, $vector:expr, $count:expr) => {{
-                let (offset, mut factors) = ($vector * size_of::<V>(), [zero; C]);
+                let (offset, mut factors) = ($vector * bytes, [zero; C]);
                 for (index, factor) in factors.iter_mut().enumerate() {
                     *factor = load_first(simd, column(index).add(offset), $count);
                 }
                 for index in $first..$first + group {
-                    let elements: V = load_first(simd, row(index).add(offset), $count);
+                    let elements = load_first(simd, row(index).add(offset), $count);
                     for (sum, factor) in sums[index * C..][..C].iter_mut().zip(factors) {
-                        *sum = elements.mul_add(factor, *sum);
+                        *sum = T::mul_add::<S>(elements, factor, *sum);
                     }
                 }
             }};
@@ -303,7 +301,7 @@ unsafe fn dot_block<S: Isa, V: SimdFloat<S>, const C: usize>(
         macro_rules! accumulate {
             ($first:expr) => {{
                 for vector in 0..whole {
-                    step!($first, vector, V::LEN);
+                    step!($first, vector, lanes);
                 }
                 if rest != 0 {
                     step!($first, whole, rest);
@@ -311,14 +309,14 @@ unsafe fn dot_block<S: Isa, V: SimdFloat<S>, const C: usize>(
             }};
         }
         accumulate!(0);
-        if V::LEN / C > group && rows.length > group {
+        if lanes / C > group && rows.length > group {
             accumulate!(group);
         }
     }
     // Each round adds neighbouring lanes and packs two vectors into one.
-    for round in 1..V::LEN.ilog2() + 1 {
-        for index in 0..V::LEN / 2 {
-            if index < V::LEN >> round {
+    for round in 1..lanes.ilog2() + 1 {
+        for index in 0..lanes / 2 {
+            if index < lanes >> round {
                 let (even, odd) = sums[2 * index].deinterleave(sums[2 * index + 1]);
                 sums[index] = even + odd;
             }
@@ -328,34 +326,31 @@ unsafe fn dot_block<S: Isa, V: SimdFloat<S>, const C: usize>(
 }
 
 #[inline(always)]
-unsafe fn dot_row<S: Isa, V: SimdFloat<S>>(
-    simd: S,
-    mut at: Operands,
-    mut depth: usize,
-) -> V::Element {
-    let mut sums = [V::splat(simd, V::Element::default()); 4];
-    let next = [size_of::<V>() as isize, size_of::<V>() as isize, 0];
+unsafe fn dot_row<S: Isa, T: Factor>(simd: S, mut at: Operands, mut depth: usize) -> T {
+    let (lanes, bytes) = (T::Vector::<S>::LEN, size_of::<T::Vector<S>>());
+    let mut sums = [T::Vector::<S>::splat(simd, T::default()); 4];
+    let next = [bytes as isize, bytes as isize, 0];
     // SAFETY: `depth` counts the elements that are left in both operands.
     unsafe {
-        while depth >= 4 * V::LEN {
+        while depth >= 4 * lanes {
             for sum in &mut sums {
-                *sum = load::<S, V>(simd, at.lhs).mul_add(load::<S, V>(simd, at.rhs), *sum);
+                *sum = T::mul_add::<S>(load(simd, at.lhs), load(simd, at.rhs), *sum);
                 at = at.offset(next);
             }
-            depth -= 4 * V::LEN;
+            depth -= 4 * lanes;
         }
         let mut sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
         while depth != 0 {
-            let count = depth.min(V::LEN);
-            sum = load_first::<S, V>(simd, at.lhs, count)
-                .mul_add(load_first::<S, V>(simd, at.rhs, count), sum);
+            let count = depth.min(lanes);
+            let factor = load_first(simd, at.lhs, count);
+            sum = T::mul_add::<S>(factor, load_first(simd, at.rhs, count), sum);
             (at, depth) = (at.offset(next), depth - count);
         }
         sum.reduce_sum()
     }
 }
 
-/// A broadcast tile in plain loops, which the compiler vectorises along the columns.
+/// A broadcast tile of narrow integers in plain loops, which the compiler vectorises along the columns.
 pub(super) unsafe fn integer<T: Number>(
     tile: &Tile,
     lhs: *const u8,

@@ -7,6 +7,7 @@
 
 mod blocked;
 mod direct;
+mod factor;
 mod kernels;
 mod pass;
 mod product;

@@ -24,7 +24,7 @@ pub(super) struct Slices {
     one: Number,
 }
 
-/// The bytes of an `f32` or an `f64`.
+/// The bytes of an element.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(8))]
 struct Number([u8; 8]);
@@ -35,6 +35,8 @@ impl Slices {
         match element {
             ElementType::F32 => one.0[..4].copy_from_slice(&1f32.to_ne_bytes()),
             ElementType::F64 => {}
+            ElementType::I32 | ElementType::U32 => one.0[..4].copy_from_slice(&1u32.to_ne_bytes()),
+            ElementType::I64 | ElementType::U64 => one.0 = 1u64.to_ne_bytes(),
             _ => return None,
         }
         let (mut partial, swapped, tiling) = Pass::choose(element, product);

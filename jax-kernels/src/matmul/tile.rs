@@ -1,7 +1,8 @@
 //! The kinds of tile, what each costs, and the blocking that each wants.
 
-use fearless_simd::{SimdBase, SimdFloatElement};
+use fearless_simd::SimdBase;
 
+use super::factor::Factor;
 use super::kernels::{self, DOT_ROWS, INTEGER_COLUMNS, ROWS};
 use super::product::Product;
 use super::{LHS, OUT, RHS};
@@ -90,24 +91,32 @@ impl Tiling {
             }]
         };
         match element {
-            ElementType::F32 => for_isa!(S => Self::floats::<S, f32>(product)),
-            ElementType::F64 => for_isa!(S => Self::floats::<S, f64>(product)),
+            ElementType::F32 => for_isa!(S => Self::in_vectors::<S, f32>(product)),
+            ElementType::F64 => for_isa!(S => Self::in_vectors::<S, f64>(product)),
             ElementType::F16 | ElementType::BF16 => {
                 panic!("matmul: {element:?} is multiplied as F32")
             }
             ElementType::Bool => integer(|_, _| kernels::integer::<bool>),
             ElementType::I8 | ElementType::U8 => integer(|_, _| kernels::integer::<u8>),
             ElementType::I16 | ElementType::U16 => integer(|_, _| kernels::integer::<u16>),
-            ElementType::I32 | ElementType::U32 => integer(|_, _| kernels::integer::<u32>),
-            ElementType::I64 | ElementType::U64 => integer(|_, _| kernels::integer::<u64>),
+            ElementType::I32 | ElementType::U32 => {
+                for_isa!(S => Self::in_vectors::<S, u32>(product))
+            }
+            ElementType::I64 | ElementType::U64 => {
+                for_isa!(S => Self::in_vectors::<S, u64>(product))
+            }
         }
     }
 
-    fn floats<S: Isa, T: SimdFloatElement>(product: &Product) -> Vec<Self> {
-        let lanes = T::Native::<S>::LEN;
+    fn in_vectors<S: Isa, T: Factor>(product: &Product) -> Vec<Self> {
+        let lanes = T::Vector::<S>::LEN;
         let tiling = |kind, rows, columns, kernel| Self { kind, rows, columns, lanes, kernel };
-        let broadcast =
-            tiling(Kind::Broadcast, ROWS, lanes * S::REGISTERS / 8, kernels::broadcast_for::<S, T>);
+        let broadcast = tiling(
+            Kind::Broadcast,
+            T::ROWS,
+            lanes * S::REGISTERS / 8,
+            kernels::broadcast_for::<S, T>,
+        );
         let mut tilings = vec![broadcast];
         if product.rows.length == 1 && product.columns.length >= 256 && broadcast.streams(product) {
             tilings[0] = tiling(Kind::Sweep, 1, 4096, |_, _| kernels::sweep::<S, T>);

@@ -43,7 +43,8 @@ fn sizes_around_every_tile() {
     let lengths =
         [0, 1, 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 13, 15, 16, 17, 25, 31, 32, 33, 48, 63, 64, 65, 70];
     for _ in 0..3000 {
-        let element = random.pick(&[F32, F32, F32, F32, F64, F64, F64, Bool, I8, U16, I32, I64]);
+        let element =
+            random.pick(&[F32, F32, F32, F32, F64, F64, F64, Bool, I8, U16, I32, I32, I64]);
         let (batch, sizes) =
             (random.shape(2, &[0, 1, 1, 2, 2, 3]), [(); 3].map(|()| random.pick(&lengths)));
         check(random, element, &batch, sizes);
@@ -69,7 +70,7 @@ fn products_of_several_blocks() {
         (&[40, 9], [8, 3, 17]),
     ];
     for (batch, sizes) in cases {
-        for element in [F32, F32, F32, F32, F64, F64, I32] {
+        for element in [F32, F32, F32, F32, F64, F64, I32, I32, I64] {
             check(random, element, batch, sizes);
         }
     }
