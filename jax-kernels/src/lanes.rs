@@ -110,8 +110,8 @@ pub(crate) unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, to: *mut u8) {
 /// Reads the first `count` lanes and clears the rest.
 ///
 /// # Safety
-/// `V` is a native vector of `S`, its lanes have 4 or 8 bytes, and `from` has `count <= V::LEN`
-/// of them to read.
+/// `V` is a native vector of `S`, with lanes of 4 or 8 bytes unless `S` is the baseline, and
+/// `from` has `count <= V::LEN` of them to read.
 #[inline(always)]
 pub(crate) unsafe fn load_first<S: Simd, V: SimdBase<S>>(
     simd: S,

@@ -1,8 +1,8 @@
 //! Copying along two axes: the inner loops of strided copies and of packing for matrix products.
 
-use fearless_simd::{SimdBase, SimdFloatElement};
+use fearless_simd::{Simd, SimdBase};
 
-use crate::lanes::{Isa, for_isa, load_first, store_first, vectorized};
+use crate::lanes::{Baseline, Isa, for_isa, load_first, store_first, vectorized};
 use crate::strided::Axis;
 
 /// Two axes, with the strides of the source and then of the destination.
@@ -24,13 +24,17 @@ impl Plane {
         if self.columns.strides == [unit; 2] {
             return for_isa!(S => contiguous_rows::<S>);
         }
+        let side = self.rows.length.min(self.columns.length);
         let transposes = self.rows.strides[0] == unit
             && self.columns.strides[1] == unit
             && self.columns.strides[0] != 0
-            && self.rows.length.min(self.columns.length) >= 4;
+            && side >= 4;
         match self.size {
-            4 if transposes => for_isa!(S => transposed::<S, f32>),
-            8 if transposes => for_isa!(S => transposed::<S, f64>),
+            // A square of wider vectors would not fit in the registers.
+            1 if transposes && side >= 16 => transposed::<Baseline, <Baseline as Simd>::u8s>,
+            2 if transposes && side >= 8 => transposed::<Baseline, <Baseline as Simd>::u16s>,
+            4 if transposes => for_isa!(S => transposed::<S, <S as Simd>::f32s>),
+            8 if transposes => for_isa!(S => transposed::<S, <S as Simd>::f64s>),
             1 => elements::<u8>,
             2 => elements::<u16>,
             4 => elements::<u32>,
@@ -97,12 +101,12 @@ unsafe fn contiguous_rows<S: Isa>(plane: &Plane, from: *const u8, to: *mut u8) {
     }
 }
 
-/// `T` only gives the size: the lanes are moved, never computed with.
-unsafe fn transposed<S: Isa, T: SimdFloatElement>(plane: &Plane, from: *const u8, to: *mut u8) {
+/// `V` only gives the size: the lanes are moved, never computed with.
+unsafe fn transposed<S: Isa, V: SimdBase<S>>(plane: &Plane, from: *const u8, to: *mut u8) {
     // SAFETY: `for_isa!` chose `S`, and `height` and `width` keep each square within the plane.
     unsafe {
         vectorized!(simd = S => {
-            let (plane, lanes) = (*plane, T::Native::<S>::LEN);
+            let (plane, lanes) = (*plane, V::LEN);
             let strides = [plane.columns.strides[0], plane.rows.strides[1]];
             // Stores wait for each other, so distant rows of the destination are written in order.
             let by_rows = strides[1].unsigned_abs() > 256;
@@ -114,9 +118,9 @@ unsafe fn transposed<S: Isa, T: SimdFloatElement>(plane: &Plane, from: *const u8
                     let [source, destination] = plane.offsets(row, column);
                     let (from, to) = (from.offset(source), to.offset(destination));
                     if height == lanes && width == lanes {
-                        transpose_square::<S, T::Native<S>>(simd, from, to, strides, lanes, lanes);
+                        transpose_square::<S, V>(simd, from, to, strides, lanes, lanes);
                     } else {
-                        transpose_square::<S, T::Native<S>>(simd, from, to, strides, height, width);
+                        transpose_square::<S, V>(simd, from, to, strides, height, width);
                     }
                 }
             }

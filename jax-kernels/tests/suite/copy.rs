@@ -33,7 +33,7 @@ fn small_views() {
 fn views_of_several_blocks() {
     let random = &mut Random(2);
     for shape in [&[20_000][..], &[150, 210], &[3, 70, 130], &[6000, 3], &[2, 9000], &[900, 5, 7]] {
-        for size in [1, 4, 4, 4, 8, 8, 16] {
+        for size in [1, 1, 2, 2, 4, 4, 4, 8, 8, 16] {
             check(random, size, shape);
         }
     }
