@@ -5,6 +5,7 @@
 
 use super::machine::{NARROW, WIDE};
 use super::nest::{Access, Nest};
+use super::spread;
 use crate::level::Level;
 
 #[derive(Clone, Copy, Debug)]
@@ -96,6 +97,16 @@ impl Block {
             && self.is_run_in(access)
     }
 
+    /// Whether the block is one full row, with at least two lanes in each vector of memory.
+    pub fn is_spread_in(&self, access: &Access, element_size: usize) -> bool {
+        let distance = self.strides(access)[0].unsigned_abs() * element_size;
+        self.vector_bytes == spread::VECTOR_BYTES
+            && element_size == self.lane_bytes
+            && self.rows == 1
+            && self.is_full()
+            && (1..=self.vector_bytes / 2).contains(&distance)
+    }
+
     /// For each register, its distance from the first point and its 32-bit words in use.
     pub fn parts(
         self,
@@ -167,6 +178,9 @@ fn cycles_per_point(nest: &Nest, first: Block, movable: &dyn Fn(&Access) -> bool
         [0, 0] => 0.0,
         [0 | 1, _] if size == block.lane_bytes => 2.0 * instruction(block),
         _ if movable(access) => 2.0 * instruction(block),
+        [stride, _] if block.is_spread_in(access, size) => {
+            (1 + 2 * stride.abs()) as f32 * instruction(block)
+        }
         [0 | 1, _] => 8.0 + 16.0 * block.rows as f32,
         _ => 8.0 + 16.0 * block.rows as f32 + block.points() as f32,
     };

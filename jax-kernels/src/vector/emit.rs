@@ -13,7 +13,13 @@ use super::machine::{
 };
 use super::nest::{Access, Nest, TermId};
 use super::scalar::gather_and_scatter;
+use super::spread::{self, Piece};
 use super::target::{fixed_opcode, opcode};
+
+/// The processor does not foresee steps of a page or more.
+const PAGE_BYTES: usize = 4 << 10;
+/// A loop that spans this much memory is taken to read it from outside the nearer caches.
+const DISTANT_BYTES: usize = 256 << 10;
 
 /// An operand in memory, and whether it is one value for all lanes.
 type Operand = (Address, bool);
@@ -97,6 +103,18 @@ impl<'a> Emitter<'a> {
         Address { entry: CONSTANTS, offset: 8 * first as isize, step: 0 }
     }
 
+    /// Loads or stores lanes that are `stride` bytes apart.
+    fn spread(&mut self, address: Address, stride: isize, loads: bool) {
+        let (block, constants) = (self.block, &mut self.program.constants);
+        let table = Address { entry: CONSTANTS, offset: 8 * constants.len() as isize, step: 0 };
+        let pieces = spread::pieces(block.lane_bytes, stride, loads);
+        constants.extend(pieces.iter().copied().flat_map(Piece::as_constants));
+        let opcode = if loads { opcode::<LoadSpread> } else { opcode::<StoreSpread> };
+        let instruction = self.push(opcode, &[address, table]);
+        instruction.count = pieces.len();
+        instruction.distance = (block.lanes / block.registers()) as isize * stride;
+    }
+
     /// Calls a scalar function on each row. Each side is an address and the distance between rows.
     fn call(&mut self, function: Scalar, stride: isize, sides: [(Address, isize); 2]) {
         let Block { rows, lanes, .. } = self.block;
@@ -129,6 +147,25 @@ impl<'a> Emitter<'a> {
                 for &operand in self.nodes[id].operands() {
                     self.values[operand].uses_left += 1;
                 }
+            }
+        }
+    }
+
+    /// Where the innermost loop goes down the long rows of an array, asks for the next block of each.
+    pub fn prefetch_along_rows(&mut self) {
+        let (nest, block) = (self.nest, self.block);
+        let Some((axis, _)) = self.indexed.filter(|&(axis, _)| axis != block.axis()) else {
+            return;
+        };
+        for term in &nest.terms {
+            let Some(access) = term.load() else { continue };
+            let size = term.element.size();
+            let (address, strides) = self.locate(access, size);
+            let (step, bytes) = (address.step.unsigned_abs(), block.lanes * size);
+            let is_distant = step >= PAGE_BYTES && step * nest.extents[axis] >= DISTANT_BYTES;
+            if is_distant && strides == [size as isize, 0] {
+                let next = Address { offset: address.offset + bytes as isize, ..address };
+                self.push(opcode::<Prefetch>, &[next]).count = bytes.div_ceil(64);
             }
         }
     }
@@ -170,6 +207,8 @@ impl<'a> Emitter<'a> {
         } else if block.has_dense_rows_in(&sink.target, size) {
             let parts = self.parts(strides);
             self.push(opcode::<StoreParts>, &[address, parts]);
+        } else if block.is_spread_in(&sink.target, size) {
+            self.spread(address, strides[0], false);
         } else {
             self.push(opcode::<Store>, &[slot_address(0)]);
             let scatter = gather_and_scatter(element, block.lane_bytes).1;
@@ -373,6 +412,8 @@ impl<'a> Emitter<'a> {
             let parts = self.parts(strides);
             self.push(load, &[address, parts]);
             return;
+        } else if self.block.is_spread_in(access, element.size()) {
+            return self.spread(address, strides[0], true);
         }
         let (block, is_single) = (self.block, self.is_single(term));
         if is_single {

@@ -9,7 +9,8 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 
 use super::machine::{CONSTANTS, Cursor, Handler, Instruction, Registers, SLOTS, STREAMS};
-use crate::lanes::{Isa, load_first, store_first, vectorized};
+use super::spread::Piece;
+use crate::lanes::{Isa, load_first, prefetch, store_first, vectorized};
 
 /// A function of the lanes of one vector.
 pub(super) trait UnaryFunction {
@@ -181,6 +182,15 @@ handler! {
 }
 
 handler! {
+    /// Asks for the `count` cache lines from the operand on, which need not be valid.
+    Prefetch |_, instruction, cursor, _| {
+        let start = cursor.locate(&instruction.operands[0]);
+        (0..instruction.count).for_each(|line| prefetch(start.wrapping_add(64 * line)));
+        true
+    }
+}
+
+handler! {
     Load<; SPLAT> |simd, instruction, cursor, accumulator| {
         let source = cursor.locate(&instruction.operands[0]);
         each_register!(r => accumulator[r] = read::<S, SPLAT>(simd, source, r));
@@ -214,6 +224,38 @@ handler! {
             let words: S::u32s = accumulator[r].bitcast();
             store_first(words, parts[r].start(target), parts[r].words as usize);
         });
+        true
+    }
+}
+
+handler! {
+    /// Loads registers that are `distance` apart. The second operand has the `count` pieces of each.
+    LoadSpread |_, instruction, cursor, accumulator| {
+        let source = cursor.locate(&instruction.operands[0]);
+        let pieces = cursor.locate(&instruction.operands[1]).cast::<Piece>();
+        for &piece in std::slice::from_raw_parts(pieces, instruction.count) {
+            each_register!(r => {
+                let first = source.offset(r as isize * instruction.distance);
+                piece.prefetch(first, instruction.distance);
+                piece.load::<S>(first, &mut accumulator[r]);
+            });
+        }
+        true
+    }
+}
+
+handler! {
+    /// The reverse of `LoadSpread`.
+    StoreSpread |_, instruction, cursor, accumulator| {
+        let target = cursor.locate(&instruction.operands[0]);
+        let pieces = cursor.locate(&instruction.operands[1]).cast::<Piece>();
+        for &piece in std::slice::from_raw_parts(pieces, instruction.count) {
+            each_register!(r => {
+                let first = target.offset(r as isize * instruction.distance);
+                piece.prefetch(first, instruction.distance);
+                piece.store::<S>(first, accumulator[r]);
+            });
+        }
         true
     }
 }

@@ -250,6 +250,7 @@ impl Layout<'_> {
 
     fn body(&mut self) {
         let root = |output: &Output| output.reducer.map_or(output.stored, |reducer| reducer.input);
+        self.emitter.prefetch_along_rows();
         self.emitter.begin(self.outputs.iter().map(root));
         for (sink, &output) in self.outputs.iter().enumerate() {
             match self.totals.iter().find(|total| total.sink == sink) {

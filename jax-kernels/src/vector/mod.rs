@@ -20,6 +20,7 @@ mod loops;
 mod machine;
 mod nest;
 mod scalar;
+mod spread;
 mod target;
 
 #[cfg(test)]

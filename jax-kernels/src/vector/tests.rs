@@ -443,3 +443,51 @@ fn a_long_program_swaps_in_place() {
         assert_eq!(arrays, [counting(1300), counting(0)], "{length} at {level:?}");
     }
 }
+
+#[test]
+fn strided_lanes_leave_the_gaps_alone() {
+    let strides = [-9, -8, -3, -2, -1, 1, 2, 3, 4, 5, 7, 8];
+    for (element, length) in [(U32, 288), (U32, 131), (U64, 144), (U64, 70)] {
+        for (from, to) in strides.into_iter().flat_map(|from| strides.map(|to| (from, to))) {
+            let last = length as isize - 1;
+            let view = |buffer, stride: isize| access(buffer, (-stride * last).max(0), &[stride]);
+            let numbers = |stride: isize| {
+                (0..=stride.abs() * last)
+                    .map(|n| wrap(element, n as i128 * 0x1_0000_0003))
+                    .collect()
+            };
+            let (source, target) = (view(0, from), view(1, to));
+            let arrays: [Array; 2] = [(element, numbers(from)), (element, numbers(to))];
+            let mut expected = arrays.clone();
+            for i in 0..=last {
+                let value = arrays[0].1[(source.offset + i * from) as usize];
+                expected[1].1[(target.offset + i * to) as usize] = wrap(element, (!value).into());
+            }
+            let mut nest = Nest { extents: [length][..].into(), ..Nest::default() };
+            let load = nest.push(element, TermKind::Load(source));
+            let term = nest.push(element, TermKind::Unary(Unary::Not, load));
+            nest.sinks.push(Sink::new(term, target));
+            for level in Level::supported() {
+                let mut actual = arrays.clone();
+                run(&nest, level, &mut actual);
+                assert!(actual == expected, "{element:?} from {from} to {to} at {level:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn columns_of_long_rows_are_summed() {
+    let (rows, columns) = (67, 1100);
+    let values: Vec<_> = (0..rows * columns).map(|n| (n * n % 1009) as u64).collect();
+    let sum = |column: usize| values[column..].iter().step_by(columns).sum();
+    let mut nest = Nest { extents: [rows, columns][..].into(), ..Nest::default() };
+    let term = nest.push(U32, TermKind::Load(access(0, 0, &[columns as isize, 1])));
+    let sink = Sink::new(term, access(1, 0, &[0, 1]));
+    nest.sinks.push(Sink { reduction: Some(Reduction::Sum), ..sink });
+    for level in Level::supported() {
+        let mut arrays = [(U32, values.clone()), (U32, vec![0; columns])];
+        run(&nest, level, &mut arrays);
+        assert_eq!(arrays[1].1, (0..columns).map(sum).collect::<Vec<u64>>());
+    }
+}

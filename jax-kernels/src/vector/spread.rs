@@ -1,0 +1,99 @@
+//! Lanes that lie a few elements apart in memory, such as the real parts of complex numbers.
+//!
+//! The lanes of a register then fall in a few whole vectors of memory, its pieces. With AVX-512,
+//! each piece takes one masked access and one permutation, and the gaps are never touched.
+
+#[cfg(target_arch = "x86_64")]
+use std::{arch::x86_64::*, mem::transmute_copy};
+
+use crate::lanes::{Isa, prefetch};
+
+/// The size of the only vectors that have the instructions for this.
+pub(super) const VECTOR_BYTES: usize = 64;
+
+/// How many registers ahead memory is asked for. Masked accesses do not prompt the processor to.
+const LOOKAHEAD: isize = 16;
+
+/// A vector of memory, as some of a program's constants. Masks have a bit for each 32-bit word.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Piece {
+    /// For each word of the destination, the word of the source that it gets.
+    sources: [u8; 16],
+    /// The distance from the register's first lane.
+    offset: i32,
+    in_memory: u16,
+    in_register: u16,
+}
+
+/// The pieces of a register whose lanes are `stride` bytes apart, to be loaded or else stored.
+pub(super) fn pieces(lane_bytes: usize, stride: isize, are_loaded: bool) -> Vec<Piece> {
+    let position =
+        |word: usize| (4 * word / lane_bytes) as isize * stride + (4 * word % lane_bytes) as isize;
+    let lowest = position(16 - lane_bytes / 4).min(0);
+    let mut pieces = vec![Piece::default(); stride.unsigned_abs() / lane_bytes];
+    for word in 0..16 {
+        let distance = (position(word) - lowest) as usize;
+        let (number, place) = (distance / VECTOR_BYTES, distance % VECTOR_BYTES / 4);
+        let piece = &mut pieces[number];
+        piece.offset = lowest as i32 + (number * VECTOR_BYTES) as i32;
+        piece.in_memory |= 1 << place;
+        piece.in_register |= 1 << word;
+        let (destination, source) = if are_loaded { (word, place) } else { (place, word) };
+        piece.sources[destination] = source as u8;
+    }
+    pieces
+}
+
+impl Piece {
+    pub fn as_constants(self) -> [u64; 3] {
+        // SAFETY: the fields leave no padding.
+        unsafe { std::mem::transmute(self) }
+    }
+
+    /// Asks for this piece of a later register, where registers are `distance` apart.
+    #[inline(always)]
+    pub fn prefetch(self, first: *const u8, distance: isize) {
+        prefetch(first.wrapping_offset(self.offset as isize + LOOKAHEAD * distance));
+    }
+
+    /// Reads into `register` the lanes that this piece has.
+    ///
+    /// # Safety
+    /// `S` is AVX-512, and each lane can be read if the first is at `first`.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub unsafe fn load<S: Isa>(self, first: *const u8, register: &mut S::u8s) {
+        #[cfg(target_arch = "x86_64")]
+        if size_of::<S::u8s>() == VECTOR_BYTES {
+            // SAFETY: the mask has only the words of those lanes.
+            unsafe {
+                let start = first.wrapping_offset(self.offset as isize).cast();
+                let words = _mm512_maskz_loadu_epi32(self.in_memory, start);
+                let sources = _mm512_cvtepu8_epi32(transmute_copy(&self.sources));
+                let before = transmute_copy(register);
+                let after = _mm512_mask_permutexvar_epi32(before, self.in_register, sources, words);
+                *register = transmute_copy(&after);
+            }
+        }
+    }
+
+    /// Writes the lanes of `register` that this piece has.
+    ///
+    /// # Safety
+    /// As for [`Self::load`], and the lanes can be written.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub unsafe fn store<S: Isa>(self, first: *mut u8, register: S::u8s) {
+        #[cfg(target_arch = "x86_64")]
+        if size_of::<S::u8s>() == VECTOR_BYTES {
+            // SAFETY: the mask has only the words of those lanes.
+            unsafe {
+                let start = first.wrapping_offset(self.offset as isize).cast();
+                let sources = _mm512_cvtepu8_epi32(transmute_copy(&self.sources));
+                let words = _mm512_permutexvar_epi32(sources, transmute_copy(&register));
+                _mm512_mask_storeu_epi32(start, self.in_memory, words);
+            }
+        }
+    }
+}
