@@ -2,6 +2,7 @@
 //!
 //! Candidates collect in a buffer. When it is full, the best `k` stay, and the worst of those is the
 //! bar that later elements must pass. Most blocks of a long row then cost one vector comparison.
+//! For a small `k` the best are instead kept in order, so that the bar rises with each.
 
 use std::slice;
 
@@ -10,6 +11,8 @@ use crate::ElementType;
 use crate::strided::{Shared, Split};
 
 const BLOCK: usize = 64;
+/// The largest `k` for which candidates are kept in order.
+const FEW: usize = 8;
 
 /// An inverted rank above a position, so that the best candidate is the least.
 type Candidate = u128;
@@ -61,16 +64,53 @@ impl TopK {
                     let positions = slice::from_raw_parts_mut(positions.add(row * k), k);
                     for_bits!(self.element, B => {
                         let row = slice::from_raw_parts(operand.cast::<B>().add(row * length), length);
-                        select(Order::of(self.element), row, buffer, positions);
+                        let select = if k <= FEW { select_few } else { select_many };
+                        select(Order::of(self.element), row, buffer, k);
                     });
+                    positions.iter_mut().zip(buffer).for_each(|(place, best)| *place = *best as i32);
                 }
             }
         });
     }
 }
 
-fn select<B: Bits>(order: Order<B>, row: &[B], buffer: &mut [Candidate], positions: &mut [i32]) {
-    let (k, mut count, mut bar) = (positions.len(), 0, None);
+fn candidate<B: Bits>(rank: B, position: u32) -> Candidate {
+    Candidate::from((!rank).into()) << 64 | Candidate::from(position)
+}
+
+fn rank_of<B: Bits>(candidate: Candidate) -> B {
+    !B::truncate((candidate >> 64) as u64)
+}
+
+/// Leaves the best `k` in order at the start of `buffer`.
+fn select_few<B: Bits>(order: Order<B>, row: &[B], buffer: &mut [Candidate], k: usize) {
+    let best = &mut buffer[..k];
+    best.fill(Candidate::MAX);
+    let mut insert = |mut new: Candidate| {
+        for kept in best.iter_mut() {
+            (*kept, new) = (new.min(*kept), new.max(*kept));
+        }
+        rank_of::<B>(best[k - 1])
+    };
+    let mut bar = B::ZERO;
+    for (position, &value) in (0..).zip(&row[..k]) {
+        bar = insert(candidate(order.total_rank(value), position));
+    }
+    for (start, block) in (k as u32..).step_by(BLOCK).zip(row[k..].chunks(BLOCK)) {
+        let ranks = || block.iter().map(|&value| order.total_rank(value));
+        if ranks().fold(false, |any, rank| any | (rank > bar)) {
+            for (position, rank) in (start..).zip(ranks()) {
+                if rank > bar {
+                    bar = insert(candidate(rank, position));
+                }
+            }
+        }
+    }
+}
+
+/// As [`select_few`], in time that does not grow with `k` for each element.
+fn select_many<B: Bits>(order: Order<B>, row: &[B], buffer: &mut [Candidate], k: usize) {
+    let (mut count, mut bar) = (0, None);
     for (start, block) in (0u32..).step_by(BLOCK).zip(row.chunks(BLOCK)) {
         let ranks = || block.iter().map(|&value| order.total_rank(value));
         // Without an early exit the loop vectorises.
@@ -78,15 +118,14 @@ fn select<B: Bits>(order: Order<B>, row: &[B], buffer: &mut [Candidate], positio
             continue;
         }
         for (position, rank) in (start..).zip(ranks()) {
-            buffer[count] = Candidate::from((!rank).into()) << 64 | Candidate::from(position);
+            buffer[count] = candidate(rank, position);
             count += usize::from(Some(rank) > bar);
         }
         if count >= 2 * k {
             let (_, worst, _) = buffer[..count].select_nth_unstable(k - 1);
-            (count, bar) = (k, Some(!B::truncate((*worst >> 64) as u64)));
+            (count, bar) = (k, Some(rank_of(*worst)));
         }
     }
     buffer[..count].select_nth_unstable(k - 1);
     buffer[..k].sort_unstable();
-    positions.iter_mut().zip(buffer).for_each(|(position, best)| *position = *best as i32);
 }

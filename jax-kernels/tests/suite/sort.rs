@@ -1,6 +1,6 @@
 use std::cmp::Ordering;
 
-use jax_kernels::{ElementType, Sort};
+use jax_kernels::{ElementType, Sort, TopK};
 
 use crate::support::{Buffer, ELEMENTS, Random};
 
@@ -112,5 +112,22 @@ fn patterns_that_mislead_a_pivot() {
         };
         values.sort();
         assert!(actual == values);
+    }
+}
+
+#[test]
+fn top_k_is_the_start_of_a_stable_descending_sort() {
+    let random = &mut Random(4);
+    for _ in 0..500 {
+        let (length, spread) = (random.pick(&[1, 3, 8, 9, 70, 300]), random.pick(&[1, 5, 1000]));
+        let k = random.pick(&[1, 2, 3, 8, 9, 40]).min(length);
+        let row: Vec<_> = (0..length).map(|_| i32::MIN + random.below(spread) as i32).collect();
+        let mut expected: Vec<_> = (0..length as i32).collect();
+        expected.sort_by_key(|&position| std::cmp::Reverse(row[position as usize]));
+        let plan = TopK::new(ElementType::I32, k, [1, length]);
+        let (mut actual, mut scratch) = (vec![0i32; k], Buffer::new(plan.scratch_bytes()));
+        // SAFETY: the arrays and the scratch are as planned.
+        unsafe { plan.run(row.as_ptr().cast(), actual.as_mut_ptr().cast(), scratch.at(0)) };
+        assert_eq!(actual, expected[..k], "{row:?}");
     }
 }
