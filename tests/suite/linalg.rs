@@ -94,6 +94,7 @@ fn blocked_factorisations_and_solves_satisfy_their_equations() {
     });
     assert_small(square_errors, &noise(DType::C128, &[2, 70, 70]), 100.0);
     assert_small(lu_and_qr_errors, &noise(DType::C64, &[67, 90]), 100.0);
+    assert_small(lu_and_qr_errors, &noise(DType::F32, &[83, 101]), 100.0);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
 use num_traits::Float;
 
-use super::householder::qr;
+use super::householder::{fill_q, qr};
 use super::scalar::{Scalar, subtract_multiple, sum_pairs};
 use super::{Field, Kernel, Routine, Stack};
 use crate::lanes::{Isa, for_isa, vectorized};
@@ -47,10 +47,11 @@ unsafe fn run<S: Isa, T: Scalar>(
                 factors.copy_from_slice(operands[0]);
                 lu::<T>(cast_slice_mut(factors), cast_slice_mut(pivots), cast_slice_mut(permutation));
             }
-            (Routine::Qr, [q, r, weights]) => {
+            (Routine::Qr, [r, weights]) => {
                 r.copy_from_slice(operands[0]);
-                qr::<S, T>(simd, cast_slice_mut(r), columns, cast_slice_mut(weights), cast_slice_mut(q));
+                qr::<S, T>(simd, cast_slice_mut(r), columns, cast_slice_mut(weights));
             }
+            (Routine::Q, [q]) => fill_q(simd, a, columns, cast_slice(operands[1]), cast_slice_mut(q)),
             _ => panic!("the results do not fit {routine:?}"),
         })
     }

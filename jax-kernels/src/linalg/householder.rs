@@ -2,7 +2,10 @@
 //!
 //! Each column meets the reflections in the same order, whichever thread has it.
 
-use bytemuck::{cast, cast_slice, cast_slice_mut};
+use std::ops::Range;
+use std::slice::from_raw_parts_mut;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 use num_traits::{Float, Zero};
 
@@ -15,74 +18,61 @@ use crate::strided::{Shared, Split};
 const REFLECTIONS: usize = 32;
 /// They are applied to this many columns at a time, which stay in the cache.
 const GROUP: usize = 4;
+/// Each pass over those columns serves this many reflections.
+const BUNCH: usize = 4;
 
-/// Factorises a matrix that is stored by columns of length `m`, and fills the columns of `q`.
+/// Factorises a matrix that is stored by columns of length `m`. Below its diagonal go the
+/// reflectors: reflection `k` is `1 - weights[k] v adjoint(v)`, where `v` is `k` zeros, a one, and
+/// the rest of column `k`.
 #[inline(always)]
-pub(super) fn qr<S: Isa, T: Scalar>(
-    simd: S,
-    columns: &mut [T],
-    m: usize,
-    weights: &mut [T],
-    q: &mut [T],
-) {
+pub(super) fn qr<S: Isa, T: Scalar>(simd: S, columns: &mut [T], m: usize, weights: &mut [T]) {
     let steps = weights.len();
     for first in (0..steps).step_by(REFLECTIONS) {
         let end = steps.min(first + REFLECTIONS);
-        let (done, later) = columns.split_at_mut(end * m);
         for k in first..end {
-            let (column, near) = done[k * m..].split_at_mut(m);
-            weights[k] = make_reflector(&mut column[k..]);
-            reflect(simd, near, m, &column[k + 1..], weights[k].conj());
+            let (reflectors, near) = columns[..end * m].split_at_mut((k + 1) * m);
+            weights[k] = make_reflector(&mut reflectors[k * m + k..]);
+            Reflections { reflectors, m, weights, is_adjoint: true }.apply(simd, k..k + 1, near);
         }
-        let (done, weights) = (&*done, &*weights);
-        in_groups(
-            simd,
-            later,
-            m,
-            end - first,
-            #[inline(always)]
-            |_, group| {
-                for k in first..end {
-                    reflect(simd, group, m, &done[k * m..][k + 1..m], weights[k].conj());
-                }
-            },
-        );
+        let (reflectors, later) = columns.split_at_mut(end * m);
+        let reflections = Reflections { reflectors, m, weights, is_adjoint: true };
+        in_groups(later, m, end - first, |_, group| reflections.apply(simd, first..end, group));
     }
+}
+
+/// Fills the columns of `q` from what [`qr`] left.
+pub(super) fn fill_q<S: Isa, T: Scalar>(
+    simd: S,
+    reflectors: &[T],
+    m: usize,
+    weights: &[T],
+    q: &mut [T],
+) {
     q.iter_mut().step_by(m + 1).for_each(|entry| *entry = T::one());
-    in_groups(
-        simd,
-        q,
-        m,
-        steps,
-        #[inline(always)]
-        |first, group| {
-            // A reflection leaves the earlier columns of an identity as they are.
-            for k in (0..steps.min(first + group.len() / m)).rev() {
-                let later = &mut group[k.saturating_sub(first) * m..];
-                reflect(simd, later, m, &columns[k * m..][k + 1..m], weights[k]);
-            }
-        },
-    );
+    let reflections = Reflections { reflectors, m, weights, is_adjoint: false };
+    // A reflection leaves the earlier columns of an identity as they are.
+    in_groups(q, m, weights.len(), |first, group| {
+        reflections.apply(simd, 0..weights.len().min(first + group.len() / m), group)
+    });
 }
 
 /// Shares groups of columns among threads. `work` gets the number of a group's first column, and
 /// applies about so many `reflections`.
-fn in_groups<S: Isa, T>(
-    _: S,
+fn in_groups<T>(
     columns: &mut [T],
     m: usize,
     reflections: usize,
     work: impl Fn(usize, &mut [T]) + Sync,
 ) {
     let (size, group_size) = (columns.len(), GROUP * m);
-    let (start, work) = (Shared::new(columns.as_mut_ptr()), &work);
+    let start = Shared::new(columns.as_mut_ptr());
     let split = Split::new(size.div_ceil(group_size), (size / 4).saturating_mul(reflections));
-    // SAFETY: the token proves the instruction set, and each task has its own groups.
-    split.run(|groups, _| unsafe {
-        vectorized!(_ = S => for group in groups {
-            let length = group_size.min(size - group * group_size);
-            work(group * GROUP, std::slice::from_raw_parts_mut(start.get().add(group * group_size), length));
-        })
+    split.run(|groups, _| {
+        for group in groups {
+            let (offset, length) = (group * group_size, group_size.min(size - group * group_size));
+            // SAFETY: each task has its own groups.
+            work(group * GROUP, unsafe { from_raw_parts_mut(start.get().add(offset), length) });
+        }
     });
 }
 
@@ -103,82 +93,156 @@ fn make_reflector<T: Scalar>(x: &mut [T]) -> T {
     (<T as From<_>>::from(image) - head) / image
 }
 
-/// Applies `1 - weight v adjoint(v)` to the end of each column, where `v` is 1 and then `tail`.
-#[inline(always)]
-fn reflect<S: Isa, T: Scalar>(simd: S, columns: &mut [T], m: usize, tail: &[T], weight: T) {
-    let is_real = size_of::<T>() == size_of::<T::Real>();
-    let columns = if is_real && tail.len() >= S::f32s::LEN {
-        let mut groups = columns.chunks_exact_mut(GROUP * m);
-        for group in &mut groups {
-            match size_of::<T>() {
-                4 => reflect_group::<S, S::f32s>(
-                    simd,
-                    cast_slice_mut(group),
-                    cast_slice(tail),
-                    cast(weight),
-                ),
-                _ => reflect_group::<S, S::f64s>(
-                    simd,
-                    cast_slice_mut(group),
-                    cast_slice(tail),
-                    cast(weight),
-                ),
-            }
-        }
-        groups.into_remainder()
-    } else {
-        columns
-    };
-    for column in columns.chunks_exact_mut(m) {
-        let (head, rest) = column[m - tail.len() - 1..].split_at_mut(1);
-        let factor = weight * (head[0] + sum_pairs(tail, rest, |v, x| v.conj() * x));
-        head[0] = head[0] - factor;
-        subtract_multiple(rest, factor, tail);
-    }
+/// The factors of `q`, or of its adjoint.
+#[derive(Clone, Copy)]
+struct Reflections<'a, T> {
+    reflectors: &'a [T],
+    m: usize,
+    weights: &'a [T],
+    is_adjoint: bool,
 }
 
-/// [`reflect`] for `GROUP` real columns, whose sums do not wait for each other.
-#[inline(always)]
-fn reflect_group<S: Isa, V: SimdFloat<S>>(
-    simd: S,
-    group: &mut [V::Element],
-    tail: &[V::Element],
-    weight: V::Element,
-) {
-    let (m, whole) = (group.len() / GROUP, tail.len() / V::LEN * V::LEN);
-    assert!(tail.len() < m, "a column has room for the reflector");
-    let first_head = group[m - tail.len() - 1..].as_mut_ptr();
-    // SAFETY: each column has a head and then as many elements as `tail`, and `count` keeps each
-    // vector within those.
-    unsafe {
-        macro_rules! each_vector {
-            (|$column:ident, $v:ident, $x:ident, $place:ident| $body:expr) => {
-                for start in (0..whole).step_by(V::LEN) {
-                    each_vector!(start, V::LEN, |$column, $v, $x, $place| $body);
+impl<T: Scalar> Reflections<'_, T> {
+    /// Multiplies each of `columns` by the factors that have these `numbers`.
+    #[inline(never)]
+    fn apply<S: Isa>(self, _: S, numbers: Range<usize>, columns: &mut [T]) {
+        let is_real = size_of::<T>() == size_of::<T::Real>();
+        // SAFETY: the token proves the instruction set.
+        unsafe {
+            vectorized!(simd = S => for group in columns.chunks_mut(GROUP * self.m) {
+                let mut left = numbers.clone();
+                while !left.is_empty() {
+                    let count = if left.len() >= BUNCH { BUNCH } else { 1 };
+                    let first = if self.is_adjoint { left.start } else { left.end - count };
+                    left = if self.is_adjoint { first + count..left.end } else { left.start..first };
+                    if !is_real || group.len() < GROUP * self.m || self.m - first < S::f32s::LEN {
+                        for step in 0..count {
+                            self.apply_one(first + self.in_turn(step, count), group);
+                        }
+                        continue;
+                    }
+                    match (size_of::<T>(), count) {
+                        (4, 1) => self.apply_bunch::<S, S::f32s, 1>(simd, first, group),
+                        (4, _) => self.apply_bunch::<S, S::f32s, BUNCH>(simd, first, group),
+                        (_, 1) => self.apply_bunch::<S, S::f64s, 1>(simd, first, group),
+                        _ => self.apply_bunch::<S, S::f64s, BUNCH>(simd, first, group),
+                    }
                 }
-                each_vector!(whole, tail.len() - whole, |$column, $v, $x, $place| $body);
-            };
-            ($start:expr, $count:expr, |$column:ident, $v:ident, $x:ident, $place:ident| $body:expr) => {
-                let $v: V = load_first(simd, tail.as_ptr().add($start).cast(), $count);
-                for $column in 0..GROUP {
-                    let $place = (first_head.add($column * m + 1 + $start).cast::<u8>(), $count);
-                    let $x: V = load_first(simd, $place.0, $count);
-                    $body;
+            })
+        }
+    }
+
+    /// Which of `count` neighbouring factors is applied at this step.
+    #[inline(always)]
+    fn in_turn(self, step: usize, count: usize) -> usize {
+        if self.is_adjoint { step } else { count - 1 - step }
+    }
+
+    #[inline(always)]
+    fn apply_one(self, k: usize, columns: &mut [T]) {
+        let weight = if self.is_adjoint { self.weights[k].conj() } else { self.weights[k] };
+        let tail = &self.reflectors[k * self.m..][k + 1..self.m];
+        for column in columns.chunks_exact_mut(self.m) {
+            let (head, rest) = column[k..].split_at_mut(1);
+            let factor = weight * (head[0] + sum_pairs(tail, rest, |v, x| v.conj() * x));
+            head[0] = head[0] - factor;
+            subtract_multiple(rest, factor, tail);
+        }
+    }
+
+    /// Applies `N` real factors, from number `k` on, to `GROUP` columns, in two passes for them all.
+    /// The reflectors' products with each other correct their products with the old columns.
+    #[inline(always)]
+    fn apply_bunch<S: Isa, V: SimdFloat<S, Element: Pod>, const N: usize>(
+        self,
+        simd: S,
+        k: usize,
+        group: &mut [T],
+    ) {
+        let (m, zero) = (self.m, V::splat(simd, V::Element::default()));
+        let reflectors: &[V::Element] = cast_slice(&self.reflectors[k * m..][k..N * m]);
+        let weights: &[V::Element] = cast_slice(&self.weights[k..][..N]);
+        let columns: &mut [V::Element] = cast_slice_mut(&mut group[k..GROUP * m]);
+        let length = m - k;
+        assert!(length >= N, "each reflector has its one");
+        let mut heads = [[V::Element::default(); N]; N];
+        for (i, head) in heads.iter_mut().enumerate() {
+            head[i] = true.into();
+            head[i + 1..].copy_from_slice(&reflectors[i * m..][i + 1..N]);
+        }
+        let (tails, rests) = (reflectors[N..].as_ptr(), columns[N..].as_mut_ptr());
+        let (whole, rest) = ((length - N) / V::LEN * V::LEN, (length - N) % V::LEN);
+        // SAFETY: each reflector and column has `length` elements, `m` after those of the one
+        // before, and `count` keeps each vector within those.
+        unsafe {
+            macro_rules! each_vector {
+                (|$v:ident, $start:ident, $count:ident| $body:block) => {
+                    for $start in (0..whole).step_by(V::LEN) {
+                        each_vector!(@ $v, $start, $count = V::LEN, $body);
+                    }
+                    let $start = whole;
+                    each_vector!(@ $v, $start, $count = rest, $body);
+                };
+                (@ $v:ident, $start:ident, $count:ident = $lanes:expr, $body:block) => {
+                    let ($count, mut $v) = ($lanes, [zero; N]);
+                    for (i, v) in $v.iter_mut().enumerate() {
+                        *v = load_first(simd, tails.add(i * m + $start).cast(), $count);
+                    }
+                    $body
+                };
+            }
+            let (mut sums, mut overlaps) = ([[zero; N]; GROUP], [[zero; N]; N]);
+            each_vector!(|v, start, count| {
+                for (column, sums) in sums.iter_mut().enumerate() {
+                    let x: V = load_first(simd, rests.add(column * m + start).cast(), count);
+                    for i in 0..N {
+                        sums[i] = v[i].mul_add(x, sums[i]);
+                    }
                 }
+                for i in 0..N {
+                    for j in 0..i {
+                        overlaps[i][j] = v[i].mul_add(v[j], overlaps[i][j]);
+                    }
+                }
+            });
+            let with_head = |sum: V::Element, i: usize, x: &[V::Element; N]| {
+                (i..N).fold(sum, |sum, row| sum + heads[i][row] * x[row])
             };
+            let mut products = [[V::Element::default(); N]; N];
+            for i in 0..N {
+                for j in 0..i {
+                    products[i][j] = with_head(overlaps[i][j].reduce_sum(), i, &heads[j]);
+                    products[j][i] = products[i][j];
+                }
+            }
+            for (column, sums) in sums.iter_mut().enumerate() {
+                let head = &mut *rests.add(column * m).sub(N).cast::<[V::Element; N]>();
+                let mut factors = [V::Element::default(); N];
+                for i in 0..N {
+                    factors[i] = with_head(sums[i].reduce_sum(), i, head);
+                }
+                for step in 0..N {
+                    let i = self.in_turn(step, N);
+                    factors[i] *= weights[i];
+                    for j in (step + 1..N).map(|later| self.in_turn(later, N)) {
+                        factors[j] -= factors[i] * products[i][j];
+                    }
+                }
+                for i in 0..N {
+                    (i..N).for_each(|row| head[row] -= factors[i] * heads[i][row]);
+                    sums[i] = V::splat(simd, -factors[i]);
+                }
+            }
+            each_vector!(|v, start, count| {
+                for (column, factors) in sums.iter().enumerate() {
+                    let place = rests.add(column * m + start).cast();
+                    let mut x: V = load_first(simd, place, count);
+                    for i in 0..N {
+                        x = v[i].mul_add(factors[i], x);
+                    }
+                    store_first(x, place, count);
+                }
+            });
         }
-        let mut sums = [V::splat(simd, V::Element::default()); GROUP];
-        each_vector!(|column, v, x, place| sums[column] = v.mul_add(x, sums[column]));
-        for (column, sum) in sums.iter_mut().enumerate() {
-            let head = &mut *first_head.add(column * m);
-            let factor = weight * (*head + sum.reduce_sum());
-            *head -= factor;
-            *sum = V::splat(simd, -factor);
-        }
-        each_vector!(|column, v, x, place| store_first(
-            v.mul_add(sums[column], x),
-            place.0,
-            place.1
-        ));
     }
 }

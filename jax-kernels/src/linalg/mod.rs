@@ -54,9 +54,11 @@ pub enum Routine {
     },
     /// `transposed a -> transposed factors, pivots, permutation`.
     Lu,
-    /// `transposed a -> transposed q, transposed r, scratch`. Above its diagonal the second holds
-    /// the reflectors, and the scratch has an element for each.
+    /// `transposed a -> transposed r, weights`. Above its diagonal the first holds the reflectors,
+    /// each of which has a weight.
     Qr,
+    /// `the results of Qr -> transposed q`.
+    Q,
     /// `a -> ascending values` and optionally the vectors, for finite `F64` or `C128`.
     Eigh,
     /// `a -> complex values` and optionally the vectors, for finite `F64` or `C128`.

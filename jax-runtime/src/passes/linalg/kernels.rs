@@ -42,15 +42,13 @@ pub(super) fn direct<'a>(op: Linalg, x: &[Matrix<'a>]) -> Vec<Matrix<'a>> {
         _ => {
             let ([m, _], a) = (a.size(), a.transposed());
             let width = types[0].shape[types[0].ndim() - 1];
-            let types = vec![
-                a.filled([width, m], 0.0).ty(),
-                a.ty(),
-                a.filled([1, m.min(a.size()[0])], 0.0).ty(),
-            ];
-            let results = a.apply(call(op, Routine::Qr, &[a], types), &[]);
+            let weights = a.filled([1, m.min(a.size()[0])], 0.0).ty();
+            let factors = a.apply(call(op, Routine::Qr, &[a], vec![a.ty(), weights]), &[]);
+            // A call of its own, which vanishes if `q` is not used.
+            let fill_q = call(op, Routine::Q, &factors, vec![a.filled([width, m], 0.0).ty()]);
             vec![
-                results[0].transposed(),
-                results[1].slice(Columns, 0..width).transposed().triangle(false, false),
+                factors[0].apply(fill_q, &factors[1..])[0].transposed(),
+                factors[0].slice(Columns, 0..width).transposed().triangle(false, false),
             ]
         }
     }
@@ -158,7 +156,8 @@ impl HostKernel for Call {
     }
 
     fn equals(&self, other: &dyn HostKernel) -> bool {
-        (other as &dyn Any).downcast_ref::<Self>().is_some_and(|other| self.op == other.op)
+        let other = (other as &dyn Any).downcast_ref::<Self>();
+        other.is_some_and(|other| self.op == other.op && self.routine == other.routine)
     }
 
     fn run(&self, operands: &[HostView<'_>], results: &mut [&mut [u8]]) -> Result<()> {
