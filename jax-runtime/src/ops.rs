@@ -1,10 +1,11 @@
 //! Reductions over segments: groups of rows that an array of integers names.
 
 use crate::error::require;
-use crate::ir::Reducer;
+use crate::ir::{OutOfBounds, Reducer, Window};
 use crate::jit::fused;
-use crate::jnp::{self, neutral};
-use crate::shape::concatenated;
+use crate::jnp::neutral;
+use crate::lax::{cast, index_dtype, scatter_windows};
+use crate::shape::{concatenated, replaced};
 use crate::{Array, DType, Operand};
 
 macro_rules! segment_reductions {
@@ -50,20 +51,20 @@ fn reduce_segments(
     );
     let shape = concatenated(&[&[segments], &data.shape()[ids.ndim()..]]);
     let start = neutral(reducer, data.dtype()).astype(data.dtype()).broadcast_to(&*shape);
-    // A negative id would wrap.
-    let fits =
-        ids.dtype().is_unsigned() || ids.dtype().integer_range().contains(&(segments as i128));
-    let ids = if fits { ids } else { ids.astype(DType::I64) };
-    let ids = if ids.dtype().is_unsigned() { ids } else { jnp::where_(ids.lt(0), segments, &ids) };
-    // A 16-bit total would soon stop growing.
-    let wide =
-        if data.dtype().is_float() { data.dtype().promote(DType::F32) } else { data.dtype() };
-    let place = start.astype(wide).at(ids);
-    let combined = match reducer {
-        Reducer::Max => place.max(&data),
-        Reducer::Min => place.min(&data),
-        Reducer::Product => place.multiply(&data),
-        _ => place.add(&data),
+    if segments == 0 || data.size() == 0 {
+        return start;
+    }
+    // A 16-bit total would soon stop growing, and booleans combine as 0 and 1.
+    let wide = match data.dtype() {
+        DType::Bool => DType::I32,
+        dtype if dtype.is_float() => dtype.promote(DType::F32),
+        dtype => dtype,
     };
-    combined.astype(data.dtype())
+    // Unlike `at`, the primitive leaves out a negative id, so the ids need no pass of their own.
+    let ids = cast(&ids, index_dtype(&start, [&ids]), false);
+    let sizes = replaced(&shape, 0, 1);
+    let rows = data.astype(wide).reshape(&*concatenated(&[ids.shape(), &sizes]));
+    let window =
+        Window { axes: [0][..].into(), sizes, out_of_bounds: OutOfBounds::Drop, unique: false };
+    scatter_windows(&start.astype(wide), &rows, &[ids], window, Some(reducer)).astype(data.dtype())
 }
