@@ -7,7 +7,7 @@ use ndarray::{
 };
 
 use super::{Array, Placement, Spec, Storage};
-use crate::backend::{Buffer, HostBuffer};
+use crate::backend::{Buffer, HostBuffer, prefer_huge_pages};
 use crate::config::{self, NARROW_X64, X64};
 use crate::display::HostView;
 use crate::dtype::Scalar;
@@ -46,6 +46,7 @@ fn cast_on_host(data: HostView<'_>, dtype: DType) -> Result<HostBuffer> {
 fn copied<T: Element>(data: &HostBuffer, ty: &ArrayType) -> Result<Vec<T>> {
     let mut elements = Vec::new();
     elements.try_reserve_exact(ty.size()).map_err(|_| error!(OutOfMemory, "cannot copy {ty}"))?;
+    prefer_huge_pages(elements.spare_capacity_mut());
     elements.extend_from_slice(bytemuck::checked::cast_slice(data.bytes()));
     Ok(elements)
 }

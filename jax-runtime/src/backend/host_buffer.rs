@@ -8,7 +8,7 @@
 
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::collections::VecDeque;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -171,6 +171,10 @@ impl Allocation {
         let layout = Layout::array::<u32>(words).ok()?;
         // SAFETY: the layout is not empty.
         let pointer = NonNull::new(unsafe { alloc_zeroed(layout) })?;
+        // SAFETY: the memory has no other user yet.
+        prefer_huge_pages(unsafe {
+            NonNull::slice_from_raw_parts(pointer.cast::<MaybeUninit<u8>>(), capacity).as_mut()
+        });
         Some(Self { pointer, capacity, layout })
     }
 }
@@ -179,6 +183,25 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: the pointer came from the global allocator with this layout.
         unsafe { dealloc(self.pointer.as_ptr(), self.layout) }
+    }
+}
+
+/// Asks Linux to back fresh memory with pages of 2 MB, which take far fewer faults to fill.
+pub(crate) fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+    let length = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length != 0 {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the pages are within `memory`, and this advice changes none of their bytes.
+        let _ = unsafe {
+            rustix::mm::madvise(
+                start.add(skipped).cast(),
+                length,
+                rustix::mm::Advice::LinuxHugepage,
+            )
+        };
     }
 }
 

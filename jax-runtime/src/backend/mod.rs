@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub(crate) use host_buffer::HostBuffer;
+pub(crate) use host_buffer::{HostBuffer, prefer_huge_pages};
 pub(crate) use shards::Shards;
 
 use crate::ArrayType;
