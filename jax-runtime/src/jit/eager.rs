@@ -121,7 +121,9 @@ pub(crate) fn bind_many(op: Op, operands: &[&Array]) -> Arrays {
     let placement = Placement::of(&operands).or_raise();
     let plan =
         on_behalf_of_caller(|| Plan::new(&operands, placement.device, |inputs| emit(op, inputs)));
-    plan.run(&operands, placement).or_raise()
+    let mut results = Arrays::new();
+    plan.run(&operands, placement, &mut results).or_raise();
+    results
 }
 
 /// Runs a library function as one program when eager, so that no intermediate is stored, and
@@ -135,11 +137,13 @@ pub(crate) fn fused<P: Hash, const N: usize>(
     operands: [Array; N],
     body: fn(P, [Array; N]) -> Array,
 ) -> Array {
-    let key = eager_key(&operands, &(body as usize, &parameters));
+    let (mut key, mut results) = (Key::default(), Arrays::new());
+    key.add(&(body as usize, &parameters));
     let body = |inputs: &[Array]| {
         smallvec::smallvec![body(parameters, std::array::from_fn(|i| inputs[i].clone()))]
     };
-    run_fused(key, &operands, &mut once(body)).pop().expect("the function has a result")
+    run_fused(&mut key, &operands, &mut once(body), &mut results);
+    results.pop().expect("the function has a result")
 }
 
 /// As [`fused`], for any number of operands and results.
@@ -149,8 +153,10 @@ pub(crate) fn fused_many<P: Hash>(
     operands: &[Array],
     body: fn(P, &[Array]) -> Arrays,
 ) -> Arrays {
-    let key = eager_key(operands, &(body as usize, &parameters));
-    run_fused(key, operands, &mut once(|inputs| body(parameters, inputs)))
+    let (mut key, mut results) = (Key::default(), Arrays::new());
+    key.add(&(body as usize, &parameters));
+    run_fused(&mut key, operands, &mut once(|inputs| body(parameters, inputs)), &mut results);
+    results
 }
 
 /// As [`fused_many`], for a function with a fixed number of results.
@@ -172,33 +178,26 @@ fn once(body: impl FnOnce(&[Array]) -> Arrays) -> impl FnMut(&[Array]) -> Arrays
     move |inputs| body.take().expect("the body runs once")(inputs)
 }
 
-/// `None` during a trace.
-#[track_caller]
-fn eager_key(operands: &[Array], function: &impl Hash) -> Option<(Key, Placement)> {
-    if trace::is_active() {
-        return None;
-    }
-    let placement = Placement::of(operands).or_raise();
-    let mut key = Key::new(placement.device);
-    key.add(function);
-    if DEBUG_NANS.get() {
-        key.add(&caller());
-    }
-    Some((key, placement))
-}
-
+/// `key` names the function. It and `results` are lent, since moving them is a fifth of a small call.
 #[track_caller]
 fn run_fused(
-    key: Option<(Key, Placement)>,
+    key: &mut Key,
     operands: &[Array],
     body: &mut dyn FnMut(&[Array]) -> Arrays,
-) -> Arrays {
+    results: &mut Arrays,
+) {
     thread_local! {
         static PLANS: RefCell<Recent<Box<[u64]>, Rc<Plan>>> = RefCell::new(Recent::new());
     }
-    let Some((mut key, placement)) = key else {
-        return on_behalf_of_caller(|| body(operands));
-    };
+    if trace::is_active() {
+        *results = on_behalf_of_caller(|| body(operands));
+        return;
+    }
+    let placement = Placement::of(operands).or_raise();
+    key.add_settings(placement.device);
+    if DEBUG_NANS.get() {
+        key.add(&caller());
+    }
     operands.iter().for_each(|operand| key.add_operand(operand));
     let plan = match PLANS.try_with(|plans| plans.borrow_mut().get(key.words())).ok().flatten() {
         Some(plan) => plan,
@@ -210,7 +209,7 @@ fn run_fused(
             plan
         }
     };
-    plan.run(operands, placement).or_raise()
+    plan.run(operands, placement, results).or_raise()
 }
 
 /// A library function compiled for one set of operand types.
@@ -233,9 +232,15 @@ impl Plan {
         }
     }
 
-    fn run(&self, operands: &[Array], mut placement: Placement) -> Result<Arrays> {
+    fn run(
+        &self,
+        operands: &[Array],
+        mut placement: Placement,
+        results: &mut Arrays,
+    ) -> Result<()> {
         let arguments = buffers_on(placement.device, self.captures.iter().chain(operands))?;
-        let results = self.program.run(arguments, &mut placement)?;
-        Ok(into_arrays(results, &self.results, placement).collect())
+        let buffers = self.program.run(arguments, &mut placement)?;
+        into_arrays(buffers, &self.results, placement).for_each(|result| results.push(result));
+        Ok(())
     }
 }

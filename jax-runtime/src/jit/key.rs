@@ -7,14 +7,21 @@ use smallvec::SmallVec;
 use crate::{Array, Device, config};
 
 /// As a [`Hasher`] it keeps all that it is fed, so equal keys mean equal values, not a collision.
+#[derive(Default)]
 pub(super) struct Key(SmallVec<[u64; 32]>);
 
 impl Key {
     #[inline]
     pub fn new(device: Device) -> Self {
-        let mut words = SmallVec::new();
-        words.extend_from_slice(&[device.fingerprint(), config::fingerprint().into()]);
-        Self(words)
+        let mut key = Self::default();
+        key.add_settings(device);
+        key
+    }
+
+    #[inline]
+    pub fn add_settings(&mut self, device: Device) {
+        self.0.push(device.fingerprint());
+        self.0.push(config::fingerprint().into());
     }
 
     #[inline]
