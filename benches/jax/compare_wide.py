@@ -70,6 +70,9 @@ def uniform(seed: int, shape: tuple[int, ...]) -> np.ndarray:
 def draw(seed: int, values: str, shape: list[int], dtype: str) -> jax.Array:
     """As `Input::draw` in benches/wide/inputs.rs."""
     unit, scale = uniform(seed, tuple(shape)), 1000 if dtype == "i32" else 1
+    if values == "Complex":
+        parts = (draw(seed, part, shape, dtype) for part in ("Signed", "Positive"))
+        return jax.lax.complex(*parts)
     if values == "Signed":
         drawn = (unit * 2 - 1) * scale
     elif values == "Positive":
@@ -107,7 +110,7 @@ def time_jax(case: Case) -> tuple[float, bool]:
         ]
         call = prepare(name, way, inputs)
         result = np.asarray(call())
-        sample = result.ravel()[:: -(-result.size // SAMPLE)].astype(np.float64)
+        sample = result.ravel()[:: -(-result.size // SAMPLE)].real.astype(np.float64)
         result_type = f"{result.dtype}[{','.join(map(str, result.shape))}]"
         del result
         samples: list[float] = []

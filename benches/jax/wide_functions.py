@@ -96,6 +96,8 @@ FUNCTIONS: dict[str, Callable[..., jax.Array]] = {
     "special/erf": special.erf,
     "special/gammaln": special.gammaln,
     "special/logsumexp": lambda x: special.logsumexp(x, 1),
+    "complex/multiply": lambda x, y: x * y,
+    "complex/divide": lambda x, y: x / y,
 }
 
 

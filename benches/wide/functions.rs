@@ -164,6 +164,10 @@ pub const FUNCTIONS: &[Function] = functions! {
         gammaln(x; positive) PRECISE = special::gammaln(x);
         logsumexp(x; matrix) FLOAT = special::logsumexp(x, 1);
     }
+    complex {
+        multiply(x, y; two_complex) PRECISE_FLAT = x * y;
+        divide(x, y; two_complex) PRECISE_FLAT = x / y;
+    }
 };
 
 type Matrix = ndarray::Array2<f32>;

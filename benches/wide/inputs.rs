@@ -10,6 +10,8 @@ pub enum Values {
     Positive,
     /// Positive definite matrices.
     Definite,
+    /// `Signed` real parts and `Positive` imaginary ones, each of the case's dtype.
+    Complex,
     /// Indices below a bound, which are `i32` whatever the case's dtype.
     Below(usize),
 }
@@ -31,6 +33,9 @@ impl Input {
                 let side = self.shape[self.shape.len() - 1];
                 let diagonal = jnp::eye(side).astype(DType::F32) * (2 * side) as f32;
                 (&unit + jnp::matrix_transpose(&unit) + diagonal).astype(dtype)
+            }
+            Values::Complex => {
+                lax::complex((&unit * 2.0 - 1.0).astype(dtype), (unit + 0.5).astype(dtype))
             }
             Values::Below(bound) => (unit * bound as f32).astype(DType::I32),
         }
@@ -72,6 +77,7 @@ arguments! {
     matrix(n) = [signed(&sides(n))];
     positive(n) = [input(Values::Positive, &sides(n))];
     two(n) = [matrix(n), matrix(n)].concat();
+    two_complex(n) = vec![input(Values::Complex, &sides(n)); 2];
     over_positive(n) = [matrix(n), positive(n)].concat();
     positive_first(n) = [positive(n), matrix(n)].concat();
     with_row(n) = [signed(&sides(n)), signed(&[sides(n)[1]])];

@@ -33,7 +33,8 @@ const SAMPLE: usize = 257;
 fn describe(case: &Case, result: &Array) -> Result<serde_json::Value> {
     let positions = (0..result.size()).step_by(result.size().div_ceil(SAMPLE));
     let positions = Array::from(positions.map(|position| position as i32).collect::<Vec<_>>());
-    let sample = jnp::ravel(result).get(&positions).astype(DType::F64).to_vec::<f64>()?;
+    let sample =
+        jnp::real(jnp::ravel(result).get(&positions)).astype(DType::F64).to_vec::<f64>()?;
     let inputs =
         case.inputs.iter().map(|input| json!([format!("{:?}", input.values), input.shape]));
     let (inputs, ty) = (inputs.collect::<Vec<_>>(), result.ty().to_string());
