@@ -10,13 +10,8 @@ use super::syntax::{Type, list};
 use super::writer::{Operand, Operands, Writer, array_types, tensors};
 use crate::dtype::Scalar;
 use crate::error::Result;
-use crate::ir::{BinaryOp, Builder, CompareOp, Equation, Graph, HostCall, Op, Scan, Value, While};
-use crate::passes::emit_unrolled;
+use crate::ir::{BinaryOp, Builder, CompareOp, Graph, HostCall, Op, Scan, Value, While};
 use crate::{ArrayType, DType};
-
-/// The most steps of a scan, and the most equations, in one turn of a loop on an accelerator.
-const UNROLLED_STEPS: usize = 4;
-const UNROLLED_EQUATIONS: usize = 512;
 
 impl Writer<'_> {
     pub(super) fn cond(
@@ -43,28 +38,6 @@ impl Writer<'_> {
         }
         self.end(&index, "", &results);
         Ok(self.take_token(results, ordered))
-    }
-
-    /// Each turn of a loop costs a GPU several launches, so small steps are taken several at a time.
-    pub(super) fn scan(&mut self, scan: &Scan, operands: &[Operand]) -> Result<Operands> {
-        let steps = (UNROLLED_EQUATIONS / scan.body.equations().len().max(1)).min(UNROLLED_STEPS);
-        let pays = self.is_for_accelerator()
-            && scan.body.depth() == 0
-            && steps > 1
-            && scan.length >= 2 * steps;
-        self.compose(operands, |b, x| {
-            if !pays {
-                return scan_as_while(b, scan, x);
-            }
-            let unrolled = b.subgraph(&b.types(x), |b, x| emit_unrolled(b, scan, x, steps));
-            let as_while = |b: &mut Builder, equation: &Equation, x: &[Value]| match &equation.op {
-                Op::Scan(scan) => Ok(scan_as_while(b, scan, x).into()),
-                op => Ok(b.emit_many(op.clone(), x)),
-            };
-            unrolled
-                .and_then(|graph| b.interpret(&graph, x, as_while))
-                .expect("neither builder fails")
-        })
     }
 
     pub(super) fn while_loop(&mut self, params: &While, operands: &[Operand]) -> Result<Operands> {
@@ -159,8 +132,9 @@ fn test_in_body(b: &mut Builder, params: &While, operands: &[Value]) -> Vec<Valu
     emit_while(b, (constants, &state), |_, state| state[0], step).split_off(1)
 }
 
-/// A counted loop that reads a row of each `xs` and writes a row of each `ys`.
-fn scan_as_while(b: &mut Builder, scan: &Scan, operands: &[Value]) -> Vec<Value> {
+/// A counted loop that reads a row of each `xs` and writes a row of each `ys`. It is not unrolled,
+/// since XLA would then reorder sums such as `t += 0.1` across steps.
+pub(super) fn scan_as_while(b: &mut Builder, scan: &Scan, operands: &[Value]) -> Vec<Value> {
     let (constants, carry, xs) = scan.split(operands);
     let rows = scan.body.output_types().split_off(scan.carries);
     let ys: Vec<_> = rows.iter().map(|row| b.zeros(&row.stacked(scan.length))).collect();

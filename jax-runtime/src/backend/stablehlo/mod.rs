@@ -144,7 +144,7 @@ impl Writer<'_> {
             Op::Sort { axis, keys } => self.sort(*axis, *keys, x, results),
 
             Op::Cond(branches) => self.cond(branches, x, results),
-            Op::Scan(scan) => self.scan(scan, x),
+            Op::Scan(scan) => self.compose(x, |b, x| control::scan_as_while(b, scan, x)),
             Op::While(params) => self.while_loop(params, x),
             Op::Barrier => plain("stablehlo.optimization_barrier", String::new()),
             Op::HostCall(call) => self.host_call(call, x),
