@@ -70,6 +70,19 @@ pub struct ScatterDimensionNumbers<'a> {
     pub scatter_indices_batching_dims: &'a [usize],
 }
 
+impl<'a> ScatterDimensionNumbers<'a> {
+    /// Those of the gather that reads what this scatter writes.
+    pub(crate) fn of_gather(self) -> GatherDimensionNumbers<'a> {
+        GatherDimensionNumbers {
+            offset_dims: self.update_window_dims,
+            collapsed_slice_dims: self.inserted_window_dims,
+            start_index_map: self.scatter_dims_to_operand_dims,
+            operand_batching_dims: self.operand_batching_dims,
+            start_indices_batching_dims: self.scatter_indices_batching_dims,
+        }
+    }
+}
+
 pub(crate) fn default_fill(dtype: DType) -> Array {
     let value = match dtype {
         _ if dtype.is_inexact() => f64::NAN,
@@ -193,13 +206,7 @@ fn scatter_arrays(
     numbers: ScatterDimensionNumbers,
     options: IndexOptions,
 ) -> Array {
-    let numbers = GatherDimensionNumbers {
-        offset_dims: numbers.update_window_dims,
-        collapsed_slice_dims: numbers.inserted_window_dims,
-        start_index_map: numbers.scatter_dims_to_operand_dims,
-        operand_batching_dims: numbers.operand_batching_dims,
-        start_indices_batching_dims: numbers.scatter_indices_batching_dims,
-    };
+    let numbers = numbers.of_gather();
     let parameters = (name, combiner, numbers, options.mode, options.unique_indices);
     fused(parameters, operands, |(name, combiner, numbers, mode, unique), [x, indices, updates]| {
         let layout = Layout::new(numbers, &x, &indices).map_err(|e| e.context(name)).or_raise();

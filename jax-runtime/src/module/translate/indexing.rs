@@ -141,15 +141,8 @@ fn destinations(
     if x.size() == 0 {
         return Ok(lax::full_like(positions(updates), -1));
     }
-    let numbers = GatherDimensionNumbers {
-        offset_dims: numbers.update_window_dims,
-        collapsed_slice_dims: numbers.inserted_window_dims,
-        start_index_map: numbers.scatter_dims_to_operand_dims,
-        operand_batching_dims: numbers.operand_batching_dims,
-        start_indices_batching_dims: numbers.scatter_indices_batching_dims,
-    };
     let options = IndexOptions { fill_value: Some((-1).into()), ..Mode::Fill.into() };
-    Ok(lax::gather(positions(x), indices, numbers, &sizes, options))
+    Ok(lax::gather(positions(x), indices, numbers.of_gather(), &sizes, options))
 }
 
 /// Combines each update into the element at its position, unless that is negative. A region that
