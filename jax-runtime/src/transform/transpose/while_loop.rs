@@ -17,10 +17,9 @@ use crate::passes::prune;
 use crate::transform::flow::Flow;
 use crate::{ArrayType, DType};
 
-/// The initial state, and one checkpoint for each halving of a count of steps, which is an `i32`.
+/// The initial state, and one checkpoint for each halving of up to 2^31 steps. In a longer loop the
+/// last checkpoint goes all the way.
 const STACK_DEPTH: usize = 32;
-/// Where the count stops.
-const TOO_MANY_STEPS: f64 = i32::MAX as f64;
 
 pub(super) fn transpose_while(
     b: &mut Builder,
@@ -45,19 +44,11 @@ pub(super) fn transpose_while(
     let steps = forward.count_steps(b, &known_constants, &state)?;
     let stack = Stack::starting_at(b, &state);
     let constant_totals = totals(b, constants, &types[..params.constants]);
-    let mut carry_cotangents = or_zeros(
+    let carry_cotangents = or_zeros(
         b,
         kept(cotangents, &linear_carry),
         &kept(&types[params.constants..], &linear_carry),
     );
-    // If the count is lost, one step back from NaN gives NaN in place of a wrong derivative.
-    let is_lost = b.compare_with(CompareOp::Eq, steps, TOO_MANY_STEPS);
-    let mut replace_if_lost = |x: Value, number: f64| {
-        let number = b.full_like(x, number);
-        b.select(is_lost, number, x)
-    };
-    let steps = replace_if_lost(steps, 1.0);
-    carry_cotangents.iter_mut().for_each(|x| *x = replace_if_lost(*x, f64::NAN));
 
     let stack_end = 1 + stack.0.len();
     let results = b.while_loop(
@@ -92,13 +83,12 @@ struct Forward {
 impl Forward {
     /// Advances a step number followed by a state.
     fn advance(&self, b: &mut Builder, constants: &[Value], numbered: &[Value]) -> Vec<Value> {
-        let number = b.binary_with(BinaryOp::Min, numbered[0], TOO_MANY_STEPS - 1.0);
-        let next = b.binary_with(BinaryOp::Add, number, 1.0);
+        let next = b.binary_with(BinaryOp::Add, numbered[0], 1.0);
         [vec![next], b.inline(&self.step, &[constants, &numbered[1..]].concat())].concat()
     }
 
     fn count_steps(&self, b: &mut Builder, constants: &[Value], state: &[Value]) -> Result<Value> {
-        let zero = b.zeros(&ArrayType::scalar(DType::I32));
+        let zero = b.zeros(&ArrayType::scalar(DType::I64));
         let numbered = b.while_loop(
             constants,
             &[&[zero], state].concat(),
@@ -134,6 +124,8 @@ impl Forward {
                 let distance = b.sub(constants[0], top[0]);
                 let left_over = b.binary_with(BinaryOp::ShiftRightLogical, distance, 1.0);
                 let halfway = b.sub(constants[0], left_over);
+                let is_last = b.compare_with(CompareOp::Eq, stack.0[0], (STACK_DEPTH - 2) as f64);
+                let halfway = b.select(is_last, constants[0], halfway);
                 let checkpoint = b.while_loop(
                     &[&[halfway], &constants[1..]].concat(),
                     &top,
@@ -153,8 +145,9 @@ struct Stack(Vec<Value>);
 
 impl Stack {
     fn starting_at(b: &mut Builder, state: &[Value]) -> Self {
-        let zero = b.zeros(&ArrayType::scalar(DType::I32));
-        let rows = [zero]
+        let [zero, first_step] =
+            [DType::I32, DType::I64].map(|dtype| b.zeros(&ArrayType::scalar(dtype)));
+        let rows = [first_step]
             .into_iter()
             .chain(state.iter().copied())
             .map(|value| b.repeat(value, 0, STACK_DEPTH));
