@@ -81,6 +81,20 @@ impl Array {
         Ok(Self { spec: self.spec.clone(), storage: Storage::Buffer { buffer, placement } })
     }
 
+    /// The same data, committed where `other` is and sharded as it is. `other` has the same shape.
+    #[cfg(feature = "io")]
+    pub(crate) fn placed_like(self, other: &Self) -> Result<Self> {
+        match (&other.storage, other.as_shards()) {
+            (_, Some(shards)) => {
+                Self::in_blocks(self.spec.clone(), &self.to_host()?, shards.layout.clone())
+            }
+            (Storage::Buffer { placement, .. }, _) if placement.committed => {
+                self.placed(*placement)
+            }
+            _ => Ok(self),
+        }
+    }
+
     /// Host data, in blocks on the several devices of a mesh.
     pub(crate) fn in_blocks(spec: Spec, data: &Arc<HostBuffer>, layout: Layout) -> Result<Self> {
         let placement = Placement::on(Device::of_mesh(layout.mesh));

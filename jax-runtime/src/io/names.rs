@@ -49,7 +49,7 @@ fn matching_leaves(
         let same_dtype = array.dtype() == leaf.dtype();
         let fits = array.shape() == leaf.shape() && (same_dtype || leaf.is_weak());
         ensure!(fits, "array `{name}` is {}, and the tree has {}", array.ty(), leaf.ty());
-        leaves.push(array.with_weakness(same_dtype && leaf.is_weak()));
+        leaves.push(array.placed_like(leaf)?.with_weakness(same_dtype && leaf.is_weak()));
     }
     match arrays.keys().next() {
         None => Ok(leaves),

@@ -55,6 +55,7 @@ pub fn load_npz(path: impl AsRef<Path>) -> Result<BTreeMap<String, Array>> {
 }
 
 /// Reads a tree that [`save_npz`] wrote, taking its structure and static fields from `like`.
+/// Where an array of `like` is committed to a device or sharded, so is the one that is read.
 ///
 /// ```
 /// use jax::prelude::*;

@@ -98,6 +98,7 @@ pub fn load_safetensors_where(
 }
 
 /// Reads a tree that [`save_safetensors`] wrote, taking its structure and static fields from `like`.
+/// Where an array of `like` is committed to a device or sharded, so is the one that is read.
 ///
 /// ```
 /// use jax::prelude::*;

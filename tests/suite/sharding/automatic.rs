@@ -167,6 +167,26 @@ fn results_and_padded_arrays_keep_the_shardings_that_fit() {
 }
 
 #[test]
+fn a_loaded_tree_is_placed_as_its_template_is() {
+    on_four_devices(|| {
+        let (x, last) = (counting(4, 2), jax::devices_of("xla-cpu")?[3]);
+        let like = (put(&x, square(), ("a", "b")), device_put(&x, &last)?);
+        let folder = tempfile::tempdir().unwrap();
+        let (npz, safetensors) = (folder.path().join("x.npz"), folder.path().join("x.safetensors"));
+        jax::io::save_npz(&npz, &like)?;
+        jax::io::save_safetensors(&safetensors, &like)?;
+        for (sharded, single) in [
+            jax::io::load_npz_like(npz, &like)?,
+            jax::io::load_safetensors_like(safetensors, &like)?,
+        ] {
+            assert_eq!((sharded.sharding(), single.device()), (like.0.sharding(), Some(last)));
+            assert_arrays_close(&sharded, &x, 0.0);
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_constraint_lays_out_a_value_and_takes_the_program_to_its_mesh() {
     #[jit]
     fn doubled(x: &Array, mesh: Mesh) -> Array {
