@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
-use crate::array::{Arrays, Spec, Storage};
+use crate::array::{Arrays, Bounds, PackedBounds, Spec, Storage};
 use crate::backend::Buffer;
 use crate::error::{Result, caller, error, raise, suspect};
 use crate::ir::{Builder, Graph, Op, Value, Values};
@@ -24,6 +24,13 @@ const MAX_NESTING: usize = 128;
 /// Names one region, among all that the process ever opens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TraceId(u64);
+
+impl TraceId {
+    fn tracer(self, spec: Spec, value: Value) -> Array {
+        let bounds = PackedBounds::UNKNOWN;
+        Array { spec, storage: Storage::Tracer { trace: self, value, bounds } }
+    }
+}
 
 /// The region of the values that have a type and never had data.
 const PLACEHOLDERS: TraceId = TraceId(u64::MAX);
@@ -40,7 +47,7 @@ impl Identity {
     pub fn of(array: &Array) -> Option<Self> {
         let address = match &array.storage {
             Storage::Scalar { .. } => return None,
-            Storage::Tracer { trace, value } => return Some(Self::Tracer(*trace, *value)),
+            Storage::Tracer { trace, value, .. } => return Some(Self::Tracer(*trace, *value)),
             Storage::Buffer { buffer: Buffer::Host(buffer), .. } => Arc::as_ptr(buffer).addr(),
             Storage::Buffer { buffer: Buffer::Device(buffer), .. } => Arc::as_ptr(buffer).addr(),
         };
@@ -91,7 +98,7 @@ fn with_stack<T>(change: impl FnOnce(&mut Vec<Frame>) -> T) -> T {
 #[track_caller]
 pub(crate) fn placeholder(ty: ArrayType) -> Array {
     let value = Builder::new(caller()).input(ty.clone());
-    Array { spec: Spec::new(ty, false), storage: Storage::Tracer { trace: PLACEHOLDERS, value } }
+    PLACEHOLDERS.tracer(Spec::new(ty, false), value)
 }
 
 pub(crate) fn is_placeholder(array: &Array) -> bool {
@@ -119,7 +126,7 @@ impl Frame {
     /// The value that stands for `array` in this frame, whose enclosing ones are `outer`.
     fn value_of(&mut self, array: &Array, outer: &[Frame]) -> Result<Value> {
         match array.storage {
-            Storage::Tracer { trace, value } if trace == self.id => return Ok(value),
+            Storage::Tracer { trace, value, .. } if trace == self.id => return Ok(value),
             Storage::Tracer { trace, .. } if !outer.iter().any(|frame| frame.id == trace) => {
                 return Err(escaped(array));
             }
@@ -140,8 +147,7 @@ impl Frame {
     }
 
     fn tracer(&self, value: Value, weak: bool) -> Array {
-        let spec = Spec::new(self.builder.ty(value).clone(), weak);
-        Array { spec, storage: Storage::Tracer { trace: self.id, value } }
+        self.id.tracer(Spec::new(self.builder.ty(value).clone(), weak), value)
     }
 }
 
@@ -174,8 +180,9 @@ pub(crate) fn emit(op: Op, operands: &[&Array]) -> Result<Arrays> {
     };
     let mut numbers = sources.iter().filter(|x| x.dtype() != DType::Bool).peekable();
     let weak = numbers.peek().is_some() && numbers.all(|x| x.is_weak());
+    let bounds = Bounds::after(&op, operands);
     let results = record(operands.iter().copied(), |b, inputs| b.try_emit(op, inputs))?;
-    Ok(results.into_iter().map(|result| result.with_weakness(weak)).collect())
+    Ok(results.into_iter().map(|result| result.with_weakness(weak).with_bounds(bounds)).collect())
 }
 
 /// A graph that is being recorded. Dropping it abandons the graph and any regions above it.
@@ -233,7 +240,7 @@ impl Region {
                 stack.iter_mut().rfind(|frame| frame.id == self.id).expect("the region is open");
             let value = frame.builder.input(spec.ty.clone());
             frame.declared.push(value);
-            Array { spec: spec.clone(), storage: Storage::Tracer { trace: self.id, value } }
+            self.id.tracer(spec.clone(), value)
         })
     }
 

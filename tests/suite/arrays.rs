@@ -4,6 +4,7 @@ mod conversions;
 mod display;
 mod indexing;
 mod mistakes;
+mod narrowing;
 mod promotion;
 mod random;
 

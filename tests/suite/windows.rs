@@ -235,6 +235,19 @@ fn convolutions_take_every_numeric_dtype() {
     }
 }
 
+/// As in JAX, the padding is zeros that are multiplied, and the gaps of a dilated input are skipped.
+#[test]
+fn an_infinite_weight_meets_the_padding_but_not_the_gaps() {
+    let (x, kernel) = (jnp::ones([1, 1, 3]), array![[[f32::INFINITY, 1.0, 1.0]]]);
+    let (padded, infinity) = (Conv::new().padding([(1, 1)]), f64::INFINITY);
+    on_each_backend(|| {
+        let convolve = |options: &Conv| lax::conv_general_dilated(&x, &kernel, options);
+        assert_close(&convolve(&padded), &[f64::NAN, infinity, infinity], 0.0);
+        let dilated = padded.clone().lhs_dilation([2]);
+        assert_close(&convolve(&dilated), &[1.0, infinity, 1.0, infinity, 1.0], 0.0);
+    });
+}
+
 #[test]
 fn complex_numbers_are_convolved_and_summed() {
     let row = |parts: &[(f32, f32)]| {

@@ -1,5 +1,6 @@
 //! The array handle: what it holds, and what it can tell without computing.
 
+mod bounds;
 mod bucket;
 mod convert;
 mod literal;
@@ -11,6 +12,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+pub(crate) use bounds::{Bounds, PackedBounds};
 pub use bucket::{Buckets, pad_to_bucket};
 pub use literal::from_literal;
 pub use operand::Operand;
@@ -83,6 +85,7 @@ pub(crate) enum Storage {
     Tracer {
         trace: TraceId,
         value: Value,
+        bounds: PackedBounds,
     },
 }
 

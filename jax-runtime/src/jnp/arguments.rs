@@ -29,7 +29,7 @@ pub(super) fn fused_list<P: Hash>(
 pub(super) fn listed(name: &str, arrays: impl IntoIterator<Item: Operand>) -> Vec<Array> {
     let mut arrays: Vec<_> = arrays.into_iter().map(|x| x.unsettled()).collect();
     require!(!arrays.is_empty(), "{name}: there must be at least one array");
-    lax::adopt_numbers(&mut arrays).or_raise();
+    lax::adopt_numbers(&mut arrays, lax::Excess::Refused);
     arrays
 }
 

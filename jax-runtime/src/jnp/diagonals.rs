@@ -252,7 +252,7 @@ pub fn fill_diagonal(x: impl Operand, values: impl Operand) -> Array {
         if values.size() == 0 {
             return x;
         }
-        let values = resize(lax::cast(&values, x.dtype(), x.is_weak()), length);
+        let values = resize(lax::adopt(&values, x.dtype(), x.is_weak()), length);
         x.at(diag_indices(length, x.ndim())).unique_indices().set(values)
     })
 }

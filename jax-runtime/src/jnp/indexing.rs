@@ -7,6 +7,7 @@ use crate::array::Arrays;
 use crate::error::{OrRaise, Result, ensure, error, on_behalf_of_caller};
 use crate::ir::{OutOfBounds, Reducer};
 use crate::jit::fused_many;
+use crate::lax::Excess;
 use crate::lax::{Mode, default_fill};
 use crate::{Array, DType, Operand, lax};
 
@@ -259,7 +260,7 @@ impl At {
         let Indexers { items, arrays } = self.indexers.without_masks(&self.array).or_raise();
         let mut pair = [self.array, values];
         check_update(&pair[0], &pair[1]).or_raise();
-        lax::adopt_numbers(&mut pair).or_raise();
+        lax::adopt_numbers(&mut pair, Excess::of_update(combiner));
         let operands: Vec<_> = pair.into_iter().chain(arrays).collect();
         let parameters = (items, out_of_bounds, unique, combiner);
         let mut updated = fused_many(

@@ -8,16 +8,21 @@ use crate::array::with_scalar_types;
 use crate::error::require;
 use crate::ir::BinaryOp;
 use crate::jit::fused;
+use crate::lax::Excess;
 use crate::{Array, Operand, jnp, lax};
 
 #[track_caller]
 fn truncating_divide(x: impl Operand, y: impl Operand) -> Array {
-    pairwise("div", [x.unsettled(), y.unsettled()], |x, y| arithmetic(BinaryOp::Div, x, y))
+    pairwise("div", Excess::Kept, [x.unsettled(), y.unsettled()], |x, y| {
+        arithmetic(BinaryOp::Div, x, y)
+    })
 }
 
 #[track_caller]
 fn truncating_remainder(x: impl Operand, y: impl Operand) -> Array {
-    pairwise("rem", [x.unsettled(), y.unsettled()], |x, y| arithmetic(BinaryOp::Rem, x, y))
+    pairwise("rem", Excess::Kept, [x.unsettled(), y.unsettled()], |x, y| {
+        arithmetic(BinaryOp::Rem, x, y)
+    })
 }
 
 #[track_caller]

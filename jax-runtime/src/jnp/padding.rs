@@ -186,7 +186,7 @@ pub fn pad_with(x: impl Operand, widths: impl Widths, mode: PadMode) -> Array {
         let Some(border) = border else {
             let padding: Vec<_> =
                 widths.map(|[low, high]| (low as isize, high as isize, 0)).collect();
-            return lax::pad(&x, cast(&value, x.dtype(), x.is_weak()), &padding);
+            return lax::pad(&x, lax::adopt(&value, x.dtype(), x.is_weak()), &padding);
         };
         let padded = widths.enumerate().filter(|(_, widths)| *widths != [0, 0]);
         padded.fold(x, |x, (axis, [before, after])| {
@@ -196,7 +196,7 @@ pub fn pad_with(x: impl Operand, widths: impl Widths, mode: PadMode) -> Array {
                 x.ty()
             );
             let following = |x: &Array, width| {
-                let elements = cast(&border(x, axis, width, &value), x.dtype(), x.is_weak());
+                let elements = lax::adopt(&border(x, axis, width, &value), x.dtype(), x.is_weak());
                 broadcast_trailing(&elements, &replaced(x.shape(), axis, width))
             };
             let start = lax::rev(following(&lax::rev(&x, &[axis]), before), &[axis]);

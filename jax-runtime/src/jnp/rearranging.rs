@@ -236,7 +236,7 @@ pub fn insert(
         let values = with_rank(&values, x.ndim());
         let values = if places.ndim() == 0 { moveaxis(values, 0, axis) } else { values };
         let count = if places.size() == 1 { values.shape()[axis] } else { places.size() };
-        let values = cast(&values, x.dtype(), x.is_weak());
+        let values = lax::adopt(&values, x.dtype(), x.is_weak());
         let values = values.broadcast_to(&replaced(x.shape(), axis, count)[..]);
 
         // Old element `i` sorts at `2i + 1`, just after the new ones that go before it.

@@ -76,7 +76,7 @@ pub(super) fn positions(mask: &Array, size: usize) -> Array {
 pub(super) fn gathered(x: &Array, places: &Array, axis: usize, fill: &Array) -> Array {
     let is_found = laid_along(&places.lt(x.shape()[axis]), axis, x.ndim());
     let mode = if x.shape()[axis] == 0 { Mode::Fill } else { Mode::Clip };
-    where_(is_found, taken(x, places, axis, mode), cast(fill, x.dtype(), x.is_weak()))
+    where_(is_found, taken(x, places, axis, mode), lax::adopt(fill, x.dtype(), x.is_weak()))
 }
 
 #[track_caller]
@@ -86,7 +86,8 @@ fn nonzero_along_axes(name: &str, x: &Array, options: &SizeOptions) -> Vec<Array
         fused_many(options.size_for(name, &mask), &[mask, options.fill(name)], |size, operands| {
             let (mask, flat) = (&operands[0], positions(&operands[0].flatten(), size));
             let shape: Vec<_> = mask.shape().iter().map(|&length| length.max(1)).collect();
-            let (is_found, fill) = (flat.lt(mask.size()), cast(&operands[1], flat.dtype(), false));
+            let (is_found, fill) =
+                (flat.lt(mask.size()), lax::adopt(&operands[1], flat.dtype(), false));
             unravel_index(&flat, shape)
                 .into_iter()
                 .map(|index| where_(&is_found, index, &fill))
@@ -284,7 +285,7 @@ pub fn searchsorted(sorted: impl Operand, values: impl Operand) -> Array {
 #[track_caller]
 pub fn searchsorted_with(sorted: impl Operand, values: impl Operand, side: Side) -> Array {
     let mut operands = [sorted.to_array(), values.unsettled()];
-    lax::adopt_numbers(&mut operands).or_raise();
+    lax::adopt_numbers(&mut operands, lax::Excess::Refused);
     fused(side, operands, |side, operands| {
         require_vector("searchsorted", &operands[0]);
         let common = lax::promoted(&operands);

@@ -142,7 +142,7 @@ impl Selection {
 
     /// The selected elements, with `fill` for those that are dropped.
     pub fn read(&self, x: &Array, fill: Option<&Array>) -> Array {
-        let fill = fill.map(|fill| lax::cast(fill, x.dtype(), x.is_weak()));
+        let fill = fill.map(|fill| lax::adopt(fill, x.dtype(), x.is_weak()));
         if self.is_vacuous(x) {
             let fill = fill.unwrap_or_else(|| lax::splat(&x.spec.with_shape(&[]), 0.0));
             return broadcast_trailing(&fill, &self.result_shape());

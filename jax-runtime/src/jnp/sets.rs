@@ -7,7 +7,7 @@ use super::arguments::{axis_of, fused_list, index_dtype_for, listed, part};
 use super::searching::{gathered, positions};
 use super::{SizeOptions, concatenate, moveaxis, ones_with, searchsorted, unstack, zeros_like};
 use crate::array::Arrays;
-use crate::error::{OrRaise, on_behalf_of_caller};
+use crate::error::on_behalf_of_caller;
 use crate::jit::{fused, fused_many};
 use crate::{Array, DType, Operand, lax};
 
@@ -226,7 +226,7 @@ fn combined(
     options: &SizeOptions,
     mark: fn(Array, Array) -> Arrays,
 ) -> Array {
-    lax::adopt_numbers(&mut operands).or_raise();
+    lax::adopt_numbers(&mut operands, lax::Excess::Refused);
     let marked = fused_many(mark, &operands, |mark, operands| {
         let dtype = lax::promoted(operands).dtype;
         let [x, y] = [0, 1].map(|i| lax::cast(&operands[i], dtype, false).flatten());

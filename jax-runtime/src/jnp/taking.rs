@@ -197,7 +197,7 @@ fn put_flat(operands: [Array; 3], mode: Option<OutOfRange>) -> Array {
         if x.size() == 0 || values.size() == 0 {
             return x;
         }
-        let values = resize(cast(&values, x.dtype(), x.is_weak()), indices.size());
+        let values = resize(lax::adopt(&values, x.dtype(), x.is_weak()), indices.size());
         x.flatten().at(indices).mode(mode).set(values).reshape(x.shape())
     })
 }
@@ -223,7 +223,8 @@ pub fn place(x: impl Operand, mask: impl Operand, values: impl Operand) -> Array
         );
         let mask = mask.astype(DType::Bool).flatten();
         let turns = mask.astype(index_dtype_for(x.size())).cumsum(0) - 1;
-        let placed = take_with(cast(&values, x.dtype(), x.is_weak()), turns, .., OutOfRange::Wrap);
+        let placed =
+            take_with(lax::adopt(&values, x.dtype(), x.is_weak()), turns, .., OutOfRange::Wrap);
         where_(mask, placed, x.flatten()).reshape(x.shape())
     })
 }

@@ -141,7 +141,7 @@ fn reduce_leaves(
         (rows, length) = (combined, length.div_ceil(2));
     }
     let start = |(x, start): (&Array, _)| {
-        super::broadcast(cast(start, x.dtype(), x.is_weak()), &[1, width])
+        super::broadcast(super::adopt(start, x.dtype(), x.is_weak()), &[1, width])
     };
     let start: Vec<_> = arrays.iter().zip(initial).map(start).collect();
     each(&if length == 0 { start } else { combine_rows(&start, &rows) }, |x| reshape(x, &shape))

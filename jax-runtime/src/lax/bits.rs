@@ -2,9 +2,9 @@
 
 use super::formula::with_slope;
 use super::operands::{align, promoted, strict};
-use super::{broadcast_in_dim, broadcasted_iota, cast, mul, reduce_or};
+use super::{Excess, broadcast_in_dim, broadcasted_iota, cast, mul, reduce_or};
 use super::{shift_left, shift_right_logical};
-use crate::error::require;
+use crate::error::{OrRaise, Result, ensure, require};
 use crate::ir::{Op, Term};
 use crate::jit::{bind, fused};
 use crate::shape::{inserted, other_axes};
@@ -23,12 +23,7 @@ use crate::{Array, DType, Operand};
 pub fn bitcast_convert_type(x: impl Operand, dtype: DType) -> Array {
     fused(dtype, [x.to_array()], |to, [x]| {
         let (from, rank) = (x.dtype(), x.ndim());
-        let has_bits = |dtype: DType| dtype.is_integer() || dtype.is_float();
-        require!(
-            has_bits(from) && has_bits(to),
-            "bitcast_convert_type: needs integers or floats, got {} and {to}",
-            x.ty()
-        );
+        check_bitcast(&x, to).map_err(|error| error.context("bitcast_convert_type")).or_raise();
         if from.size() == to.size() {
             return bind(Op::Bitcast(to), &[&x]);
         }
@@ -38,17 +33,24 @@ pub fn bitcast_convert_type(x: impl Operand, dtype: DType) -> Array {
             let copies = broadcast_in_dim(bits, &shape, &other_axes(rank, &[]));
             cast(&shift_right_logical(&copies, offsets(&copies, to)), to.unsigned(), false)
         } else {
-            let pieces = to.size() / from.size();
-            require!(
-                x.shape().last() == Some(&pieces),
-                "bitcast_convert_type: {to} needs a last axis of length {pieces}, got {}",
-                x.ty()
-            );
             let wide = cast(&bits, to.unsigned(), false);
             reduce_or(shift_left(&wide, offsets(&wide, from)), &[rank - 1])
         };
         bind(Op::Bitcast(to), &[&bits])
     })
+}
+
+pub(crate) fn check_bitcast(x: &Array, to: DType) -> Result<()> {
+    let has_bits = |dtype: DType| dtype.is_integer() || dtype.is_float();
+    ensure!(
+        has_bits(x.dtype()) && has_bits(to),
+        "needs integers or floats, got {} and {to}",
+        x.ty()
+    );
+    let pieces = to.size() / x.dtype().size();
+    let fits = pieces <= 1 || x.shape().last() == Some(&pieces);
+    ensure!(fits, "{to} needs a last axis of length {pieces}, got {}", x.ty());
+    Ok(())
 }
 
 /// The position in bits of each piece along the last axis.
@@ -74,7 +76,8 @@ fn sign_bit(x: Term) -> u64 {
 /// ```
 #[track_caller]
 pub fn nextafter(x: impl Operand, y: impl Operand) -> Array {
-    fused((), strict("nextafter", "nextafter", [x.unsettled(), y.unsettled()]), |(), operands| {
+    let operands = [x.unsettled(), y.unsettled()];
+    fused((), strict("nextafter", "nextafter", operands, Excess::Refused), |(), operands| {
         let common = promoted(&operands);
         let operands = align("nextafter", operands, common);
         require_float("nextafter", &operands[0]);

@@ -7,11 +7,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::operands::check_range;
-use super::{broadcast_trailing, cast};
+use super::{adopt, broadcast_trailing};
 use crate::array::Spec;
 use crate::config::X64;
-use crate::dtype::{Number, promote};
+use crate::dtype::promote;
 use crate::error::{OrRaise, Result, caller, ensure, error, raise};
 use crate::ir::{Builder, Graph, Op, Scan, While};
 use crate::jit::bind_many;
@@ -32,10 +31,7 @@ pub(crate) fn join(a: &Spec, b: &Spec) -> Option<Spec> {
 /// `x` with a type that [`join`] gave.
 #[track_caller]
 pub(crate) fn conform(x: &Array, spec: &Spec) -> Array {
-    if let Some(Number::Integer(integer)) = x.known_number() {
-        check_range(integer, spec.ty.dtype).or_raise();
-    }
-    broadcast_trailing(&cast(x, spec.ty.dtype, spec.is_weak()), spec.ty.shape())
+    broadcast_trailing(&adopt(x, spec.ty.dtype, spec.is_weak()), spec.ty.shape())
 }
 
 /// Closes `region` with `outputs` conformed to `specs`, and then `rest` as they are.
@@ -146,15 +142,20 @@ pub(crate) fn emit_cond(index: &Array, branches: Vec<(Region, Vec<Array>)>) -> V
             *spec = joined;
         }
     }
+    let mut bounds: Vec<_> = branches[0].1.iter().map(Array::bounds).collect();
     let mut closed = Vec::new();
     for (region, outputs) in branches {
+        for (bounds, output) in bounds.iter_mut().zip(&outputs) {
+            *bounds = bounds.zip(output.bounds()).map(|(others, own)| others.union(own));
+        }
         closed.push(close_as(region, &outputs, &specs, &[]));
     }
     if specs.is_empty() && !closed.iter().any(|branch| branch.graph.has_effects()) {
         return Vec::new();
     }
     let (captures, graphs) = share_captures(&closed);
-    bind_as(Op::Cond(graphs), [index].into_iter().chain(&captures), &specs)
+    let results = bind_as(Op::Cond(graphs), [index].into_iter().chain(&captures), &specs);
+    results.into_iter().zip(bounds).map(|(result, bounds)| result.with_bounds(bounds)).collect()
 }
 
 /// A recorded loop body whose carry has settled.

@@ -131,7 +131,7 @@ impl Conv {
         Ok(padding.into_iter().zip(&slides).map(axis).collect())
     }
 
-    fn apply(&self, x: &Array, kernel: &Array, is_transposed: bool) -> Result<Array> {
+    pub(crate) fn apply(&self, x: &Array, kernel: &Array, is_transposed: bool) -> Result<Array> {
         let rank = x.ndim();
         ensure!(rank >= 2 && kernel.ndim() == rank, "the operands must have one rank, at least 2");
         ensure!(x.dtype() == kernel.dtype(), "the operands must have one dtype");
@@ -171,6 +171,7 @@ impl Conv {
             transpose(split, &moving_axis(rank + 1, 0, rank - 1))
         };
         let kernel = reshape(&kernel, &concatenated(&[sizes, &[inputs, groups, outputs / groups]]));
+        op.infer(&[grouped.ty(), kernel.ty()])?;
         let result = bind(op, &[&grouped, &kernel]);
         let result = reshape(&result, &concatenated(&[&result.shape()[..=spatial], &[outputs]]));
         Ok(transpose(result, &inverse(&order)))

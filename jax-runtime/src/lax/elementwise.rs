@@ -1,6 +1,7 @@
 //! Elementwise primitives, and the simplest functions of them.
 
-use super::operands::strict;
+use super::Excess;
+use super::operands::{align_or_keep, bind_aligned, strict};
 use super::{align, broadcast_trailing, cast, common_shape, example, promoted};
 use crate::array::{Arrays, Spec, Strength};
 use crate::error::{OrRaise, error, raise, require};
@@ -10,11 +11,10 @@ use crate::{Array, ArrayType, DType, Operand, Tree, tree};
 
 #[track_caller]
 fn strict_binary(op: Op, lenient_name: &str, operands: [Array; 2]) -> Array {
-    let operands = strict(op.name(), lenient_name, operands);
+    let operands = strict(op.name(), lenient_name, operands, Excess::of(&op));
     fused(op, operands, |op, operands| {
-        let common = promoted(&operands);
-        let [x, y] = align(op.name(), operands, common);
-        bind(op, &[&x, &y])
+        let [x, y] = align_or_keep(op.name(), operands, Excess::of(&op));
+        bind_aligned(op, x, y)
     })
 }
 
@@ -156,7 +156,7 @@ binary! { CompareOp Compare:
 #[track_caller]
 pub fn select(predicate: impl Operand, on_true: impl Operand, on_false: impl Operand) -> Array {
     let [on_true, on_false] =
-        strict("select", "where_", [on_true.unsettled(), on_false.unsettled()]);
+        strict("select", "where_", [on_true.unsettled(), on_false.unsettled()], Excess::Refused);
     fused((), [predicate.to_array(), on_true, on_false], |(), operands| {
         let (shape, common) =
             (common_shape("select", &operands).or_raise(), promoted(&operands[1..]));
@@ -302,7 +302,12 @@ pub fn conj(x: impl Operand) -> Array {
 /// ```
 #[track_caller]
 pub fn clamp(low: impl Operand, x: impl Operand, high: impl Operand) -> Array {
-    let operands = strict("clamp", "clip", [low.unsettled(), x.unsettled(), high.unsettled()]);
+    let operands = strict(
+        "clamp",
+        "clip",
+        [low.unsettled(), x.unsettled(), high.unsettled()],
+        Excess::Refused,
+    );
     fused((), operands, |(), operands| {
         let common = promoted(&operands);
         let [low, x, high] = align("clamp", operands, common);
@@ -326,7 +331,9 @@ pub fn clamp(low: impl Operand, x: impl Operand, high: impl Operand) -> Array {
 #[track_caller]
 pub fn select_n(which: impl Operand, cases: &[Array]) -> Array {
     require!(!cases.is_empty(), "select_n: there must be a case");
-    let operands = [vec![which.to_array()], strict("select_n", "where_", cases.to_vec())].concat();
+    let operands =
+        [vec![which.to_array()], strict("select_n", "where_", cases.to_vec(), Excess::Refused)]
+            .concat();
     let mut chosen = fused_many((), &operands, |(), operands| {
         let (which, cases) = (&operands[0], &operands[1..]);
         let is_boolean = which.dtype() == DType::Bool;

@@ -1,6 +1,6 @@
 //! Gather and scatter with XLA's dimension numbers, as the canonical primitives and a change of layout.
 
-use super::{bitwise_and, broadcast_in_dim, broadcasted_iota, cast, gather_windows, ge};
+use super::{adopt, bitwise_and, broadcast_in_dim, broadcasted_iota, gather_windows, ge};
 use super::{index_dtype, index_in_dim, le, reshape, scatter_windows, select, transpose};
 use super::{signed_index, splat};
 use crate::array::Spec;
@@ -129,35 +129,44 @@ fn gather_arrays(
     let fill = fill_value.unwrap_or_else(|| default_fill(x.dtype()));
     require!(fill.ndim() == 0, "gather: the fill value must be a scalar, got {}", fill.ty());
     let parameters = (numbers, sizes, mode, unique_indices);
-    fused(parameters, [x, indices, fill], |(numbers, sizes, mode, unique), [x, indices, fill]| {
-        let layout = Layout::new(numbers, &x, &indices).map_err(|e| e.context("gather")).or_raise();
-        require!(
-            sizes.len() == x.ndim()
-                && sizes.iter().zip(x.shape()).all(|(size, length)| size <= length),
-            "gather: a window of shape {sizes:?} must fit in {}",
-            x.ty()
-        );
-        for &axis in &layout.squeezed {
-            let is_empty_batch =
-                numbers.operand_batching_dims.contains(&axis) && x.shape()[axis] == 0;
-            require!(
-                sizes[axis] == 1 || is_empty_batch,
-                "gather: a window must have length 1 on axis {axis}, which is left out, got {sizes:?}"
-            );
-        }
-        let (source, starts, window) = layout.canonical(&x, &indices, sizes, mode, unique);
-        let mut read = gather_windows(&source, &starts, window.clone());
-        if mode != Mode::Clip {
-            let fits = starts.iter().zip(&window.axes).map(|(start, &axis)| {
-                bitwise_and(ge(start, 0), le(start, source.shape()[axis] - window.sizes[axis]))
-            });
-            let fits = fits.reduce(bitwise_and).expect("an axis is indexed");
-            let fits = broadcast_in_dim(&fits, read.shape(), &other_axes(fits.ndim(), &[]));
-            read = select(fits, read, cast(&fill, x.dtype(), true));
-        }
-        let shape = concatenated(&[&layout.batch, &without(sizes, &layout.squeezed)]);
-        transpose(reshape(read, &shape), &inverse(&layout.positions))
+    fused(parameters, [x, indices, fill], |(numbers, sizes, mode, unique), operands| {
+        try_gather(operands, numbers, sizes, mode, unique).or_raise()
     })
+}
+
+/// [`gather`] on the array, the indices and the fill value.
+pub(crate) fn try_gather(
+    [x, indices, fill]: [Array; 3],
+    numbers: GatherDimensionNumbers,
+    sizes: &[usize],
+    mode: Mode,
+    unique: bool,
+) -> Result<Array> {
+    let layout = Layout::new(numbers, &x, &indices).map_err(|e| e.context("gather"))?;
+    ensure!(
+        sizes.len() == x.ndim() && sizes.iter().zip(x.shape()).all(|(size, length)| size <= length),
+        "gather: a window of shape {sizes:?} must fit in {}",
+        x.ty()
+    );
+    for &axis in &layout.squeezed {
+        let is_empty_batch = numbers.operand_batching_dims.contains(&axis) && x.shape()[axis] == 0;
+        ensure!(
+            sizes[axis] == 1 || is_empty_batch,
+            "gather: a window must have length 1 on axis {axis}, which is left out, got {sizes:?}"
+        );
+    }
+    let (source, starts, window) = layout.canonical(&x, &indices, sizes, mode, unique);
+    let mut read = gather_windows(&source, &starts, window.clone());
+    if mode != Mode::Clip {
+        let fits = starts.iter().zip(&window.axes).map(|(start, &axis)| {
+            bitwise_and(ge(start, 0), le(start, source.shape()[axis] - window.sizes[axis]))
+        });
+        let fits = fits.reduce(bitwise_and).expect("an axis is indexed");
+        let fits = broadcast_in_dim(&fits, read.shape(), &other_axes(fits.ndim(), &[]));
+        read = select(fits, read, adopt(&fill, x.dtype(), true));
+    }
+    let shape = concatenated(&[&layout.batch, &without(sizes, &layout.squeezed)]);
+    Ok(transpose(reshape(read, &shape), &inverse(&layout.positions)))
 }
 
 macro_rules! scatters {
@@ -208,39 +217,50 @@ fn scatter_arrays(
 ) -> Array {
     let numbers = numbers.of_gather();
     let parameters = (name, combiner, numbers, options.mode, options.unique_indices);
-    fused(parameters, operands, |(name, combiner, numbers, mode, unique), [x, indices, updates]| {
-        let layout = Layout::new(numbers, &x, &indices).map_err(|e| e.context(name)).or_raise();
-        let (batch_rank, positions) = (layout.batch.len(), &layout.positions);
-        let adapts = updates.is_weak() && updates.dtype().kind() <= x.dtype().kind();
-        require!(
-            (updates.dtype() == x.dtype() || adapts)
-                && updates.ndim() == positions.len()
-                && picked(updates.shape(), &positions[..batch_rank]) == layout.batch,
-            "{name}: the updates must be {} with lengths {:?} apart from axes {:?}, got {}",
-            x.dtype(),
-            layout.batch,
-            numbers.offset_dims,
-            updates.ty()
-        );
-        let mut sizes: Dims = x.shape().iter().map(|&length| length.min(1)).collect();
-        for (axis, &own) in
-            other_axes(x.ndim(), &layout.squeezed).into_iter().zip(numbers.offset_dims)
-        {
-            sizes[axis] = updates.shape()[own];
-            let (size, ty) = (sizes[axis], x.ty());
-            require!(
-                size <= x.shape()[axis],
-                "{name}: a window of length {size} must fit in axis {axis} of {ty}"
-            );
-        }
-        if x.size() == 0 {
-            return x;
-        }
-        let (target, starts, window) = layout.canonical(&x, &indices, &sizes, mode, unique);
-        let ordered = transpose(cast(&updates, x.dtype(), updates.is_weak()), positions);
-        let windows = reshape(ordered, &concatenated(&[&layout.batch, &window.sizes]));
-        reshape(scatter_windows(&target, &windows, &starts, window, combiner), x.shape())
+    fused(parameters, operands, |(name, combiner, numbers, mode, unique), operands| {
+        try_scatter(name, combiner, operands, numbers, mode, unique).or_raise()
     })
+}
+
+/// The scatter called `name`, on the array, the indices and the updates.
+pub(crate) fn try_scatter(
+    name: &str,
+    combiner: Option<Reducer>,
+    [x, indices, updates]: [Array; 3],
+    numbers: GatherDimensionNumbers,
+    mode: Mode,
+    unique: bool,
+) -> Result<Array> {
+    let layout = Layout::new(numbers, &x, &indices).map_err(|e| e.context(name))?;
+    let (batch_rank, positions) = (layout.batch.len(), &layout.positions);
+    let adapts = updates.is_weak() && updates.dtype().kind() <= x.dtype().kind();
+    ensure!(
+        (updates.dtype() == x.dtype() || adapts)
+            && updates.ndim() == positions.len()
+            && picked(updates.shape(), &positions[..batch_rank]) == layout.batch,
+        "{name}: the updates must be {} with lengths {:?} apart from axes {:?}, got {}",
+        x.dtype(),
+        layout.batch,
+        numbers.offset_dims,
+        updates.ty()
+    );
+    let mut sizes: Dims = x.shape().iter().map(|&length| length.min(1)).collect();
+    for (axis, &own) in other_axes(x.ndim(), &layout.squeezed).into_iter().zip(numbers.offset_dims)
+    {
+        sizes[axis] = updates.shape()[own];
+        let (size, ty) = (sizes[axis], x.ty());
+        ensure!(
+            size <= x.shape()[axis],
+            "{name}: a window of length {size} must fit in axis {axis} of {ty}"
+        );
+    }
+    if x.size() == 0 {
+        return Ok(x);
+    }
+    let (target, starts, window) = layout.canonical(&x, &indices, &sizes, mode, unique);
+    let ordered = transpose(adopt(&updates, x.dtype(), updates.is_weak()), positions);
+    let windows = reshape(ordered, &concatenated(&[&layout.batch, &window.sizes]));
+    Ok(reshape(scatter_windows(&target, &windows, &starts, window, combiner), x.shape()))
 }
 
 /// Dimension numbers that have been checked against an operand and its indices.

@@ -3,7 +3,7 @@
 
 use super::control::{Body, check_condition, conform, emit_cond, settle};
 use super::{cast, lt, max, min};
-use crate::array::Spec;
+use crate::array::{Bounds, Spec};
 use crate::error::{OrRaise, Result, ensure, error, require};
 use crate::ir::Op;
 use crate::jit::apply;
@@ -239,7 +239,10 @@ pub fn fori_loop<C: OwnedTree>(
     let common = super::promoted(&bounds);
     let counter = Spec::new(ArrayType::scalar(common.dtype), common.is_weak());
     let (first, limit) = (conform(&bounds[0], &counter), conform(&bounds[1], &counter));
-    let mut counted = |(i, state): (Array, C)| (super::add(&i, 1), step(&i, state));
+    let ends = first.bounds().zip(limit.bounds());
+    let steps = ends.map(|(first, limit)| Bounds::between(first.low, limit.high - 1));
+    let mut counted =
+        |(i, state): (Array, C)| (super::add(&i, 1), step(&i.with_bounds(steps), state));
     if let [Some(lower), Some(upper)] = bounds.each_ref().map(Array::host_integer) {
         let options =
             ScanOptions { length: Some((upper - lower).max(0) as usize), ..ScanOptions::default() };

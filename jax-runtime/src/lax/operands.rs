@@ -1,9 +1,8 @@
 //! How operands are brought to one dtype and shape.
 
-use super::broadcast_trailing;
-use crate::array::Strength;
+use super::{Excess, adopt_numbers, broadcast_trailing, may_not_fit};
 use crate::config::X64;
-use crate::dtype::{Number, Promotable, promote};
+use crate::dtype::{Promotable, promote};
 use crate::error::{OrRaise, Result, ensure, error};
 use crate::ir::Op;
 use crate::jit::bind;
@@ -28,34 +27,6 @@ fn types(operands: &[Array]) -> String {
     joined(operands.iter().map(Array::ty), " and ")
 }
 
-/// Checks that an integer survives taking `dtype`.
-pub(super) fn check_range(integer: i128, dtype: DType) -> Result<()> {
-    ensure!(
-        !dtype.is_integer() || dtype.integer_range().contains(&integer),
-        "{integer} is out of range for {dtype}, the dtype of the array that it meets"
-    );
-    Ok(())
-}
-
-/// Converts Rust numbers to the dtype that they are about to take, while their values are in sight.
-pub(crate) fn adopt_numbers(operands: &mut [Array]) -> Result<()> {
-    if operands.iter().any(|x| x.is_weak() && x.known_number().is_some()) {
-        let common = promoted(operands);
-        for x in operands.iter_mut().filter(|x| x.is_weak()) {
-            let is_host = x.spec.strength == Strength::Host;
-            if let Some(Number::Integer(integer)) = x.known_number()
-                && (is_host || !common.is_weak())
-            {
-                check_range(integer, common.dtype)?;
-            }
-            if is_host && let Some(adopted) = x.cast_on_host(common.dtype) {
-                *x = adopted;
-            }
-        }
-    }
-    Ok(())
-}
-
 #[track_caller]
 pub(crate) fn cast(x: &Array, dtype: DType, weak: bool) -> Array {
     if x.dtype() == dtype {
@@ -76,6 +47,26 @@ pub(crate) fn align<const N: usize>(
 ) -> [Array; N] {
     let shape = common_shape(name, &operands).or_raise();
     operands.map(|x| broadcast_trailing(&cast(&x, to.dtype, to.is_weak()), &shape))
+}
+
+/// As [`align`] to their own common dtype, but for an integer that `excess` keeps.
+#[track_caller]
+pub(crate) fn align_or_keep<const N: usize>(
+    name: &str,
+    operands: [Array; N],
+    excess: Excess,
+) -> [Array; N] {
+    let (shape, to) = (common_shape(name, &operands).or_raise(), promoted(&operands));
+    operands.map(|x| match excess {
+        Excess::Kept if may_not_fit(&x, to.dtype) => x,
+        _ => broadcast_trailing(&cast(&x, to.dtype, to.is_weak()), &shape),
+    })
+}
+
+/// Applies a primitive to operands that [`align_or_keep`] gave.
+#[track_caller]
+pub(crate) fn bind_aligned(op: Op, x: Array, y: Array) -> Array {
+    if x.dtype() == y.dtype() { bind(op, &[&x, &y]) } else { super::across_dtypes(op, [x, y]) }
 }
 
 /// The one dtype of `operands`, under the rule of `lax`.
@@ -99,8 +90,13 @@ fn strict_dtype(name: &str, lenient_name: &str, operands: &[Array]) -> Result<Pr
 
 /// Checks `operands` by the rule of `lax`, and gives Rust numbers among them their dtype.
 #[track_caller]
-pub(super) fn strict<T: AsMut<[Array]>>(name: &str, lenient_name: &str, mut operands: T) -> T {
+pub(super) fn strict<T: AsMut<[Array]>>(
+    name: &str,
+    lenient_name: &str,
+    mut operands: T,
+    excess: Excess,
+) -> T {
     strict_dtype(name, lenient_name, operands.as_mut()).or_raise();
-    adopt_numbers(operands.as_mut()).or_raise();
+    adopt_numbers(operands.as_mut(), excess);
     operands
 }

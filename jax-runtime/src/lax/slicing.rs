@@ -191,7 +191,7 @@ pub fn dynamic_update_index_in_dim(
     let (x, mut update) = (x.to_array(), update.unsettled());
     check_axis("dynamic_update_index_in_dim", &x, axis);
     if update.is_weak() && update.dtype().kind() <= x.dtype().kind() {
-        update = cast(&update, x.dtype(), true);
+        update = super::adopt(&update, x.dtype(), true);
     }
     if update.ndim() + 1 == x.ndim() {
         update = expand_dims(update, &[axis]);

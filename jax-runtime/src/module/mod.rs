@@ -126,7 +126,8 @@ impl Inner {
                 "argument {position} of the module must be {ty}, got {}",
                 x.ty()
             );
-            Ok(crate::lax::cast(x, ty.dtype, false))
+            crate::lax::check_range(x, ty.dtype)?;
+            Ok(crate::lax::adopt(x, ty.dtype, false))
         };
         arguments.iter().zip(&self.inputs).enumerate().map(adapt).collect()
     }

@@ -148,7 +148,7 @@ pub fn require<T>(outcome: Result<T>) -> T {
 /// Gives a weak array the dtype that its annotation declares.
 #[track_caller]
 pub fn settled(array: &Array, dtype: DType) -> Array {
-    lax::cast(array, dtype, false)
+    lax::adopt(array, dtype, false)
 }
 
 /// Runs a body whose result is checked, so that no `return` can pass the check.

@@ -86,7 +86,7 @@ pub fn number<T: Target>(name: &str, value: impl ScalarOf<T>) -> Array {
     if value.dtype() == T::DTYPE {
         value.with_weakness(true)
     } else {
-        lax::cast(&value, T::DTYPE, true)
+        lax::adopt(&value, T::DTYPE, true)
     }
 }
 

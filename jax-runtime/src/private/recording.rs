@@ -56,7 +56,9 @@ impl Recording {
         };
         let counted: Vec<_> = (plan.sequence.columns.iter())
             .map(|column| match column {
-                Column::Counter { first, step } => Ok(count(first, *step)),
+                Column::Counter { first, step } => {
+                    Ok(count(first, *step).with_bounds(plan.sequence.length.bounds(first, *step)))
+                }
                 Column::Rows(rows) => Err(rows.spec.with_shape(&rows.shape()[1..])),
             })
             .collect();

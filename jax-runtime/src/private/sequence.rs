@@ -5,6 +5,7 @@ use std::ops::{Range, RangeFrom};
 use super::condition::known;
 use super::kind::{Host, IsArray, Kind, Number, Traced};
 use super::repeater::Repeater;
+use crate::array::Bounds;
 use crate::dtype::{Number as Value, Scalar};
 use crate::error::{error, raise, require};
 use crate::tree::{self, OwnedTree};
@@ -38,6 +39,22 @@ impl Length {
     pub(super) fn traced(length: i128) -> Self {
         let last = Array::from_scalar(Scalar::from_integer(DType::U64, length - 1), false);
         Self::Traced { any: true.into(), last }
+    }
+
+    /// The bounds of a counter of this length.
+    pub(super) fn bounds(&self, first: &Array, step: i128) -> Option<Bounds> {
+        let start = first.bounds()?;
+        match *self {
+            Self::Known(length) => {
+                let distance = step.checked_mul(length.saturating_sub(1) as i128)?;
+                let [low, high] = [start.low, start.high].map(|x| x.saturating_add(distance));
+                Some(start.union(Bounds { low, high }))
+            }
+            Self::Traced { .. } if step > 0 => {
+                Some(Bounds { low: start.low, ..Bounds::of(first.dtype()) })
+            }
+            _ => None,
+        }
     }
 }
 
@@ -117,7 +134,7 @@ pub fn steps(start: impl Bound, end: End) -> Each<Array> {
         stop.ty()
     );
     let common = lax::promoted(&[start.clone(), stop.clone()]);
-    let [first, stop] = [&start, stop].map(|x| lax::cast(x, common.dtype, common.is_weak()));
+    let [first, stop] = [&start, stop].map(|x| lax::adopt(x, common.dtype, common.is_weak()));
     let length = match (&end, known_integer(&first).zip(known_integer(&stop))) {
         (End::Never, _) => Length::Endless,
         (_, Some((first, stop))) => {

@@ -4,7 +4,7 @@
 //! Where it is differentiated automatically, a branch that is not taken gets a harmless argument,
 //! because reverse mode would multiply its infinite slope by zero.
 
-use crate::error::{OrRaise, require};
+use crate::error::require;
 use crate::jit::fused;
 use crate::jnp::{self, inexact};
 use crate::{Array, DType, Operand, custom_jvp, jvp, lax};
@@ -34,7 +34,7 @@ pub(super) fn evaluate<const N: usize>(
     mut operands: [Array; N],
     formula: Formula<N>,
 ) -> Array {
-    lax::adopt_numbers(&mut operands).or_raise();
+    lax::adopt_numbers(&mut operands, lax::Excess::Wraps);
     fused((name, formula), operands, |(name, formula), operands| {
         let common = inexact(lax::promoted(&operands));
         require!(common.dtype.is_float(), "{name}: needs real numbers, got {}", common.dtype);

@@ -7,11 +7,12 @@ use jax_workspace::{assert_close, engine, on_each_backend};
 fn a_weak_integer_must_fit_the_array_that_it_meets() {
     let (bytes, large) = (array![150u8], Array::from(300));
     let meetings: [fn(&Array, &Array) -> Array; _] =
-        [|x, n| x + n, |x, n| x % n, |x, n| lax::max(x, n), |x, n| x.at(0).set(n)];
+        [|x, n| x + n, |x, n| lax::max(x, n), |x, n| x.at(0).set(n)];
     for meet in meetings {
         let error = jax::catch(|| meet(&bytes, &large)).unwrap_err();
         assert!(error.message().starts_with("300 is out of range for uint8"), "{error}");
     }
+    assert_close(&(&bytes % &large), &[150.0], 0.0);
     let (ratio, is_less) =
         jit(|(x, n): &(Array, Array)| (jnp::divide(x, n), x.lt(n)))(&(bytes, large));
     assert_close(&ratio, &[0.5], 0.0);
@@ -38,18 +39,16 @@ fn a_negative_literal_stays_signed() {
 }
 
 #[test]
-fn a_gradient_through_too_many_steps_is_nan() {
+fn a_gradient_counts_its_steps_in_64_bits() {
     let slope = |steps: u64| {
         let sum = |x: &Array| {
-            let start = (Array::from(0u64), Array::from(0.0f32));
+            let start = (Array::from(0u64), Array::from(0.0));
             lax::while_loop(start, |(i, _)| i.lt(steps), |(i, sum)| (i + 1, sum + x)).1
         };
-        jax::with_default_device(&engine(), || grad_at(&Array::from(1.0f32), sum))
+        jax::with_default_device(&engine(), || grad_at(&Array::from(1.0), sum))
     };
-    assert_close(&slope(5), &[5.0], 0.0);
-    if super::is_long() {
-        assert_close(&slope((1 << 31) + 5), &[f64::NAN], 0.0);
-    }
+    let steps = if super::is_long() { (1 << 31) + 5 } else { 5 };
+    assert_close(&slope(steps), &[steps as f64], 0.0);
 }
 
 /// The expected values are mpmath's.

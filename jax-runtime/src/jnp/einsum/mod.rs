@@ -40,7 +40,7 @@ pub fn einsum(subscripts: &str, operands: impl IntoIterator<Item: Operand>) -> A
         Group::BITS,
         operands.len()
     );
-    lax::adopt_numbers(&mut operands).or_raise();
+    lax::adopt_numbers(&mut operands, lax::Excess::Wraps);
     let mut results = fused_many(subscripts, &operands, |text, operands| {
         let subscripts = Subscripts::parse(text, operands);
         let subscripts = subscripts.map_err(|error| error.context("einsum")).or_raise();

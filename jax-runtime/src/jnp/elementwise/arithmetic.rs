@@ -1,9 +1,10 @@
 //! Sums, products, quotients, powers and extremes of pairs of elements.
 
 use super::{arithmetic, binary, pairwise, require_real, to_inexact, unary, where_};
-use crate::error::{OrRaise, require};
+use crate::error::require;
 use crate::ir::BinaryOp;
 use crate::jnp::{default_integer, example, fused_pair, methods};
+use crate::lax::Excess;
 use crate::{Array, DType, Operand, lax};
 
 unary! {
@@ -33,49 +34,49 @@ unary! {
 binary! {
     /// `x + y`.
     #[doc = example!(add(array![1, 2], 0.5) => "[1.5 2.5]")]
-    add |x, y| arithmetic(BinaryOp::Add, x, y);
+    add(Wraps) |x, y| arithmetic(BinaryOp::Add, x, y);
     /// `x - y`.
     #[doc = example!(subtract(array![5, 7], 2) => "[3 5]")]
-    subtract |x, y| arithmetic(BinaryOp::Sub, x, y);
+    subtract(Wraps) |x, y| arithmetic(BinaryOp::Sub, x, y);
     /// `x * y`.
     #[doc = example!(multiply(array![1, 2], 3) => "[3 6]")]
-    multiply |x, y| arithmetic(BinaryOp::Mul, x, y);
+    multiply(Wraps) |x, y| arithmetic(BinaryOp::Mul, x, y);
     /// `x / y` in floating point. The `/` operator truncates integers, as in Rust.
     #[doc = example!(divide(7, 2) => "3.5")]
     divide(inexact) |x, y| lax::div(to_inexact(&x), to_inexact(&y));
     /// `x / y`, rounded down.
     #[doc = example!(floor_divide(array![7, -7], 2) => "[ 3 -4]")]
-    floor_divide |x, y| {
+    floor_divide(Kept) |x, y| {
         let (x, y) = (numeric(&x), numeric(&y));
-        if x.dtype().is_unsigned() {
+        if x.dtype().is_unsigned() && y.dtype().is_unsigned() {
             return x / y;
         }
         let rest = &x % &y;
         let quotient = match x.dtype().is_integer() {
-            true => x / &y,
+            true => &x / &y,
             false => lax::round(where_(y.eq(0), &x, &x - &rest) / &y),
         };
-        where_(opposes(&rest, &y), &quotient - 1, &quotient)
+        where_(opposes(&rest, &x, &y), &quotient - 1, &quotient)
     };
     /// What [`floor_divide`] leaves, with the sign of `y`: NumPy's `mod`. The `%` operator is [`fmod`].
     #[doc = example!(remainder(array![7, -7], 3) => "[1 2]")]
-    remainder |x, y| {
+    remainder(Kept) |x, y| {
         let y = nonzero_if_integer(numeric(&y));
-        let rest = x % &y;
-        where_(opposes(&rest, &y), &rest + &y, &rest)
+        let rest = &x % &y;
+        where_(opposes(&rest, &x, &y), &rest + &y, &rest)
     };
     /// What truncated division leaves, with the sign of `x`.
     #[doc = example!(fmod(array![7, -7], 3) => "[ 1 -1]")]
-    fmod |x, y| x % nonzero_if_integer(numeric(&y));
+    fmod(Kept) |x, y| x % nonzero_if_integer(numeric(&y));
     /// `x` to the power `y`, in floating point.
     #[doc = example!(float_power(2, -1) => "0.5")]
     float_power(inexact) |x, y| lax::pow(to_inexact(&x), to_inexact(&y));
     /// The larger operand, or NaN if either is.
     #[doc = example!(maximum(array![1, 5], 3) => "[3 5]")]
-    maximum |x, y| arithmetic(BinaryOp::Max, x, y);
+    maximum(Kept) |x, y| arithmetic(BinaryOp::Max, x, y);
     /// The smaller operand, or NaN if either is.
     #[doc = example!(minimum(array![1, 5], 3) => "[1 3]")]
-    minimum |x, y| arithmetic(BinaryOp::Min, x, y);
+    minimum(Kept) |x, y| arithmetic(BinaryOp::Min, x, y);
     /// The larger operand, or the one that is not NaN.
     #[doc = example!(fmax(array![f32::NAN, 5.0], 3.0) => "[3. 5.]")]
     fmax |x, y| where_(x.gt(&y) | y.is_nan(), &x, &y);
@@ -108,8 +109,8 @@ fn nonzero_if_integer(divisor: Array) -> Array {
 }
 
 /// Whether a truncated division left something whose sign is not the divisor's.
-fn opposes(rest: &Array, divisor: &Array) -> Array {
-    rest.ne(0) & rest.sign().ne(divisor.sign())
+fn opposes(rest: &Array, dividend: &Array, divisor: &Array) -> Array {
+    rest.ne(0) & dividend.sign().ne(divisor.sign())
 }
 
 fn euclid(name: &str, x: &Array, y: &Array) -> Array {
@@ -127,7 +128,7 @@ fn euclid(name: &str, x: &Array, y: &Array) -> Array {
 #[track_caller]
 pub fn divmod(x: impl Operand, y: impl Operand) -> (Array, Array) {
     let mut operands = [x.unsettled(), y.unsettled()];
-    lax::adopt_numbers(&mut operands).or_raise();
+    lax::adopt_numbers(&mut operands, Excess::Kept);
     fused_pair((), operands, |(), [x, y]| (floor_divide(&x, &y), remainder(x, y)))
 }
 
@@ -138,12 +139,12 @@ pub fn power(x: impl Operand, y: impl Operand) -> Array {
     let (x, y) = (x.unsettled(), y.unsettled());
     match y.host_integer().map(i64::try_from) {
         Some(Ok(exponent)) => lax::integer_pow(numeric(&x.settled()), exponent),
-        _ if y.dtype().is_inexact() => pairwise("power", [x, y], lax::pow),
-        _ if x.dtype().is_inexact() => pairwise("power", [x, y], |x, y| {
+        _ if y.dtype().is_inexact() => pairwise("power", Excess::Refused, [x, y], lax::pow),
+        _ if x.dtype().is_inexact() => pairwise("power", Excess::Refused, [x, y], |x, y| {
             // The derivative of a constant must not become `0 * 0^-1`.
             lax::pow(where_(y.eq(0), 1, x), y)
         }),
-        _ => pairwise("power", [x, y], |base, exponent| {
+        _ => pairwise("power", Excess::Refused, [x, y], |base, exponent| {
             let (mut square, mut exponent) = (numeric(&base), numeric(&exponent));
             let mut power = lax::full_like(&square, 1);
             for _ in 0..8 * base.dtype().size() {

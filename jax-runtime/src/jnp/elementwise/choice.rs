@@ -4,7 +4,7 @@ use super::{maximum, minimum, truth};
 use crate::error::{OrRaise, on_behalf_of_caller, require};
 use crate::jit::{fused, fused_many};
 use crate::jnp::{example, methods};
-use crate::lax::{self, adopt_numbers, cast, promoted};
+use crate::lax::{self, Excess, adopt_numbers, cast, promoted};
 use crate::{Array, Operand};
 
 /// `x` where `condition` is nonzero, and `y` elsewhere.
@@ -15,7 +15,7 @@ use crate::{Array, Operand};
 #[track_caller]
 pub fn where_(condition: impl Operand, x: impl Operand, y: impl Operand) -> Array {
     let mut operands = [condition.to_array(), x.unsettled(), y.unsettled()];
-    adopt_numbers(&mut operands[1..]).or_raise();
+    adopt_numbers(&mut operands[1..], Excess::Refused);
     fused((), operands, |(), operands| {
         let (shape, common) =
             (lax::common_shape("where", &operands).or_raise(), promoted(&operands[1..]));
@@ -48,7 +48,7 @@ fn select_first(conditions: Vec<Array>, mut choices: Vec<Array>) -> Array {
         "select: needs a choice for each of {count} conditions, got {}",
         choices.len() - 1
     );
-    adopt_numbers(&mut choices).or_raise();
+    adopt_numbers(&mut choices, Excess::Refused);
     let mut chosen = fused_many(count, &[conditions, choices].concat(), |count, operands| {
         let (conditions, choices) = operands.split_at(count);
         let common = promoted(choices);
@@ -100,10 +100,9 @@ pub fn piecewise(
 #[track_caller]
 pub fn clip(x: impl Operand, low: impl Operand, high: impl Operand) -> Array {
     let mut operands = [x.unsettled(), low.unsettled(), high.unsettled()];
-    adopt_numbers(&mut operands).or_raise();
+    adopt_numbers(&mut operands, Excess::Kept);
     fused((), operands, |(), operands| {
-        let common = promoted(&operands);
-        let [x, low, high] = lax::align("clip", operands, common);
+        let [x, low, high] = lax::align_or_keep("clip", operands, Excess::Kept);
         minimum(maximum(x, low), high)
     })
 }

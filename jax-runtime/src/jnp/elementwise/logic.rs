@@ -3,7 +3,7 @@
 use super::arithmetic::numeric;
 use super::{arithmetic, binary, to_common_inexact, unary};
 use crate::ir::{BinaryOp, CompareOp, Op};
-use crate::jit::{bind, fused};
+use crate::jit::fused;
 use crate::jnp::{example, methods};
 use crate::shape::broadcast_shapes;
 use crate::{Array, DType, Operand, lax};
@@ -18,7 +18,7 @@ fn compare(op: CompareOp, x: Array, y: Array) -> Array {
         let (by_real, by_imag) = (compare(op, x.real(), y.real()), compare(op, x.imag(), y.imag()));
         return lax::select(x.real().eq(y.real()), by_imag, by_real);
     }
-    bind(Op::Compare(op), &[&x, &y])
+    lax::bind_aligned(Op::Compare(op), x, y)
 }
 
 unary! {
@@ -39,13 +39,13 @@ unary! {
 binary! {
     /// `x & y`.
     #[doc = example!(bitwise_and(12, 10) => "8")]
-    bitwise_and |x, y| arithmetic(BinaryOp::And, x, y);
+    bitwise_and(Wraps) |x, y| arithmetic(BinaryOp::And, x, y);
     /// `x | y`.
     #[doc = example!(bitwise_or(12, 10) => "14")]
-    bitwise_or |x, y| arithmetic(BinaryOp::Or, x, y);
+    bitwise_or(Wraps) |x, y| arithmetic(BinaryOp::Or, x, y);
     /// `x ^ y`.
     #[doc = example!(bitwise_xor(12, 10) => "6")]
-    bitwise_xor |x, y| arithmetic(BinaryOp::Xor, x, y);
+    bitwise_xor(Wraps) |x, y| arithmetic(BinaryOp::Xor, x, y);
     /// `x << y`.
     #[doc = example!(left_shift(3, 2) => "12")]
     left_shift |x, y| arithmetic(BinaryOp::ShiftLeft, numeric(&x), numeric(&y));
@@ -54,31 +54,31 @@ binary! {
     right_shift |x, y| arithmetic(BinaryOp::ShiftRightArithmetic, numeric(&x), numeric(&y));
     /// Whether both operands are nonzero.
     #[doc = example!(logical_and(array![0, 5], 2) => "[False  True]")]
-    logical_and |x, y| truth(x) & truth(y);
+    logical_and(Kept) |x, y| truth(x) & truth(y);
     /// Whether either operand is nonzero.
     #[doc = example!(logical_or(array![0, 5], 0) => "[False  True]")]
-    logical_or |x, y| truth(x) | truth(y);
+    logical_or(Kept) |x, y| truth(x) | truth(y);
     /// Whether exactly one operand is nonzero.
     #[doc = example!(logical_xor(array![0, 5], 2) => "[ True False]")]
-    logical_xor |x, y| truth(x) ^ truth(y);
+    logical_xor(Kept) |x, y| truth(x) ^ truth(y);
     /// `x == y`.
     #[doc = example!(equal(array![1, 2], 2) => "[False  True]")]
-    equal(compared) |x, y| compare(CompareOp::Eq, x, y);
+    equal(Kept) |x, y| compare(CompareOp::Eq, x, y);
     /// `x != y`.
     #[doc = example!(not_equal(array![1, 2], 2) => "[ True False]")]
-    not_equal(compared) |x, y| compare(CompareOp::Ne, x, y);
+    not_equal(Kept) |x, y| compare(CompareOp::Ne, x, y);
     /// `x < y`.
     #[doc = example!(less(array![1, 2], 2) => "[ True False]")]
-    less(compared) |x, y| compare(CompareOp::Lt, x, y);
+    less(Kept) |x, y| compare(CompareOp::Lt, x, y);
     /// `x <= y`.
     #[doc = example!(less_equal(array![2, 3], 2) => "[ True False]")]
-    less_equal(compared) |x, y| compare(CompareOp::Le, x, y);
+    less_equal(Kept) |x, y| compare(CompareOp::Le, x, y);
     /// `x > y`.
     #[doc = example!(greater(array![2, 3], 2) => "[False  True]")]
-    greater(compared) |x, y| compare(CompareOp::Gt, x, y);
+    greater(Kept) |x, y| compare(CompareOp::Gt, x, y);
     /// `x >= y`.
     #[doc = example!(greater_equal(array![1, 2], 2) => "[False  True]")]
-    greater_equal(compared) |x, y| compare(CompareOp::Ge, x, y);
+    greater_equal(Kept) |x, y| compare(CompareOp::Ge, x, y);
 }
 
 /// When two numbers are close: `abs(x - y) <= atol + rtol * abs(y)`.

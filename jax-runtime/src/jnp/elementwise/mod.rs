@@ -18,10 +18,10 @@ pub use trigonometric::*;
 
 use crate::config::X64;
 use crate::dtype::Promotable;
-use crate::error::{OrRaise, require};
+use crate::error::require;
 use crate::ir::{BinaryOp, Op};
-use crate::jit::{bind, fused};
-use crate::lax::{adopt_numbers, align, cast, promoted};
+use crate::jit::fused;
+use crate::lax::{Excess, adopt_numbers, align_or_keep, bind_aligned, cast, promoted};
 use crate::{Array, DType};
 
 /// The floating-point type in which integers and booleans are computed.
@@ -71,17 +71,18 @@ pub(crate) fn require_real(name: &str, x: &Array) {
     require!(!x.dtype().is_complex(), "{name}: needs a real dtype, got {}", x.ty());
 }
 
-/// Runs `body` on two operands that have been promoted and broadcast.
+/// Runs `body` on two operands that have been promoted and broadcast, but for an integer that
+/// `excess` keeps.
 #[track_caller]
 pub(crate) fn pairwise(
     name: &'static str,
+    excess: Excess,
     mut operands: [Array; 2],
     body: fn(Array, Array) -> Array,
 ) -> Array {
-    adopt_numbers(&mut operands).or_raise();
-    fused((name, body), operands, |(name, body), operands| {
-        let common = promoted(&operands);
-        let [x, y] = align(name, operands, common);
+    adopt_numbers(&mut operands, excess);
+    fused((name, excess, body), operands, |(name, excess, body), operands| {
+        let [x, y] = align_or_keep(name, operands, excess);
         body(x, y)
     })
 }
@@ -104,29 +105,10 @@ pub(crate) fn pairwise_inexact(
             operands[own] = to_inexact(&operands[own]);
         }
     }
-    pairwise(name, operands, body)
+    pairwise(name, Excess::Refused, operands, body)
 }
 
-/// As [`pairwise`] for a comparison. Integers of 8 or 16 bits widen to meet a weak array, such as
-/// the counter of a loop, whose values they may not hold.
-#[track_caller]
-pub(crate) fn pairwise_compared(
-    name: &'static str,
-    mut operands: [Array; 2],
-    body: fn(Array, Array) -> Array,
-) -> Array {
-    for (own, other) in [(0, 1), (1, 0)] {
-        let (x, number) = (&operands[own], &operands[other]);
-        let is_narrow = x.dtype().is_integer() && x.dtype().size() < 4 && !x.is_weak();
-        let is_weak = number.is_weak() && number.host_integer().is_none();
-        if is_narrow && is_weak && number.dtype().is_integer() {
-            operands[own] = cast(x, x.dtype().promote(number.dtype()), false);
-        }
-    }
-    pairwise(name, operands, body)
-}
-
-/// Applies a primitive to operands of one type. Booleans add by `or` and multiply by `and`.
+/// Applies a primitive to aligned operands. Booleans add by `or` and multiply by `and`.
 pub(crate) fn arithmetic(op: BinaryOp, x: Array, y: Array) -> Array {
     let op = match (op, x.dtype()) {
         (BinaryOp::Add | BinaryOp::Max, DType::Bool) => BinaryOp::Or,
@@ -136,7 +118,7 @@ pub(crate) fn arithmetic(op: BinaryOp, x: Array, y: Array) -> Array {
         }
         _ => op,
     };
-    bind(Op::Binary(op), &[&x, &y])
+    bind_aligned(Op::Binary(op), x, y)
 }
 
 macro_rules! unary {
@@ -151,8 +133,10 @@ macro_rules! unary {
 
 macro_rules! binary {
     (@call inexact: $($arguments:expr),*) => { super::pairwise_inexact($($arguments),*) };
-    (@call compared: $($arguments:expr),*) => { super::pairwise_compared($($arguments),*) };
-    (@call $($arguments:expr),*) => { super::pairwise($($arguments),*) };
+    (@call $excess:ident: $name:expr, $($arguments:expr),*) => {
+        super::pairwise($name, $crate::lax::Excess::$excess, $($arguments),*)
+    };
+    (@call $($arguments:expr),*) => { binary!(@call Refused: $($arguments),*) };
     ($($(#[$doc:meta])* $name:ident $(($kind:ident))? |$x:ident, $y:ident| $body:expr;)*) => {$(
         $(#[$doc])*
         #[track_caller]

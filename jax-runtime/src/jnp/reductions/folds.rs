@@ -6,7 +6,7 @@ use crate::error::{OrRaise, require};
 use crate::ir::{Extremum, Op, Reducer};
 use crate::jit::bind;
 use crate::jnp::{arithmetic, default_integer, example, methods, truth, where_};
-use crate::lax::{self, cast, reduce_by};
+use crate::lax::{self, reduce_by};
 use crate::{Array, Axes, DType, Operand};
 
 reductions! {
@@ -162,7 +162,7 @@ fn fold(reducer: Reducer, x: Array, axes: AxisSelection, Fold { mask, initial }:
             let x = if is_extreme { x } else { widened(&x) };
             let reducer = for_dtype(reducer, x.dtype());
             let reduced = reduce_by(reducer, &where_(mask, &x, neutral(reducer, x.dtype())), axes);
-            let initial = cast(&initial, x.dtype(), true).broadcast_to(reduced.shape());
+            let initial = lax::adopt(&initial, x.dtype(), true).broadcast_to(reduced.shape());
             arithmetic(reducer.binary(), reduced, initial)
         },
     )
