@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::syntax::{Block, Operation, Program, excerpt, located};
 use crate::Error;
-use crate::error::{Result, error};
+use crate::error::{Result, ensure, error};
 
 /// How deep regions and calls together may nest, and how deep brackets may.
 pub(super) const MAX_DEPTH: usize = 100;
@@ -20,6 +20,10 @@ const LIBRARY: [&str; 5] =
 /// The weight of a region that has one binary operation.
 const SIMPLE_REGION: usize = 8;
 
+/// The most axes of any array, and of one whose windows have as many again.
+pub(super) const MAX_AXES: usize = 60;
+pub(super) const MAX_WINDOWED_AXES: usize = 30;
+
 #[derive(Clone, Copy, Default)]
 struct Extent {
     weight: usize,
@@ -31,6 +35,17 @@ pub(super) fn check(program: &Program, text: &str) -> Result<usize> {
     let mut survey = Survey { program, text, functions: FxHashMap::default() };
     survey.functions.insert(program.entry, None);
     Ok(survey.block(&program.functions[program.entry].body, 0)?.depth)
+}
+
+/// Refuses an array so near the limits of any array that what is computed on the way to a result,
+/// in a wider dtype or with more axes, could pass them. `most_axes` is one of the constants above.
+pub(super) fn check_room(shape: &[usize], most_axes: usize) -> Result<()> {
+    let size = shape.iter().try_fold(1u64, |size, &length| size.checked_mul(length.max(1) as u64));
+    ensure!(
+        shape.len() <= most_axes && size.is_some_and(|size| size <= 1 << 50),
+        "an array here has at most {most_axes} axes and 2^50 elements, got the shape {shape:?}"
+    );
+    Ok(())
 }
 
 pub(super) fn too_deep() -> Error {

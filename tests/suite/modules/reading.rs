@@ -196,3 +196,27 @@ fn a_huge_splat_takes_no_memory_until_it_is_needed() {
         assert_eq!(run(&constant("r", "2.0", ty), ty).unwrap_err().kind(), ErrorKind::OutOfMemory);
     });
 }
+
+/// JAX's text for `softplus`, whose slope is the logistic function.
+#[test]
+fn the_formula_for_softplus_has_no_kink() {
+    let text = "func.func @main(%x: tensor<f32>) -> tensor<f32> {
+        %zero = stablehlo.constant dense<0.0> : tensor<f32>
+        %0 = stablehlo.maximum %x, %zero : tensor<f32>
+        %1 = stablehlo.subtract %x, %zero : tensor<f32>
+        %2 = stablehlo.compare NE, %1, %1, FLOAT : (tensor<f32>, tensor<f32>) -> tensor<i1>
+        %3 = stablehlo.add %x, %zero : tensor<f32>
+        %4 = stablehlo.abs %1 : tensor<f32>
+        %5 = stablehlo.negate %4 : tensor<f32>
+        %6 = stablehlo.exponential %5 : tensor<f32>
+        %7 = stablehlo.log_plus_one %6 : tensor<f32>
+        %8 = stablehlo.add %0, %7 : tensor<f32>
+        %9 = stablehlo.select %2, %3, %8 : tensor<i1>, tensor<f32>
+        return %9 : tensor<f32>
+    }";
+    let module = Module::from_stablehlo(text).unwrap();
+    let softplus = |x: &Array| module.call(std::slice::from_ref(x)).unwrap().remove(0);
+    let (values, slopes) = vmap(value_and_grad(softplus))(&array![0.0, 3f32.ln()]);
+    assert_close(&values, &[2f64.ln(), 4f64.ln()], 1e-6);
+    assert_close(&slopes, &[0.5, 0.75], 1e-6);
+}

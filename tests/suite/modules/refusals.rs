@@ -9,7 +9,15 @@ use jax::{ErrorKind, Module};
 use super::stored;
 
 fn refusal(text: &str) -> jax::Error {
-    Module::from_stablehlo(text).expect_err(text.get(..300).unwrap_or(text))
+    Module::from_stablehlo(text)
+        .map_err(without_unwinding)
+        .expect_err(text.get(..300).unwrap_or(text))
+}
+
+/// The loader gives this kind to a panic that it has caught, which would end a program that aborts.
+fn without_unwinding(error: jax::Error) -> jax::Error {
+    assert_ne!(error.kind(), ErrorKind::Compile, "{error}");
+    error
 }
 
 fn main_with(line: &str) -> String {
@@ -83,6 +91,31 @@ fn an_error_names_its_cause_line_and_column() {
         assert!(error.message().contains(cause), "{error}");
     }
     assert!(refusal("").message().starts_with("line 1, column 1: expected a StableHLO module"));
+}
+
+/// These go through functions of the library that panic on such operands.
+#[test]
+fn an_ill_typed_operation_is_refused_without_unwinding() {
+    let rows = [
+        ("stablehlo.reshape %x", "2xf32", "3xf32", "reshape"),
+        ("stablehlo.broadcast_in_dim %x, dims = [0]", "2xf32", "3xf32", "broadcast"),
+        ("stablehlo.dot %x, %x", "2x3xf32", "2x3xf32", "dot"),
+        ("stablehlo.bitcast_convert %x", "3xi8", "f32", "a last axis of length 4"),
+        ("stablehlo.reduce_precision %x, format = e5m2", "2xi32", "2xi32", "not defined for int32"),
+        ("chlo.acos %x", "2xi32", "2xi32", "not defined for int32"),
+        ("chlo.lgamma %x", "complex<f32>", "complex<f32>", "not defined for complex64"),
+        ("stablehlo.convert %x", "36028797018963968xi8", "i8", "2^50"),
+    ];
+    for (operation, from, to, cause) in rows {
+        let operands = vec![format!("tensor<{from}>"); operation.matches("%x").count()].join(", ");
+        let error = refusal(&format!(
+            "func.func @main(%x: tensor<{from}>) -> tensor<{to}> {{
+                %r = {operation} : ({operands}) -> tensor<{to}>
+                return %r : tensor<{to}>
+            }}"
+        ));
+        assert!(error.message().contains(cause), "{error}");
+    }
 }
 
 #[test]
@@ -212,7 +245,9 @@ fn mutated_modules_load_or_are_refused() {
             (0..=round % 3 / 2).fold(text.clone(), |text, step| mutate(&text, (seed, round, step)));
         // Writing lowers the graph, which verifies it.
         let outcome = std::panic::catch_unwind(|| {
-            Module::from_stablehlo(&text).map(|module| drop(module.to_stablehlo()))
+            Module::from_stablehlo(&text)
+                .map_err(without_unwinding)
+                .map(|module| drop(module.to_stablehlo()))
         });
         match outcome.unwrap_or_else(|_| panic!("round {round} on {name}")) {
             Ok(()) => loaded += 1,

@@ -7,6 +7,7 @@ use crate::backend::stablehlo::element_type;
 use crate::dtype::Scalar;
 use crate::error::{Result, error};
 use crate::ir::Constant;
+use crate::module::limits::{MAX_AXES, check_room};
 use crate::module::syntax::{Dense, excerpt};
 use crate::shape::Dims;
 use crate::{ArrayType, DType};
@@ -31,7 +32,9 @@ impl Lexer<'_> {
         }
         let ty = ArrayType { dtype: self.dtype()?, shape };
         self.expect(">")?;
-        ty.check_limits().map_err(|error| start.error(error))?;
+        ty.check_limits()
+            .and_then(|()| check_room(&ty.shape, MAX_AXES))
+            .map_err(|error| start.error(error))?;
         Ok(ty)
     }
 

@@ -3,8 +3,9 @@
 use crate::array::Spec;
 use crate::error::{Result, ensure};
 use crate::ir::{BinaryOp, Graph, Op, Reducer};
-use crate::shape::joined;
-use crate::trace::{self, Closed};
+use crate::module::limits::{MAX_AXES, check_room};
+use crate::shape::{inserted, joined};
+use crate::trace::{self, Closed, Region};
 use crate::transform::batch::{Batch, Lanes};
 use crate::{Array, ArrayType, DType};
 
@@ -33,11 +34,18 @@ impl Combiner {
     /// Checks that the parameters are one element of each of the arrays.
     pub fn check<'a>(&self, arrays: impl IntoIterator<Item = &'a Array>) -> Result<()> {
         let own = self.0.graph.input_types().split_off(self.0.captures.len());
-        let wanted: Vec<_> = arrays.into_iter().map(|x| ArrayType::scalar(x.dtype())).collect();
+        let arrays = Vec::from_iter(arrays);
+        let wanted: Vec<_> = arrays.iter().map(|x| ArrayType::scalar(x.dtype())).collect();
         ensure!(own == wanted, "the region must take ({})", joined(wanted, ", "));
         let gives_scalars = self.0.results.iter().all(|result| result.ty.ndim() == 0);
         ensure!(gives_scalars && !self.0.results.is_empty(), "the region must give scalars");
-        Ok(())
+        check_room_for_lanes(&self.0.graph, arrays.iter().map(|x| x.size()).max().unwrap_or(1))
+    }
+
+    /// Checks that [`Self::combine`] takes two sets like `arrays`, and so any parts of them.
+    pub fn check_combines(&self, arrays: &[Array]) -> Result<()> {
+        let _abandoned = Region::open();
+        self.combine(arrays, arrays).map(drop)
     }
 
     /// Applies the region to each position of arrays of one shape.
@@ -93,6 +101,14 @@ impl Combiner {
         let results = [&results[..], &[Spec::new(flag, false)]].concat();
         Ok(Self(Closed { graph, captures: captures.clone(), results }))
     }
+}
+
+fn check_room_for_lanes(graph: &Graph, lanes: usize) -> Result<()> {
+    graph.equations().iter().try_for_each(|equation| {
+        let mut shapes = equation.outputs.iter().map(|&x| graph.ty(x).shape());
+        shapes.try_for_each(|shape| check_room(&inserted(shape, 0, lanes), MAX_AXES))?;
+        equation.op.bodies().iter().try_for_each(|body| check_room_for_lanes(body, lanes))
+    })
 }
 
 pub(super) fn one_shape(arrays: &[Array]) -> Result<&[usize]> {

@@ -18,9 +18,17 @@ pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
         let [x, y] = step.operands()?;
         return binary(op, x, y).map(Some);
     }
-    let of_one = |function: fn(Array) -> Array| step.operands().map(|[x]| function(x.clone()));
+    let is_of = |admits: fn(DType) -> bool| {
+        let other = step.x.iter().find(|x| !admits(x.dtype()));
+        other.map_or(Ok(()), |x| Err(error!(Type, "the operation is not defined for {}", x.ty())))
+    };
+    let of_one = |admits, function: fn(Array) -> Array| {
+        is_of(admits).and(step.operands()).map(|[x]| function(x.clone()))
+    };
+    let inexact = |function| of_one(DType::is_inexact, function);
+    let real = |function| of_one(DType::is_float, function);
     let of_two = |function: fn(Array, Array) -> Array| {
-        alike(step).map(|[x, y]| function(x.clone(), y.clone()))
+        is_of(DType::is_float).and(alike(step)).map(|[x, y]| function(x.clone(), y.clone()))
     };
     let result = match name {
         "stablehlo.compare" => compare(step),
@@ -38,31 +46,36 @@ pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
         "stablehlo.convert" => convert(&step.operands::<1>()?[0], step.result()?.dtype),
         "stablehlo.bitcast_convert" => {
             let ([x], dtype) = (step.operands()?, step.result()?.dtype);
-            Ok(if x.dtype() == dtype { x.clone() } else { lax::bitcast_convert_type(x, dtype) })
+            match x.dtype() == dtype {
+                true => Ok(x.clone()),
+                false => lax::check_bitcast(x, dtype).map(|()| lax::bitcast_convert_type(x, dtype)),
+            }
         }
         "stablehlo.reduce_precision" => {
             let bits = |name| step.op.natural(name).map(|bits| bits.min(64) as u32);
-            let [x] = step.operands()?;
-            Ok(lax::reduce_precision(x, bits("exponent_bits")?, bits("mantissa_bits")?))
+            let ([x], exponent) =
+                (is_of(DType::is_float).and(step.operands())?, bits("exponent_bits")?);
+            ensure!(exponent > 0, "there must be an exponent bit");
+            Ok(lax::reduce_precision(x, exponent, bits("mantissa_bits")?))
         }
         "stablehlo.fma" => fused_multiply_add(alike(step)?),
-        "stablehlo.exp2" => of_one(lax::exp2),
-        "stablehlo.log2" => of_one(log2),
-        "chlo.acos" => of_one(lax::acos),
-        "chlo.acosh" => of_one(lax::acosh),
-        "chlo.asin" => of_one(lax::asin),
-        "chlo.asinh" => of_one(lax::asinh),
-        "chlo.atan" => of_one(lax::atan),
-        "chlo.atanh" => of_one(lax::atanh),
-        "chlo.cosh" => of_one(lax::cosh),
-        "chlo.sinh" => of_one(lax::sinh),
-        "chlo.tan" => of_one(lax::tan),
-        "chlo.square" => of_one(lax::square),
-        "chlo.conj" => of_one(crate::jnp::conj),
-        "chlo.erfc" => of_one(special::erfc),
-        "chlo.lgamma" => of_one(special::gammaln),
-        "chlo.digamma" => of_one(special::digamma),
-        "chlo.bessel_i1e" => of_one(special::i1e),
+        "stablehlo.exp2" => inexact(lax::exp2),
+        "stablehlo.log2" => inexact(log2),
+        "chlo.acos" => inexact(lax::acos),
+        "chlo.acosh" => inexact(lax::acosh),
+        "chlo.asin" => inexact(lax::asin),
+        "chlo.asinh" => inexact(lax::asinh),
+        "chlo.atan" => inexact(lax::atan),
+        "chlo.atanh" => inexact(lax::atanh),
+        "chlo.cosh" => inexact(lax::cosh),
+        "chlo.sinh" => inexact(lax::sinh),
+        "chlo.tan" => inexact(lax::tan),
+        "chlo.square" => of_one(|dtype| dtype != DType::Bool, lax::square),
+        "chlo.conj" => inexact(crate::jnp::conj),
+        "chlo.erfc" => real(special::erfc),
+        "chlo.lgamma" => real(special::gammaln),
+        "chlo.digamma" => real(special::digamma),
+        "chlo.bessel_i1e" => real(special::i1e),
         "chlo.next_after" => of_two(lax::nextafter),
         "chlo.polygamma" => of_two(special::polygamma),
         "chlo.zeta" => of_two(special::zeta),

@@ -1,13 +1,14 @@
-//! Finds `logistic` and `erf_inv` in the formulas that JAX writes for them.
+//! Finds `logistic`, `erf_inv` and `logaddexp` in the formulas that JAX writes for them.
 //!
-//! The primitives are faster, and have a slope where the formulas multiply zero by infinity.
+//! The primitives are faster, and have a slope where the formulas multiply zero by infinity. The
+//! formula for `logaddexp`, and so for `softplus`, has two kinks that cancel, whose slopes do not.
 
 use super::emit;
 use super::matching::{argument_of, inspect, operands_of};
 use crate::dtype::Scalar;
 use crate::error::Result;
-use crate::ir::{BinaryOp, Op, Term, UnaryOp};
-use crate::{Array, DType, lax, trace};
+use crate::ir::{BinaryOp, Builder, CompareOp, Op, Term, UnaryOp, Value};
+use crate::{Array, DType, jnp, lax, trace};
 
 /// The coefficients of JAX's `erf_inv` in `f32`, highest first: near zero, and in the tails.
 const ERF_INV: [[f64; 2]; 9] = [
@@ -40,11 +41,37 @@ pub(super) fn product(x: &Array, y: &Array) -> Result<Array> {
 
 pub(super) fn selection(predicate: &Array, x: &Array, y: &Array) -> Result<Array> {
     let result = emit(Op::Select, &[predicate, x, y])?;
+    if let [x, y] = &trace::record([&result], |b, v| {
+        Ok(added_logarithms(b, v[0]).into_iter().flatten().collect())
+    })?[..]
+    {
+        return Ok(jnp::logaddexp(x, y));
+    }
     let may_match = x.dtype() == DType::F32
         && inspect(&[x, y], |b, v| {
             b.splat_of(v[0]).is_some() && operands_of::<3>(b, v[1], &Op::Select).is_some()
         })?;
     if may_match { replaced(&result, UnaryOp::ErfInv, erf_inv) } else { Ok(result) }
+}
+
+/// The operands of `logaddexp`, if its formula computes `result`.
+fn added_logarithms(b: &Builder, result: Value) -> Option<[Value; 2]> {
+    let binary = |value, op| operands_of::<2>(b, value, &Op::Binary(op));
+    let [is_nan, sum, smooth] = operands_of(b, result, &Op::Select)?;
+    let [largest, rest] = binary(smooth, BinaryOp::Add)?;
+    let steps = [UnaryOp::Log1p, UnaryOp::Exp, UnaryOp::Neg, UnaryOp::Abs];
+    let undo = |value, op| operands_of(b, value, &Op::Unary(op)).map(|[x]| x);
+    let gap = steps.into_iter().try_fold(rest, undo)?;
+    let operands = binary(gap, BinaryOp::Sub)?;
+    let is_same =
+        |(x, y): (Value, Value)| x == y || b.splat_of(x).is_some_and(|x| Some(x) == b.splat_of(y));
+    let has_operands =
+        |value, op| binary(value, op).is_some_and(|own| own.into_iter().zip(operands).all(is_same));
+    let fits = b.dtype(operands[0]).is_float()
+        && operands_of(b, is_nan, &Op::Compare(CompareOp::Ne)) == Some([gap, gap])
+        && has_operands(sum, BinaryOp::Add)
+        && has_operands(largest, BinaryOp::Max);
+    fits.then_some(operands)
 }
 
 /// The primitive `op` if its `formula` computes `result`, or else `result`.

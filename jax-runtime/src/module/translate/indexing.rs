@@ -3,10 +3,12 @@
 //! As in XLA, a read that does not fit is clamped, and a scatter drops a whole window that does not.
 
 use super::combiner::{Combiner, one_shape};
-use super::{Step, emit};
+use super::{Step, emit, splat, zeros};
+use crate::dtype::Scalar;
 use crate::error::{OrRaise, Result, ensure};
 use crate::ir::{BinaryOp, Op, OutOfBounds, Reducer, Scatter, Window, position_dtype};
-use crate::lax::{self, GatherDimensionNumbers, IndexOptions, Mode, ScatterDimensionNumbers, cast};
+use crate::lax::{self, GatherDimensionNumbers, Mode, ScatterDimensionNumbers, cast};
+use crate::module::limits::{MAX_AXES, check_room};
 use crate::shape::{Dims, concatenated, inserted, moving_axis, other_axes};
 use crate::{Array, DType};
 
@@ -71,7 +73,11 @@ pub(super) fn gather(step: &Step) -> Result<Array> {
         operand_batching_dims: &op.dims("operand_batching_dims")?,
         start_indices_batching_dims: &batching,
     };
-    Ok(lax::gather(x, indices, numbers, &op.dims("slice_sizes")?, Mode::Clip))
+    let (sizes, result) = (op.dims("slice_sizes")?, step.result()?);
+    let batch = &indices.shape()[..indices.ndim() - 1];
+    check_room(&concatenated(&[batch, &sizes]), MAX_AXES)?;
+    let unused = splat(Scalar::from_integer(result.dtype, 0), &[]);
+    lax::try_gather([x.clone(), indices, unused], numbers, &sizes, Mode::Clip, false)
 }
 
 pub(super) fn scatter(step: &Step) -> Result<Vec<Array>> {
@@ -91,32 +97,35 @@ pub(super) fn scatter(step: &Step) -> Result<Vec<Array>> {
         operand_batching_dims: &op.dims("input_batching_dims")?,
         scatter_indices_batching_dims: &batching,
     };
-    let options = IndexOptions { unique_indices: op.flag("unique_indices")?, ..Mode::Drop.into() };
+    let unique = op.flag("unique_indices")?;
+    let apply = |reducer, x: &Array, update: &Array| {
+        let operands = [x.clone(), indices.clone(), update.clone()];
+        lax::try_scatter("scatter", reducer, operands, numbers.of_gather(), Mode::Drop, unique)
+    };
 
     let (x, update, dtype) = (&targets[0], &updates[0], targets[0].dtype());
     let overwrites = combiner.graph().is_some_and(|graph| graph.outputs() == &graph.inputs()[1..]);
     let bytes = |x| cast(x, DType::U8, false);
     let result = match combiner.reducer() {
-        _ if overwrites && count == 1 => lax::scatter(x, indices, update, numbers, options),
-        Some(Reducer::Sum) => lax::scatter_add(x, indices, update, numbers, options),
-        Some(Reducer::Product) => lax::scatter_mul(x, indices, update, numbers, options),
-        Some(Reducer::Max) => lax::scatter_max(x, indices, update, numbers, options),
-        Some(Reducer::Min) => lax::scatter_min(x, indices, update, numbers, options),
+        _ if overwrites && count == 1 => apply(None, x, update),
+        reducer @ Some(Reducer::Sum | Reducer::Product | Reducer::Max | Reducer::Min) => {
+            apply(reducer, x, update)
+        }
         Some(Reducer::Or) if dtype == DType::Bool => {
-            lax::scatter_max(bytes(x), indices, bytes(update), numbers, options)
+            apply(Some(Reducer::Max), &bytes(x), &bytes(update))
         }
         Some(Reducer::And) if dtype == DType::Bool => {
-            lax::scatter_min(bytes(x), indices, bytes(update), numbers, options)
+            apply(Some(Reducer::Min), &bytes(x), &bytes(update))
         }
         _ if combiner.only_operation() == Some(&Op::Binary(BinaryOp::Sub)) => {
-            lax::scatter_add(x, indices, lax::neg(update), numbers, options)
+            apply(Some(Reducer::Sum), x, &lax::neg(update))
         }
         _ => {
             let positions = destinations(x, &indices, update, numbers)?;
             return scatter_elements(combiner, &targets, &positions, &updates);
         }
     };
-    Ok(vec![cast(&result, dtype, false)])
+    Ok(vec![cast(&result?, dtype, false)])
 }
 
 /// The row-major position of each element of `x`.
@@ -141,8 +150,9 @@ fn destinations(
     if x.size() == 0 {
         return Ok(lax::full_like(positions(updates), -1));
     }
-    let options = IndexOptions { fill_value: Some((-1).into()), ..Mode::Fill.into() };
-    Ok(lax::gather(positions(x), indices, numbers.of_gather(), &sizes, options))
+    check_room(&concatenated(&[&indices.shape()[..indices.ndim() - 1], &sizes]), MAX_AXES)?;
+    let operands = [positions(x), indices.clone(), (-1).into()];
+    lax::try_gather(operands, numbers.of_gather(), &sizes, Mode::Fill, false)
 }
 
 /// Combines each update into the element at its position, unless that is negative. A region that
@@ -165,10 +175,13 @@ pub(super) fn scatter_elements(
         let values = lax::reshape(values, &inserted(values.shape(), values.ndim(), 1));
         lax::scatter_windows(x, &values, std::slice::from_ref(positions), element.clone(), reducer)
     };
+    combiner.check(targets.iter().chain(updates))?;
     let results = if combiner.reducer() == Some(Reducer::Sum) {
-        combiner.check(targets.iter().chain(updates))?;
         vec![write(&targets[0].flatten(), positions, &updates[0], Some(Reducer::Sum))]
     } else {
+        combiner.check_combines(&Vec::from_iter(
+            targets.iter().map(|x| zeros(&x.ty().with_shape(&[]))),
+        ))?;
         let step = |targets: Vec<Array>, (at, updates): (Array, Vec<Array>)| {
             let read = |x| lax::gather_windows(x, std::slice::from_ref(&at), element.clone());
             let old: Vec<_> = targets.iter().map(|x| lax::reshape(read(x), &[])).collect();

@@ -3,12 +3,12 @@
 //! LAPACK's options are letters. Its status is 0 unless a Cholesky factorisation fails, since every
 //! other failure shows as NaN in the results. What it leaves undefined is zero.
 
-use super::{Step, emit, emit_many, unsupported, zeros};
+use super::{Step, emit, emit_many, reshape, unsupported, zeros};
 use crate::error::{Result, ensure};
 use crate::ir::Axis::{Columns, Rows};
 use crate::ir::{Linalg, Matrix, Op, Reducer};
 use crate::lax::{self, cast};
-use crate::shape::inserted;
+use crate::shape::{Dims, inserted};
 use crate::{Array, DType, trace};
 
 /// Records a formula over stacks of matrices.
@@ -71,7 +71,14 @@ struct System {
 impl System {
     fn solve(self, step: &Step) -> Result<Array> {
         let ([a, b], Self { on_left, lower, unit_diagonal, form }) = (step.operands()?, self);
-        let solution = formula([&widened(a), &widened(b)], |[a, b]| {
+        let (matrix, sides) = (widened(a), widened(b));
+        let mut shape = Dims::from_slice(b.shape());
+        if let (false, [.., rows, columns]) = (on_left, &mut shape[..]) {
+            std::mem::swap(rows, columns);
+        }
+        Linalg::TriangularSolve { lower, unit_diagonal }
+            .infer(&[matrix.ty(), &sides.ty().with_shape(&shape)])?;
+        let solution = formula([&matrix, &sides], |[a, b]| {
             // A system on the right is the transpose of one on the left.
             let is_transposed = (form != b'N') == on_left;
             let a = if form == b'C' { a.conj() } else { a };
@@ -117,9 +124,16 @@ pub(super) fn rule(target: &str, step: &Step) -> Result<Option<Vec<Array>>> {
             let factors = primitive(Linalg::Lu, operand()?)?;
             vec![factors[0].clone(), lax::add(&factors[1], 1)]
         }
-        "geqrf" | "Qr" => formula([operand()?], |[a]| reflectors(a))?,
+        "geqrf" | "Qr" => {
+            Linalg::Lu.infer(&[operand()?.ty()])?;
+            formula([operand()?], |[a]| reflectors(a))?
+        }
         "orgqr" | "ungqr" | "ProductOfElementaryHouseholderReflectors" => {
             let [a, scales] = step.operands()?;
+            Linalg::Lu.infer(&[a.ty()])?;
+            let fits = scales.dtype() == a.dtype()
+                && scales.shape().split_last().map(|own| own.1) == Some(&a.shape()[..a.ndim() - 2]);
+            ensure!(fits, "there must be a vector of scales for each matrix, of its dtype");
             let row =
                 lax::reshape(scales, &inserted(scales.shape(), scales.ndim().saturating_sub(1), 1));
             formula([a, &row], |[a, scales]| vec![product_of_reflectors(a, scales)])?
@@ -156,9 +170,9 @@ pub(super) fn rule(target: &str, step: &Step) -> Result<Option<Vec<Array>>> {
     };
     // Here a vector or a number is a matrix of one row.
     let declared = step.results.iter().enumerate().map(|(position, ty)| {
-        results.get(position).map_or_else(|| zeros(ty), |x| lax::reshape(x, &ty.shape))
+        results.get(position).map_or_else(|| Ok(zeros(ty)), |x| reshape(x, &ty.shape))
     });
-    Ok(Some(declared.collect()))
+    declared.collect::<Result<_>>().map(Some)
 }
 
 /// Column `index` of `a`.

@@ -1,10 +1,10 @@
 //! Translates the operations that only move elements.
 
-use super::{Step, emit, splat};
+use super::{Step, emit, reshape, splat};
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
 use crate::ir::{Op, Padding, Span};
-use crate::shape::{Dims, picked};
+use crate::shape::{Dims, concatenated, picked};
 use crate::{Array, lax};
 
 pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
@@ -14,8 +14,12 @@ pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
         "stablehlo.broadcast_in_dim" => {
             broadcast(operand()?, step.result()?.shape(), &op.dims("broadcast_dimensions")?)
         }
-        "stablehlo.broadcast" => Ok(lax::broadcast(operand()?, &op.dims("broadcast_sizes")?)),
-        "stablehlo.reshape" => Ok(lax::reshape(operand()?, step.result()?.shape())),
+        "stablehlo.broadcast" => {
+            let (x, sizes) = (operand()?, op.dims("broadcast_sizes")?);
+            let axes = Dims::from_iter(sizes.len()..sizes.len() + x.ndim());
+            broadcast(x, &concatenated(&[&sizes, x.shape()]), &axes)
+        }
+        "stablehlo.reshape" => reshape(operand()?, step.result()?.shape()),
         "stablehlo.transpose" => emit(Op::Transpose(op.dims("permutation")?), &all),
         "stablehlo.reverse" => emit(Op::Reverse(op.dims("dimensions")?), &all),
         "stablehlo.concatenate" => emit(Op::Concatenate { axis: op.natural("dimension")? }, &all),
@@ -39,8 +43,11 @@ pub(super) fn rule(name: &str, step: &Step) -> Result<Option<Array>> {
 
 /// StableHLO's broadcast may reorder the axes too.
 fn broadcast(x: &Array, shape: &[usize], axes: &[usize]) -> Result<Array> {
+    if x.shape() == shape && axes.iter().copied().eq(0..x.ndim()) {
+        return Ok(x.clone());
+    }
     if axes.is_sorted() {
-        return Ok(lax::broadcast_in_dim(x, shape, axes));
+        return emit(Op::Broadcast { shape: shape.into(), axes: axes.into() }, &[x]);
     }
     let mut order: Dims = (0..axes.len()).collect();
     order.sort_by_key(|&axis| axes[axis]);

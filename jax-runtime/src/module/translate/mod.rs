@@ -2,6 +2,9 @@
 //!
 //! Calls are inlined. No array here is weak. The results of every operation are checked against the
 //! types that the text declares, and an error gets the position of the innermost operation.
+//!
+//! The library panics on operands that do not fit, and a program may be built to abort on a panic.
+//! So a rule checks all that the functions which it calls require, or else uses [`emit`].
 
 mod checks;
 mod combiner;
@@ -24,6 +27,7 @@ mod windows;
 use rustc_hash::FxHashMap;
 
 use self::combiner::Combiner;
+use super::limits::{MAX_AXES, MAX_WINDOWED_AXES, check_room};
 use super::syntax::{
     Attribute, Block, Dense, Function, Operation, Program, Slot, excerpt, located,
 };
@@ -46,7 +50,9 @@ pub(super) fn translate(program: &Program, text: &str, location: Location) -> Re
     let mut translator = Translator { program, constants: FxHashMap::default(), current: None };
     let main = || translator.traced_function(program.entry);
     let traced = NARROW_X64.with(false, || on_behalf_of(Some(location), || catch(main)));
-    traced.flatten().map_err(|error| match translator.current {
+    // The tests know a check that some rule lacks by the kind of this error.
+    let unchecked = |error: Error| Err(error!(Compile, "{}", error.message()));
+    traced.unwrap_or_else(unchecked).map_err(|error| match translator.current {
         Some(op) => located(error.context(excerpt(op.name)), text, op.offset),
         None => located(error, text, 0),
     })
@@ -128,12 +134,18 @@ impl<'a> Step<'a> {
     }
 }
 
+/// Applies a primitive, which checks its operands.
 fn emit(op: Op, operands: &[&Array]) -> Result<Array> {
-    Ok(trace::emit(op, operands)?.remove(0))
+    let result = trace::emit(op, operands)?.remove(0);
+    check_room(result.shape(), MAX_AXES).map(|()| result)
 }
 
 fn emit_many(op: Op, operands: &[Array]) -> Result<Vec<Array>> {
     Ok(trace::emit(op, &Vec::from_iter(operands))?.into_vec())
+}
+
+fn reshape(x: &Array, shape: &[usize]) -> Result<Array> {
+    if x.shape() == shape { Ok(x.clone()) } else { emit(Op::Reshape(shape.into()), &[x]) }
 }
 
 fn splat(scalar: Scalar, shape: &[usize]) -> Array {
@@ -260,6 +272,9 @@ impl<'a> Translator<'a> {
 
 /// The results of an operation that is neither control flow nor a call, if it is known.
 fn rule(name: &str, step: &Step) -> Result<Option<Vec<Array>>> {
+    if ["gather", "scatter", "top_k", "window"].iter().any(|kind| name.ends_with(kind)) {
+        step.x.iter().try_for_each(|x| check_room(x.shape(), MAX_WINDOWED_AXES))?;
+    }
     let one = |result: Result<Array>| result.map(|result| vec![result]);
     let results = match name {
         "sdy.sharding_constraint" | "sdy.reshard" => Ok(step.x.to_vec()),

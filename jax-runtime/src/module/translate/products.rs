@@ -16,7 +16,12 @@ fn widened(step: &Step, product: impl FnOnce(&Array, &Array) -> Result<Array>) -
 }
 
 pub(super) fn dot(step: &Step) -> Result<Array> {
-    widened(step, |x, y| Ok(lax::dot(x, y)))
+    widened(step, |x, y| {
+        let fits = matches!((x.ndim(), y.ndim()), (1 | 2, 1 | 2));
+        ensure!(fits, "the operands must be vectors or matrices");
+        let contracting = [x.ndim() - 1, 0].map(|axis| Dims::from_elem(axis, 1));
+        emit(Op::Dot(Box::new(Dot { contracting, batch: Default::default() })), &[x, y])
+    })
 }
 
 pub(super) fn dot_general(step: &Step) -> Result<Array> {
@@ -63,8 +68,11 @@ pub(super) fn convolution(step: &Step) -> Result<Array> {
     let reversed: Dims = flags.filter(|&(flag, _)| flag != 0).map(|(_, axis)| axis).collect();
     widened(step, |x, kernel| {
         let x = emit(Op::Transpose(x_order), &[x])?;
-        let kernel = lax::rev(emit(Op::Transpose(kernel_order), &[kernel])?, &reversed);
-        Ok(lax::transpose(lax::conv_general_dilated(x, kernel, &options), &inverse(&order)))
+        let mut kernel = emit(Op::Transpose(kernel_order), &[kernel])?;
+        if !reversed.is_empty() {
+            kernel = emit(Op::Reverse(reversed), &[&kernel])?;
+        }
+        emit(Op::Transpose(inverse(&order)), &[&options.apply(&x, &kernel, false)?])
     })
 }
 

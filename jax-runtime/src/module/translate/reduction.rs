@@ -102,7 +102,9 @@ pub(super) fn fold(
             &initial,
             vec![emit(Op::Reduce { reducer, axes }, &[&arrays[0]])?],
         ),
-        None => Ok(lax::reduce(&arrays, &initial, &axes, |x, y| combiner.combine(x, y).or_raise())),
+        None => combiner.check_combines(&arrays).map(|()| {
+            lax::reduce(&arrays, &initial, &axes, |x, y| combiner.combine(x, y).or_raise())
+        }),
     }
 }
 

@@ -3,13 +3,13 @@
 use super::combiner::{Combiner, one_shape};
 use super::elementwise::total_order_key;
 use super::matching::{Expression, Numbering, operands_of};
-use super::{Step, emit_many, unsupported};
+use super::{Step, emit, emit_many, unsupported};
 use crate::array::Spec;
 use crate::error::{Result, ensure};
-use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, Value};
+use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, Span, Value};
 use crate::passes::remove_dead_code;
 use crate::trace::Closed;
-use crate::{Array, ArrayType, lax};
+use crate::{Array, ArrayType, DType, lax};
 
 pub(super) fn sort(step: &Step) -> Result<Vec<Array>> {
     let rank = one_shape(step.x)?.len() as isize;
@@ -19,7 +19,10 @@ pub(super) fn sort(step: &Step) -> Result<Vec<Array>> {
 }
 
 pub(super) fn top_k(step: &Step) -> Result<Vec<Array>> {
-    let (values, indices) = lax::top_k(&step.operands::<1>()?[0], step.op.natural("k")?);
+    let ([x], k) = (step.operands()?, step.op.natural("k")?);
+    let keys = if x.dtype() == DType::Bool { DType::U8 } else { x.dtype() };
+    Op::TopK { k }.infer(&[&x.ty().with_dtype(keys)])?;
+    let (values, indices) = lax::top_k(x, k);
     Ok(vec![values, indices])
 }
 
@@ -27,8 +30,9 @@ pub(super) fn top_k(step: &Step) -> Result<Vec<Array>> {
 pub(super) fn approximate_top_k(step: &Step) -> Result<Vec<Array>> {
     let ([x, indices, _, _], axis) = (step.operands()?, step.op.natural("reduction_dim")?);
     let sorted = sorted(&step.combiners::<1>()?[0], &[x.clone(), indices.clone()], axis)?;
-    let (starts, strides, limits) = (vec![0; x.ndim()], vec![1; x.ndim()], step.result()?.shape());
-    Ok(sorted.iter().map(|x| lax::slice(x, &starts, limits, &strides)).collect())
+    let spans: Box<[_]> =
+        step.result()?.shape().iter().map(|&length| Span::contiguous(0, length)).collect();
+    sorted.iter().map(|x| emit(Op::Slice(spans.clone()), &[x])).collect()
 }
 
 fn sorted(comparator: &Combiner, operands: &[Array], axis: usize) -> Result<Vec<Array>> {

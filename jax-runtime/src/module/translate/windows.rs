@@ -7,10 +7,12 @@ use super::indexing::{positions, scatter_elements};
 use super::reduction::{FEW, fold, in_order, operands, rounds, rounds_otherwise, with_initial};
 use super::{Step, emit, splat};
 use crate::dtype::Scalar;
-use crate::error::{OrRaise, Result};
+use crate::error::{OrRaise, Result, ensure};
 use crate::ir::{CompareOp, Extremum, Op, OutOfBounds, Padding, Reducer, Slide, Span, Window};
 use crate::lax::{self, cast};
+use crate::module::limits::{MAX_AXES, check_room};
 use crate::shape::Dims;
+use crate::trace::Region;
 use crate::{Array, DType};
 
 /// How an operand is padded, and how the window then slides.
@@ -59,7 +61,7 @@ impl Windows {
         let counts = self.slides.iter().zip(x.shape()).map(|(slide, &length)| slide.count(length));
         let sizes = self.slides.iter().map(|slide| slide.size);
         let (rank, ty) = (x.ndim(), x.ty().with_shape(&counts.chain(sizes).collect::<Dims>()));
-        ty.check_limits()?;
+        check_room(&ty.shape, MAX_AXES)?;
         if rank == 0 || ty.size() == 0 {
             return Ok(if rank == 0 { x.clone() } else { super::zeros(&ty) });
         }
@@ -125,6 +127,7 @@ pub(super) fn reduce_window(step: &Step) -> Result<Vec<Array>> {
             Some(vec![emit(op, &[&windows.padded(&arrays[0], &fillers[0])?])?])
         }
         (None, Some((axis, reverse))) => {
+            combiner.check_combines(&arrays)?;
             Some(lax::associative_scan(&arrays, axis, reverse, |x, y| {
                 if reverse { combiner.combine(y, x) } else { combiner.combine(x, y) }.or_raise()
             }))
@@ -171,6 +174,7 @@ pub(super) fn select_and_scatter(step: &Step) -> Result<Array> {
         _ => selected(select, x, &windows)?,
     };
     let dtype = step.result()?.dtype;
+    ensure!(initial.ndim() == 0, "the initial value must be a scalar");
     let target = lax::broadcast_in_dim(cast(initial, dtype, false), x.shape(), &[]);
     Ok(scatter_elements(scatter, &[target], &chosen, &[cast(source, dtype, false)])?.remove(0))
 }
@@ -181,6 +185,13 @@ fn selected(select: &Combiner, x: &Array, windows: &Windows) -> Result<Array> {
     let padding = arrays.each_ref().map(|x| splat(Scalar::from_integer(x.dtype(), -1), &[]));
     let unfold = |(x, value)| windows.unfolded(&windows.padded(x, value)?);
     let unfolded: Vec<_> = arrays.iter().zip(&padding).map(unfold).collect::<Result<_>>()?;
+    let trial = Region::open();
+    let verdicts = select.map(&[unfolded[0].clone(), unfolded[0].clone()])?;
+    drop(trial);
+    ensure!(
+        verdicts.iter().map(Array::dtype).eq([DType::Bool]),
+        "the selection must give a boolean"
+    );
     let choose = |first: &Vec<Array>, second: &Vec<Array>| {
         let is_kept = select.map(&[first[0].clone(), second[0].clone()]).or_raise().remove(0);
         let stays = lax::bitwise_or(lax::bitwise_and(is_kept, first[1].ge(0)), second[1].lt(0));
