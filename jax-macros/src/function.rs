@@ -129,7 +129,6 @@ impl Function<'_> {
         let annotated = Annotated::take(self.signature)?;
         let has_annotations =
             !annotated.is_empty() || annotation::occurs_in(block.to_token_stream());
-        crate::widths::add_suffixes(self.signature, &mut block);
         // A trait fixes the signature.
         let is_free = self.owner.is_none_or(|owner| owner.implemented.is_none());
         let mut parameters = signature::take_parameters(self.signature, &options, is_free);
@@ -149,13 +148,15 @@ impl Function<'_> {
             ReturnType::Type(_, ty) => (**ty).clone(),
         };
         let mut patterns: Vec<_> = parameters.iter().map(Parameter::typed_pattern).collect();
+        let mut written: Vec<_> = parameters.iter().map(Parameter::written_pattern).collect();
         let body = if has_annotations {
             let checks =
                 annotated.checks(&mut parameters, &mut block, attribute == Attribute::Traced)?;
             patterns.splice(..0, checks.lengths.iter().cloned());
-            checks.around(&rewrite::function_body(&patterns, &output, block)?, &output)
+            written.splice(..0, checks.lengths.iter().cloned());
+            checks.around(&rewrite::function_body(&patterns, &written, &output, block)?, &output)
         } else {
-            rewrite::function_body(&patterns, &output, block)?
+            rewrite::function_body(&patterns, &written, &output, block)?
         };
         let conversions = parameters.iter().map(Parameter::conversion);
         let body = match attribute {

@@ -167,10 +167,18 @@ fn name_of_pattern(pattern: &Pat, position: usize) -> Ident {
 impl Parameter {
     /// The parameter as the body sees it.
     pub fn typed_pattern(&self) -> Pat {
-        let ty = match self.passing {
-            Passing::Number => parse_quote!(::jax::Array),
-            Passing::Static | Passing::ByType => self.ty.clone(),
-        };
+        match self.passing {
+            Passing::Number => self.pattern_of_type(parse_quote!(::jax::Array)),
+            Passing::Static | Passing::ByType => self.written_pattern(),
+        }
+    }
+
+    /// The parameter as plain Rust would see it.
+    pub fn written_pattern(&self) -> Pat {
+        self.pattern_of_type(self.ty.clone())
+    }
+
+    fn pattern_of_type(&self, ty: Type) -> Pat {
         let (pat, ty) = (Box::new(self.pattern.clone()), Box::new(ty));
         Pat::Type(syn::PatType { attrs: Vec::new(), pat, colon_token: Default::default(), ty })
     }

@@ -113,6 +113,11 @@ pub fn is_constant_name(name: &str) -> bool {
     name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase)
 }
 
+/// Whether `path` is spelt as a constant or a static is.
+pub fn is_constant(path: &syn::Path) -> bool {
+    path.segments.last().is_some_and(|last| is_constant_name(&last.ident.to_string()))
+}
+
 /// Whether evaluating `expr` needlessly can be neither seen nor slow: it has no call and no index.
 pub fn is_cheap(expr: &Expr) -> bool {
     match without_parentheses(expr) {

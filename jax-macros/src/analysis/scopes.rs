@@ -66,6 +66,19 @@ impl Facts {
         })
     }
 
+    /// The outer places that `scope` passes on, by value or by shared reference.
+    pub fn lent(&self, scope: ScopeId) -> Vec<&Use> {
+        let is_lent = |used: &&Use| matches!(used.access, Access::Value | Access::Borrow);
+        distinct(self.outer_uses(scope).filter(is_lent).collect())
+    }
+
+    /// Whether `expr` is a part of a variable from outside the closure that `scope` is in.
+    pub fn is_captured(&self, expr: &Expr, scope: ScopeId) -> bool {
+        let function = *self.enclosing(scope).last().expect("a scope encloses itself");
+        let used = self.use_at.get(&Node::of(expr)).map(|&index| &self.uses[index]);
+        used.is_some_and(|used| used.place.variable < self.scopes[function].first_variable)
+    }
+
     /// Whether only types can tell if `used` changes its place, or the syntax says that it does.
     fn may_mutate(&self, used: &Use) -> bool {
         let variable = &self.variables[used.place.variable];

@@ -121,6 +121,7 @@ impl Rewriter<'_> {
             Expr::Binary(binary) => !syntax::is_compound_assignment(&binary.op),
             Expr::Reference(reference) => reference.mutability.is_none(),
             Expr::Lit(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) => true,
+            Expr::Path(path) if syntax::is_constant(&path.path) => true,
             _ => self.facts.use_at.contains_key(&Node::of(expr)) || syntax::is_literal(expr),
         }
     }

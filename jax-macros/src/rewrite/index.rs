@@ -32,10 +32,6 @@ const UPDATES: [&str; 13] = [
 
 const READS: [&str; 4] = ["block_until_ready", "item", "to_ndarray", "to_vec"];
 
-/// The methods that change a cell, a lock or an atomic through a shared reference.
-const CELL_CHANGES: [&str; 9] =
-    ["borrow_mut", "lock", "replace", "set", "store", "swap", "take", "update", "write"];
-
 /// The methods that change a standard collection. The borrow checker refuses the others.
 const COLLECTION_CHANGES: [&str; 10] = [
     "append",
@@ -199,9 +195,7 @@ impl Rewriter<'_> {
             call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
             return None;
         }
-        let entered = self.facts.entered_since(&call.receiver, self.scope);
-        let is_named =
-            matches!(without_parentheses(&call.receiver), Expr::Path(_) | Expr::Field(_));
+        let cell = self.cell_misuse(&call.receiver, &name);
         let frozen = Some(&call.receiver).filter(|_| COLLECTION_CHANGES.contains(&&*name));
         let frozen = frozen.and_then(|place| Some((self.frozen_kind(place)?, source_text(place))));
         visit_mut::visit_expr_method_call_mut(self, call);
@@ -214,17 +208,9 @@ impl Rewriter<'_> {
             let (collection, refusal) =
                 (probe(quote!(jax_collection)), refuse::collection_change(&place, &name));
             refuse::if_traced(span, quote!(#collection.and(#kind)), &refusal)
-        } else if is_named
-            && !entered.is_empty()
-            && (CELL_CHANGES.contains(&&*name) || name.starts_with("fetch_"))
-        {
-            let (cell, kinds) =
-                (probe(quote!(jax_cell)), entered.iter().map(|&scope| self.whole_kind(scope)));
-            refuse::if_traced(
-                span,
-                quote!(#cell.and(__jax::HOST #(.or(#kinds))*)),
-                &refuse::CELL_CHANGE,
-            )
+        } else if let Some((kind, refusal)) = cell {
+            let cell = probe(quote!(jax_cell));
+            refuse::if_traced(span, quote!(#cell.and(#kind)), refusal)
         } else {
             return None;
         };

@@ -9,6 +9,7 @@
 //! value, and `'skip` abandons the arm or body in which a traced exit was taken.
 
 mod branch;
+mod cells;
 mod exits;
 mod expect;
 mod index;
@@ -34,16 +35,23 @@ use crate::syntax::{self, generated};
 use crate::widths::Ties;
 use expect::Expect;
 
-pub fn function_body(parameters: &[Pat], output: &Type, block: Block) -> syn::Result<TokenStream> {
+/// `written` are the `parameters` with the types that their author gave them.
+pub fn function_body(
+    parameters: &[Pat],
+    written: &[Pat],
+    output: &Type,
+    block: Block,
+) -> syn::Result<TokenStream> {
     let mut body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
     desugar(&mut body);
-    let ties = Ties::find(parameters, &mut body);
+    let ties = Ties::find(written, &mut body);
     let facts = analysis::analyse(parameters, &body);
     refuse::check_syntax(&body)?;
     refuse::check_macros(&facts)?;
     let mut rewriter = Rewriter {
         facts: &facts,
         ties,
+        names_a_cell: parameters.iter().any(|p| cells::is_named_in(p)) || cells::is_named_in(&body),
         scope: 0,
         expected: HashMap::new(),
         exit_values: HashMap::new(),
@@ -57,12 +65,13 @@ pub fn function_body(parameters: &[Pat], output: &Type, block: Block) -> syn::Re
 struct Rewriter<'a> {
     facts: &'a Facts,
     ties: Ties,
+    names_a_cell: bool,
     scope: ScopeId,
     /// What is known of the value of an expression that has not been visited yet.
     expected: HashMap<Node, Expect>,
     /// What is known of the value that a `return` or `break` gives each scope.
     exit_values: HashMap<ScopeId, Expect>,
-    /// The rewritten form of each expression that a lift or a tie repeats.
+    /// The rewritten form of each expression that a lift repeats.
     replays: HashMap<Node, TokenStream>,
     /// The slots that must outlive their statement, by the index expression that fills each.
     slots: HashMap<Node, Ident>,
@@ -256,7 +265,7 @@ impl VisitMut for Rewriter<'_> {
             // An operator reports the location of its operands, so the parentheses are the user's.
             *expr = Expr::Verbatim(quote_spanned!(span=> #(#attributes)* (#code)));
         }
-        if self.facts.replayed.contains(&node) || self.ties.met.contains(&node) {
+        if self.facts.replayed.contains(&node) {
             self.replays.insert(node, expr.to_token_stream());
         }
     }

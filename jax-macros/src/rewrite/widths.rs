@@ -7,23 +7,32 @@ use syn::Ident;
 use super::Rewriter;
 use crate::analysis::Node;
 use crate::syntax::generated;
-use crate::widths::Class;
+use crate::widths::{Tie, Witness};
 
-fn name(class: Class) -> Ident {
-    Ident::new(&format!("width_{class}"), Span::mixed_site())
+fn name(tie: Tie) -> Ident {
+    let name = match tie {
+        Tie::Width { class, .. } => format!("width_{class}"),
+        Tie::Gate(value) => format!("gate_{value}"),
+    };
+    Ident::new(&name, Span::mixed_site())
 }
 
 impl Rewriter<'_> {
     /// What goes at the top of the function or closure with this body.
     pub(super) fn declare_widths(&self, body: Node) -> TokenStream {
-        let declare = |&(class, is_negated): &(Class, bool)| {
-            let name = name(class);
-            quote_spanned!(name.span()=> let #name = __jax::Width::<_, #is_negated>::like(0);)
+        let declare = |&tie: &Tie| {
+            let (name, span) = (name(tie), Span::mixed_site());
+            match tie {
+                Tie::Width { is_negated, .. } => {
+                    quote_spanned!(span=> let #name = __jax::Width::<_, #is_negated>::like(0);)
+                }
+                Tie::Gate(_) => quote_spanned!(span=> let #name = __jax::Kind::inferred();),
+            }
         };
-        self.ties.widths.get(&body).into_iter().flatten().map(declare).collect()
+        self.ties.declared.get(&body).into_iter().flatten().map(declare).collect()
     }
 
-    /// What replaces the `code` of an expression that is a tied literal, or where one meets a value.
+    /// What replaces the `code` of an expression that is a tied literal or a witness.
     pub(super) fn tied(
         &self,
         node: Node,
@@ -31,17 +40,24 @@ impl Rewriter<'_> {
         code: impl Fn() -> TokenStream,
     ) -> Option<TokenStream> {
         let span = generated(user);
-        let literal = self.ties.literals.get(&node).map(|&class| {
-            let (name, code) = (name(class), code());
-            quote_spanned!(span=> #name.of(#code))
+        if let Some(&width) = self.ties.literals.get(&node) {
+            let (name, code) = (name(width), code());
+            return Some(quote_spanned!(span=> #name.of(#code)));
+        }
+        let Witness { is_borrowed, gate, meetings } = self.ties.witnesses.get(&node)?;
+        let gate = gate.map(name).map(|gate| quote_spanned!(span=> jax_gate(#gate)));
+        let meetings = meetings.iter().map(|(width, gates)| {
+            let (width, gates) = (name(*width), gates.iter().copied().map(name));
+            let pass = |width, gate| quote_spanned!(span=> #gate.pass(#width));
+            let width = gates.fold(quote_spanned!(span=> #width), pass);
+            quote_spanned!(span=> jax_meet(#width))
         });
-        let Some(&(class, value)) = self.ties.meetings.get(&node) else { return literal };
-        let value = if value == node { Some(code()) } else { self.replays.get(&value).cloned() };
-        let Some(value) = value else { return literal };
-        let (name, code) = (name(class), literal.unwrap_or_else(code));
-        let meeting =
-            quote_spanned!(span=> { __jax::Probe(&(#value)).jax_meet(#name); __jax::HOST });
-        let meeting = super::typed_only(span, &meeting);
-        Some(quote_spanned!(span=> { let _ = #meeting; #code }))
+        let calls = gate.into_iter().chain(meetings);
+        let seen = quote_spanned!(span=> #(__jax::Probe(&value).#calls;)* value);
+        let code = code();
+        Some(match is_borrowed {
+            true => quote_spanned!(span=> *match &(#code) { value => { #seen } }),
+            false => quote_spanned!(span=> match (#code,) { (value,) => { #seen } }),
+        })
     }
 }

@@ -64,5 +64,5 @@ pub mod methods {
     };
     pub use super::sequence::Adapters as _;
     pub use super::stand_in::{HasNoStandIn as _, HasStandIn as _};
-    pub use super::width::{GivesNoWidth as _, GivesWidth as _};
+    pub use super::width::{GivesNoWidth as _, GivesWidth as _, SetsGate as _};
 }

@@ -17,6 +17,7 @@ mod porting;
 mod quiet;
 mod rules;
 mod values;
+mod widths;
 
 use jax::prelude::*;
 

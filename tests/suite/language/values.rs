@@ -269,14 +269,19 @@ fn mistakes_that_types_cannot_catch_name_the_line() {
     fn uneven(x: &Array) -> jax::Result<Array> {
         Ok(if x[0] > 0.0 { x } else { x[..1] })
     }
+    struct Keeper(std::cell::RefCell<Array>);
+    impl Keeper {
+        fn keep(&self, y: Array) {
+            self.0.replace(y);
+        }
+    }
     #[jit]
     fn leaking(x: &Array) -> jax::Result<Array> {
-        let cell = std::cell::RefCell::new(x.clone());
-        let keep = |y: Array| drop(cell.replace(y));
+        let keeper = Keeper(x.clone().into());
         if x[0] > 0.0 {
-            keep(x * 2.0);
+            keeper.keep(x * 2.0);
         }
-        Ok(cell.into_inner() + 1.0)
+        Ok(keeper.0.into_inner() + 1.0)
     }
     #[jit]
     fn endless(x: &Array) -> jax::Result<Array> {
@@ -308,7 +313,7 @@ fn mistakes_that_types_cannot_catch_name_the_line() {
         (vector_condition(&x), "jnp::where_", "Ok(if x > 0.0"),
         (growing(&x), "`all`, but float32[2] becomes float32[4]", "for _ in 0..3"),
         (uneven(&x), "float32[2] and float32[1]", "Ok(if x[0] > 0.0"),
-        (leaking(&x), "RefCell", "cell.into_inner()"),
+        (leaking(&x), "RefCell", "keeper.0.into_inner()"),
         (endless(&x), "make it a `loop`", "while x.ndim() == 1"),
         (misshapen(&x), "float32[2] and float32[3]", "let sum = y"),
         (late_error(&x), "`?`", "fn late_error"),

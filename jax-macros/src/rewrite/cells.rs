@@ -1,0 +1,66 @@
+//! Refuses the changes through a cell, a lock or an atomic that would happen once, during the trace.
+//! The borrow checker sees every other change.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::Expr;
+
+use super::refuse::{self, Refusal};
+use super::{Rewriter, typed_only};
+use crate::analysis::{Construct, Node, ScopeId, Use};
+use crate::syntax::{self, generated};
+
+/// The methods that change one through a shared reference, besides those of atomics.
+const CHANGES: [&str; 9] =
+    ["borrow_mut", "lock", "replace", "set", "store", "swap", "take", "update", "write"];
+
+pub(super) fn is_named_in(code: &dyn ToTokens) -> bool {
+    syntax::mentions_any(code, &|name| {
+        let name = name.to_string();
+        ["Cell", "RefCell", "Mutex", "RwLock"].contains(&&*name) || name.starts_with("Atomic")
+    })
+}
+
+impl Rewriter<'_> {
+    /// If `receiver` is a cell: the kind that is traced if `method` is wrong here, and the reason.
+    pub(super) fn cell_misuse(
+        &self,
+        receiver: &Expr,
+        method: &str,
+    ) -> Option<(TokenStream, &'static Refusal)> {
+        let is_local = self.facts.use_at.contains_key(&Node::of(receiver));
+        match syntax::without_parentheses(receiver) {
+            _ if syntax::is_literal(receiver) => None,
+            Expr::Path(path) if !is_local && syntax::is_constant(&path.path) => {
+                Some((quote!(__jax::TRACED), &refuse::GLOBAL_CELL))
+            }
+            _ if !CHANGES.contains(&method) && !method.starts_with("fetch_") => None,
+            _ if self.facts.is_captured(receiver, self.scope) => {
+                Some((quote!(__jax::TRACED), &refuse::CAPTURED_CELL))
+            }
+            Expr::Path(_) | Expr::Field(_) => {
+                let entered = self.facts.entered_since(receiver, self.scope);
+                let kinds = entered.iter().map(|&scope| self.whole_kind(scope));
+                let kind = quote!(__jax::HOST #(.or(#kinds))*);
+                (!entered.is_empty()).then_some((kind, &refuse::CELL_CHANGE))
+            }
+            _ => None,
+        }
+    }
+
+    /// Statements that do not compile if `scope` is traced and hands an outer cell to other code.
+    /// They would slow down the compilation of any other function, which names no such type.
+    pub(super) fn refuse_lent_cells(&self, scope: ScopeId) -> TokenStream {
+        if !self.names_a_cell || self.facts.scopes[scope].construct == Construct::Function {
+            return TokenStream::new();
+        }
+        let kind = self.whole_kind(scope);
+        let check = |place: &Use| {
+            let span = generated(place.name.span());
+            let cell = typed_only(span, &quote_spanned!(span=> __jax::Probe(&#place).jax_cell()));
+            let check = refuse::if_traced(span, quote!(#cell.and(#kind)), &refuse::LENT_CELL);
+            quote_spanned!(span=> #check;)
+        };
+        self.facts.lent(scope).into_iter().map(check).collect()
+    }
+}

@@ -1,0 +1,12 @@
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use jax::prelude::*;
+
+static STEP: AtomicU32 = AtomicU32::new(1);
+
+#[jit]
+fn scaled(x: &Array) -> Array {
+    x * STEP.load(Ordering::Relaxed)
+}
+
+fn main() {}
