@@ -2,27 +2,29 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use std::{env, thread};
 
 use jax::ErrorKind;
 use jax::prelude::*;
 use jax_workspace::{assert_close, in_child, printed_by, xla, xla_plugin};
 
+/// Compiles a shared library from C.
+fn library_in(folder: &Path, name: &str, source: &str) -> PathBuf {
+    let (path, source_path) = (folder.join(name), folder.join("source.c"));
+    fs::write(&source_path, source).unwrap();
+    let built =
+        Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&path, &source_path]).status();
+    assert!(built.unwrap().success());
+    path
+}
+
 #[test]
 fn a_missing_or_broken_plugin_says_why_and_how_to_install_one() {
     let folder = tempfile::tempdir().unwrap();
-    let library = |name: &str, source: &str| {
-        let (path, source_path) = (folder.path().join(name), folder.path().join("source.c"));
-        fs::write(&source_path, source).unwrap();
-        let built = Command::new("cc")
-            .args(["-shared", "-fPIC", "-o"])
-            .args([&path, &source_path])
-            .status();
-        assert!(built.unwrap().success());
-        path
-    };
+    let library = |name: &str, source: &str| library_in(folder.path(), name, source);
     let with_version = |major, minor| {
         let table = format!(
             "struct {{ void* header[4]; int major, minor; }} api = {{ {{0}}, {major}, {minor} }};"
@@ -97,6 +99,48 @@ fn a_process_can_exit_with_work_in_flight() {
     });
     for _ in 0..5 {
         printed_by(&mut child);
+    }
+}
+
+#[test]
+fn any_thread_can_exit_while_a_plugin_is_adding_destructors() {
+    let mut child = in_child(|| {
+        thread::spawn(|| jax::devices_of("slow"));
+        while !Path::new("busy").exists() {
+            thread::sleep(Duration::from_millis(1));
+        }
+    });
+    let source = r#"
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        static volatile int is_busy = 1;
+        static void destroy(void) { puts(is_busy ? "destroyed in use" : "destroyed when idle"); }
+        void* GetPjrtApi(void) {
+            atexit(destroy);
+            fclose(fopen("busy", "w"));
+            usleep(300000);
+            is_busy = 0;
+            return 0;
+        }"#;
+    let folder = tempfile::tempdir().unwrap();
+    let plugin = library_in(folder.path(), "slow.so", source);
+    child.env("PJRT_NAMES_AND_LIBRARY_PATHS", format!("slow:{}", plugin.display()));
+    let (output, _) = printed_by(child.current_dir(&folder));
+    assert!(output.contains("destroyed when idle"), "{output}");
+}
+
+#[test]
+fn any_thread_can_exit_while_another_starts_xla_and_compiles() {
+    let mut child = in_child(|| {
+        jax::register_plugin("xla-cpu", xla_plugin()).unwrap();
+        thread::spawn(|| {
+            jax::with_default_device(&xla(), || (1..).for_each(|n| drop(jnp::ones([n]).exp())))
+        });
+        thread::sleep(Duration::from_millis(env::var("DELAY").unwrap().parse().unwrap()));
+    });
+    for milliseconds in (0..100).step_by(10) {
+        printed_by(child.env("DELAY", milliseconds.to_string()));
     }
 }
 

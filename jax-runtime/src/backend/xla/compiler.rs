@@ -4,7 +4,7 @@ use std::{panic, thread};
 
 use super::client::{Client, XlaDevice};
 use super::disk_cache::Entry;
-use super::in_flight::{self, InFlight};
+use super::in_flight::InFlight;
 use super::plugin::{Object, items};
 use super::sys::{self, Handle};
 use crate::error::{Result, error};
@@ -120,7 +120,6 @@ pub(super) fn on_large_stack<T: Send>(job: impl FnOnce() -> Result<T> + Send) ->
         let thread = thread.stack_size(COMPILER_STACK_BYTES).spawn_scoped(scope, job);
         let thread =
             thread.map_err(|cause| error!(OutOfMemory, "cannot start XLA's compiler: {cause}"))?;
-        in_flight::renew_handler_while(|| !thread.is_finished());
         thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
     })
 }

@@ -1,11 +1,9 @@
 //! Holds back the exit of the process until the plugins are idle.
 //!
-//! `exit` runs a plugin's static destructors while its threads go on, and those then crash. It runs
-//! handlers last to first, and a plugin adds its own as late as a kernel's first use, so no one
-//! handler is sure to come before them. Only the exiting thread's thread-local destructors are.
-//! Hence each thread waits at its end for what it started, and the main thread for everything.
-//! An exit handler covers the threads that never end. It is renewed after each program's first run,
-//! and all through the first compilations.
+//! `exit` runs a plugin's static destructors while its threads go on, and those then crash. On Linux,
+//! `exit.rs` waits before them. For the exits that it cannot see, such as one from C code on another
+//! thread, each thread waits at its end for what it started, and an exit handler waits for the rest.
+//! That is renewed after each program's first run, to come before the destructors that it added.
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -77,44 +75,13 @@ impl Drop for Starter {
     }
 }
 
-/// The main thread may never use a device, so the loader gives it its destructor.
-#[cfg(target_os = "linux")]
-#[used]
-// SAFETY: the section holds pointers to C functions, and this one only touches a thread-local.
-#[unsafe(link_section = ".init_array")]
-static WATCH_MAIN_THREAD: extern "C" fn() = {
-    struct Watch;
-    impl Drop for Watch {
-        fn drop(&mut self) {
-            // Any thread can load a shared library, and its end is not that of the process.
-            if thread::current().name() == Some("main") {
-                drain();
-            }
-        }
-    }
-    thread_local!(static WATCH: Watch = const { Watch });
-    extern "C" fn watch() {
-        WATCH.with(|_| ());
-    }
-    watch
-};
-
 /// Makes `exit` wait before it runs any destructor that exists by now.
 pub(super) fn wait_at_exit() {
     atexit(drain);
 }
 
-/// Keeps the exit handler ahead of the destructors that a compiler adds as it first uses each of
-/// its parts. A handler cannot be removed, so only the first second or two of compiling are covered.
-pub(super) fn renew_handler_while(is_compiling: impl Fn() -> bool) {
-    static RENEWALS: AtomicUsize = AtomicUsize::new(0);
-    while is_compiling() && RENEWALS.fetch_add(1, SeqCst) < 10_000 && !EXITING.load(SeqCst) {
-        thread::sleep(Duration::from_micros(50));
-        wait_at_exit();
-    }
-}
-
-extern "C" fn drain() {
+/// Waits for all work, and lets no other thread begin more.
+pub(super) extern "C" fn drain() {
     IS_EXITING_THREAD.set(true);
     EXITING.store(true, SeqCst);
     wait_while(|| COUNT.load(SeqCst) > 0);

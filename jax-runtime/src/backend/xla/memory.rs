@@ -2,6 +2,7 @@
 
 use super::client::Client;
 use super::compiler::inspect;
+use super::in_flight::InFlight;
 use super::plugin::Object;
 use super::sys;
 use crate::backend::MemoryUse;
@@ -9,6 +10,7 @@ use crate::error::Result;
 
 /// `loaded` is a `PJRT_LoadedExecutable` of this client.
 pub(super) fn of_program(client: &Client, loaded: Object) -> Result<MemoryUse> {
+    let _work = InFlight::begin()?;
     // SAFETY: the executable is live.
     let statistics = inspect(client, loaded, |executable| unsafe {
         client

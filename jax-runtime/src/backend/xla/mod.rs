@@ -13,6 +13,8 @@ mod deferred;
 mod disk_cache;
 mod driver;
 mod executable;
+#[cfg(target_os = "linux")]
+mod exit;
 mod ffi;
 mod group;
 mod host_call;
