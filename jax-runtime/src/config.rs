@@ -78,6 +78,20 @@ pub(crate) fn fingerprint() -> u32 {
     current() & !LOG_COMPILES.bit
 }
 
+/// Those settings, each as the environment would give it.
+pub(crate) fn described() -> Vec<String> {
+    let describe = |Setting { bit, variable, on, off }| {
+        format!("{variable}={}", if fingerprint() & bit == 0 { off[0] } else { on[0] })
+    };
+    ALL.map(describe).into()
+}
+
+/// Makes `body` see this thread's settings, on whichever thread it runs.
+pub(crate) fn with_these_settings<T>(body: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    let overrides = OVERRIDES.get();
+    move || crate::scoped::with(&OVERRIDES, overrides, body)
+}
+
 impl Setting {
     const fn switch(index: u32, variable: &'static str) -> Self {
         Self {

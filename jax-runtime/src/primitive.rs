@@ -70,8 +70,9 @@ pub trait Primitive: PartialEq + Send + Sync + 'static {
         None
     }
 
-    /// Computes the results on the host, into arrays of zeros. Such a primitive runs on `cpu` and
-    /// `xla-cpu`. It may be called from any thread, and must not itself compute with [`Array`]s.
+    /// Computes the results on the host, into arrays of zeros. Such a primitive runs on `cpu`,
+    /// `xla-cpu` and `cuda`. It may be called from any thread, and must not itself compute with
+    /// [`Array`]s.
     ///
     /// # Errors
     ///

@@ -56,6 +56,14 @@ fn a_missing_or_broken_plugin_says_why_and_how_to_install_one() {
 }
 
 #[test]
+fn a_plugin_cannot_take_a_name_that_means_something_else() {
+    for (name, advice) in [("cpu", "`xla-cpu`"), ("gpu", "`cuda` or `rocm`")] {
+        let error = jax::register_plugin(name, "/opt/plugin.so").unwrap_err();
+        assert!(error.message().contains(advice), "{error}");
+    }
+}
+
+#[test]
 fn the_cpu_plugin_quietly_has_as_many_devices_as_asked() {
     let report = || {
         let devices = jax::devices_of(xla().platform()).unwrap();
@@ -218,12 +226,27 @@ fn an_accelerator_is_preferred_and_one_that_fails_is_an_error_only_if_it_was_ask
     child.env("JAX_PLATFORMS", "");
 
     // The CPU plugin stands in for a TPU's, which comes before a GPU's.
-    install(&xla_plugin(), &packages, "libtpu/libtpu.so");
+    install(&xla_plugin(), prefix.path(), "lib64/python3.9/site-packages/libtpu/libtpu.so");
     let (output, log) = printed_by(&mut child);
     assert!(output.contains("on tpu:0") && log.is_empty(), "{output}{log}");
 
     child.env("PJRT_NAMES_AND_LIBRARY_PATHS", format!("tpu:{}", broken.display()));
     assert!(refusal_of(&mut child).contains("invalid ELF header"));
+}
+
+#[test]
+fn code_can_move_the_disk_cache_and_turn_it_off() {
+    let mut child = in_child(|| {
+        let x = jax::device_put(&array![1.0], &xla()).unwrap();
+        jax::config::set_compilation_cache_dir(Some("chosen".into()));
+        assert_close(&(&x * 3.0), &[3.0], 0.0);
+        jax::config::set_compilation_cache_dir(None);
+        assert_close(&(&x + 3.0), &[4.0], 0.0);
+    });
+    let root = tempfile::tempdir().unwrap();
+    printed_by(child.env("JAX_COMPILATION_CACHE_DIR", "other").current_dir(&root));
+    assert_eq!(root.path().join("chosen").read_dir().unwrap().count(), 1);
+    assert!(!root.path().join("other").exists());
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::Element;
 use crate::error::{Result, error};
 
 /// The alignment of a [`Block`]: a cache line, and the widest vector.
-pub(crate) const ALIGNMENT: usize = 64;
+pub(super) const ALIGNMENT: usize = 64;
 const INLINE_WORDS: usize = 4;
 /// The system's allocator recycles smaller blocks well by itself.
 const SMALLEST_POOLED: usize = 32 << 10;
@@ -119,7 +119,7 @@ impl HostBuffer {
 }
 
 /// Initialised memory with arbitrary contents, aligned to [`ALIGNMENT`].
-pub(crate) struct Block(ManuallyDrop<Allocation>);
+pub(super) struct Block(ManuallyDrop<Allocation>);
 
 impl Block {
     pub fn new(length: usize) -> Result<Self> {

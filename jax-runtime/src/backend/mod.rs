@@ -7,6 +7,7 @@ pub(crate) mod cpu;
 mod host_buffer;
 mod shards;
 pub(crate) mod stablehlo;
+mod stack;
 pub(crate) mod xla;
 
 use std::any::Any;
@@ -16,6 +17,7 @@ use smallvec::SmallVec;
 
 pub(crate) use host_buffer::{HostBuffer, prefer_huge_pages};
 pub(crate) use shards::Shards;
+pub(crate) use stack::with_stack_for;
 
 use crate::ArrayType;
 use crate::error::Result;

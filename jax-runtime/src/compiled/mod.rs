@@ -15,10 +15,10 @@ use signature::Signature;
 
 use crate::array::Placement;
 use crate::axes::resolve_shape;
-use crate::backend::{Buffers, MemoryUse, stablehlo};
+use crate::backend::{Buffers, MemoryUse, stablehlo, with_stack_for};
 use crate::error::{OrRaise, Result, caller, catch, error};
 use crate::ir::{Graph, HostCall};
-use crate::jit::{Program, apply, buffers_on, freeze_captures, into_arrays, with_stack_for};
+use crate::jit::{Program, apply, buffers_on, freeze_captures, into_arrays};
 use crate::trace::{self, Closed, Region};
 use crate::tree::{self, OwnedTree, Tree, Walker};
 use crate::{Array, ArrayType, DType, Device, Jaxpr, Shape, passes};

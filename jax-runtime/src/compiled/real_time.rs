@@ -4,10 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Function, Signature};
-use crate::backend::HostBuffer;
 use crate::backend::cpu::real_time::{Binding, Misfit, Plan, Role};
+use crate::backend::{HostBuffer, with_stack_for};
 use crate::error::{Error, Result, caller, error};
-use crate::jit::with_stack_for;
 use crate::passes::{self, Assertions};
 use crate::{ArrayType, DType, Element};
 

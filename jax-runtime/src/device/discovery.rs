@@ -5,6 +5,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 /// The folder beside the executable. It holds the libraries, or their wheels unpacked.
 const BESIDE_EXECUTABLE: &str = "pjrt-plugins";
@@ -18,12 +19,13 @@ const WHEELS: [(&str, &str); 4] = [
 ];
 
 pub(super) fn find(platform: &str) -> Option<PathBuf> {
+    static SITE_PACKAGES: LazyLock<Vec<PathBuf>> = LazyLock::new(site_packages);
     let &(_, in_wheel) = WHEELS.iter().find(|(name, _)| *name == platform)?;
     let (_, library) = in_wheel.rsplit_once('/')?;
     let beside = env::current_exe().ok().map(|path| path.with_file_name(BESIDE_EXECUTABLE));
     let shipped =
         beside.iter().flat_map(|folder| [library, in_wheel].map(|path| matching(folder, path)));
-    let installed = site_packages().into_iter().map(|folder| matching(&folder, in_wheel));
+    let installed = SITE_PACKAGES.iter().map(|folder| matching(folder, in_wheel));
     shipped.chain(installed).flatten().next()
 }
 
@@ -44,7 +46,12 @@ fn site_packages() -> Vec<PathBuf> {
             None => Vec::new(),
         },
     };
-    let layouts = ["lib/python3*/site-packages", "lib/python3*/dist-packages"];
+    // Debian has the second, and Fedora puts wheels with libraries in the third.
+    let layouts = [
+        "lib/python3*/site-packages",
+        "lib/python3*/dist-packages",
+        "lib64/python3*/site-packages",
+    ];
     prefixes
         .iter()
         .flat_map(|prefix| layouts.map(|layout| matching(prefix, layout)))

@@ -11,6 +11,7 @@ use crate::config;
 use crate::error::{Result, error};
 
 const ENGINE: &str = "cpu";
+const ANY_GPU: &str = "gpu";
 const GPUS: [&str; 2] = ["cuda", "rocm"];
 /// The first of these that starts is the default, and the engine if none does.
 const ACCELERATORS: [&str; 3] = ["tpu", "cuda", "rocm"];
@@ -60,6 +61,12 @@ impl Platforms {
                 "`cpu` is the embedded engine; name XLA's CPU plugin `xla-cpu`"
             ));
         }
+        if platform == ANY_GPU {
+            return Err(error!(
+                Device,
+                "`gpu` is either GPU platform; name its plugin `cuda` or `rocm`"
+            ));
+        }
         // Whoever writes a bare name expects a search, not whatever the working directory holds.
         if plugin.parent().is_none_or(|folder| folder.as_os_str().is_empty()) {
             let name = plugin.display();
@@ -104,7 +111,7 @@ fn comma_separated(variable: &str) -> Vec<String> {
 ///
 /// # Errors
 ///
-/// If the platform is `cpu` or is already running another plugin, or the path has no folder.
+/// If the platform is `cpu` or `gpu`, is already running another plugin, or the path has no folder.
 pub fn register_plugin(platform: &str, library: impl Into<PathBuf>) -> Result<()> {
     with_platforms(|platforms| platforms.name(platform, library.into()))
 }
@@ -115,7 +122,7 @@ pub fn register_plugin(platform: &str, library: impl Into<PathBuf>) -> Result<()
 ///
 /// If the platform has no plugin, or its plugin does not start.
 pub fn devices_of(platform: &str) -> Result<Vec<Device>> {
-    let candidates = if platform == "gpu" { &GPUS[..] } else { &[platform] };
+    let candidates = if platform == ANY_GPU { &GPUS[..] } else { &[platform] };
     with_platforms(|platforms| {
         let started = candidates.iter().find_map(|name| platforms.start(name).transpose());
         started.unwrap_or_else(|| {

@@ -9,7 +9,7 @@ use std::fmt;
 pub use element::Element;
 pub(crate) use element::with_element;
 pub(crate) use promotion::{Firmness, Promotable, join, promote};
-pub use scalar::{Number, Scalar};
+pub(crate) use scalar::{Number, Scalar};
 
 /// The type of an array's elements. It prints under NumPy's name.
 ///
@@ -153,6 +153,16 @@ impl DType {
             Self::F32 => (8, 23),
             _ => (11, 52),
         }
+    }
+
+    /// The distance from 1 to the next number of a floating-point type, or of a complex one's parts.
+    pub(crate) const fn epsilon(self) -> f64 {
+        1.0 / (1u64 << self.real().float_bits().1) as f64
+    }
+
+    /// The narrower of `int32` and `int64` that holds `count`.
+    pub(crate) const fn counting_to(count: usize) -> Self {
+        if count <= i32::MAX as usize { Self::I32 } else { Self::I64 }
     }
 
     /// The values of an integer type.

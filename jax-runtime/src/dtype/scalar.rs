@@ -26,9 +26,8 @@ impl Number {
 }
 
 /// One element with its dtype. Scalars compare by their bits.
-#[doc(hidden)]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Scalar {
+pub(crate) struct Scalar {
     dtype: DType,
     bytes: [u8; 16],
 }

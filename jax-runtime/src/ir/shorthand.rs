@@ -193,6 +193,22 @@ impl Builder {
         Ok(self.emit_many(Op::While(While { condition, body, constants }), &operands).into_vec())
     }
 
+    /// Emits a loop equal to `params` whose condition only reads a carry: the real one runs once
+    /// before the loop and then at the end of each step. Returns the original carry.
+    pub fn while_tested_in_body(&mut self, params: &While, operands: &[Value]) -> Vec<Value> {
+        let tested = |b: &mut Self, constants: &[Value], carry: &[Value]| {
+            [&b.inline(&params.condition, &[constants, carry].concat()), carry].concat()
+        };
+        let step = |b: &mut Self, constants: &[Value], state: &[Value]| {
+            let carry = b.inline(&params.body, &[constants, &state[1..]].concat());
+            Ok(tested(b, constants, &carry))
+        };
+        let (constants, carry) = operands.split_at(params.constants);
+        let state = tested(self, constants, carry);
+        let state = self.while_loop(constants, &state, |_, _, state| state[0], step);
+        state.expect("the body cannot fail").split_off(1)
+    }
+
     pub fn reduce(&mut self, reducer: Reducer, x: Value, axes: &[usize]) -> Value {
         if axes.is_empty() { x } else { self.emit(Op::Reduce { reducer, axes: axes.into() }, &[x]) }
     }

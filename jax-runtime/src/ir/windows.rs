@@ -130,5 +130,5 @@ pub(super) fn reduced(x: &ArrayType, slides: &[Slide]) -> Result<ArrayType> {
 
 /// The dtype that numbers the elements of `x`.
 pub(crate) fn position_dtype(x: &ArrayType) -> DType {
-    if i32::try_from(x.size()).is_ok() { DType::I32 } else { DType::I64 }
+    DType::counting_to(x.size())
 }

@@ -145,7 +145,7 @@ impl<'a> Call<'a> {
             statics_start = statics_end;
         }
         parts.push(("device", vec![device.to_string()]));
-        parts.push(("settings", vec![format!("{:#b}", config::fingerprint())]));
+        parts.push(("settings", config::described()));
         let signature = Signature { key: key.words().into(), structure, parts };
         let inputs = self.walker.leaves.iter().map(|leaf| leaf.spec.clone()).collect();
         Box::new(Miss { cache: self.cache, signature, inputs, donatable })

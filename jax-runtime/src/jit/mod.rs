@@ -14,4 +14,4 @@ pub use cache::Cache;
 pub(crate) use call::{Annotated, freeze_captures};
 pub use call::{Call, Pending};
 pub(crate) use eager::{apply, bind, bind_many, fused, fused_into, fused_many};
-pub(crate) use program::{Program, buffers_on, into_arrays, with_stack_for};
+pub(crate) use program::{Program, buffers_on, into_arrays};

@@ -1,10 +1,9 @@
 //! A graph compiled for one device, or for the devices of a mesh.
 
 use std::sync::Arc;
-use std::{panic, thread};
 
 use crate::array::{Placement, Spec, Storage};
-use crate::backend::{Buffer, Buffers, Executable, MemoryUse, Shards};
+use crate::backend::{Buffer, Buffers, Executable, MemoryUse, Shards, with_stack_for};
 use crate::error::{Result, error};
 use crate::ir::Graph;
 use crate::passes::{self, Assertions};
@@ -85,25 +84,6 @@ impl Program {
         }
         Ok(results)
     }
-}
-
-/// Back ends recurse into bodies with large frames, so a deep graph gets a thread with room for them.
-pub(crate) fn with_stack_for<T: Send>(
-    depth: usize,
-    compile: impl FnOnce() -> Result<T> + Send,
-) -> Result<T> {
-    const SHALLOW: usize = 16;
-    const BYTES_PER_LEVEL: usize = 256 << 10;
-    if depth <= SHALLOW {
-        return compile();
-    }
-    thread::scope(|scope| {
-        let worker =
-            thread::Builder::new().stack_size(depth * BYTES_PER_LEVEL).spawn_scoped(scope, compile);
-        let worker = worker
-            .map_err(|cause| error!(Compile, "cannot start a thread to compile on: {cause}"))?;
-        worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
-    })
 }
 
 #[inline]

@@ -48,7 +48,7 @@ pub fn finfo(dtype: DType) -> FloatInfo {
     let (nexp, nmant) = dtype.real().float_bits();
     let maxexp = 1 << (nexp - 1);
     let power_of_two = |exponent: i32| f64::from_bits(((exponent + 1023) as u64) << 52);
-    let (eps, smallest_normal) = (power_of_two(-nmant.cast_signed()), power_of_two(2 - maxexp));
+    let (eps, smallest_normal) = (dtype.epsilon(), power_of_two(2 - maxexp));
     let max = (2.0 - eps) * power_of_two(maxexp - 1);
     FloatInfo {
         dtype: dtype.real(),

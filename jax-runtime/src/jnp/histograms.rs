@@ -234,7 +234,7 @@ fn count_cells(density: bool, operands: &[Array]) -> Arrays {
     let shape: Vec<_> = axes.iter().map(|[_, edges]| edges.size() - 1).collect();
     crate::ArrayType::new(weights.dtype(), &shape).check_limits().or_raise();
     let cells = shape.iter().product();
-    let index = if i32::try_from(cells).is_ok() { DType::I32 } else { DType::I64 };
+    let index = DType::counting_to(cells);
     let (mut cell, mut is_inside) = (Array::from(0), Array::from(true));
     for ([x, edges], &length) in iter::zip(axes, &shape) {
         let bin = searchsorted_with(edges, x, Side::Right).minimum(length) - 1;

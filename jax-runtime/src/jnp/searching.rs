@@ -290,7 +290,7 @@ pub fn searchsorted_with(sorted: impl Operand, values: impl Operand, side: Side)
         require_vector("searchsorted", &operands[0]);
         let common = lax::promoted(&operands);
         let [sorted, values] = operands.map(|x| cast(&x, common.dtype, false));
-        let dtype = if i32::try_from(sorted.size()).is_ok() { DType::I32 } else { DType::I64 };
+        let dtype = DType::counting_to(sorted.size());
         // The answer is from `low` to `low + open`. Every lane halves `open` alike, so the search
         // needs no loop or branch, and fuses into one pass over the values.
         let (mut low, mut open) = (zeros_with(values.shape(), dtype), sorted.size());

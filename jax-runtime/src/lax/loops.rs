@@ -111,7 +111,7 @@ fn record_loop<C: OwnedTree, Y>(
 }
 
 /// The length that `arrays` share on their first axis.
-pub(crate) fn leading_length(name: &str, arrays: &[Array]) -> Result<usize> {
+fn leading_length(name: &str, arrays: &[Array]) -> Result<usize> {
     let first =
         arrays.first().ok_or_else(|| error!(Type, "{name}: there must be an array to go over"))?;
     for x in arrays {

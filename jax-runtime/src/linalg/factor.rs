@@ -169,7 +169,7 @@ fn cofactors(a: &Array) -> Array {
     if a.size() == 0 {
         return a.clone();
     }
-    let epsilon = super::epsilon(a);
+    let epsilon = a.dtype().epsilon();
     formula([a], |[a]| {
         let mut lu = a.apply(Op::Linalg(Linalg::Lu), &[]);
         let largest = a.abs().reduce(Reducer::Max, Rows).reduce(Reducer::Max, Columns);

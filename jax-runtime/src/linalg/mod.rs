@@ -30,11 +30,11 @@ use crate::error::{OrRaise, require};
 use crate::ir::{Linalg, Matrix, Op};
 use crate::jit::{bind_many, fused_into};
 pub use crate::jnp::{cross, matmul, matrix_transpose, outer, tensordot, vecdot};
+use crate::lax::{self, cast};
+use crate::{Array, jnp, trace};
 
 #[doc(hidden)]
 pub const __JAX_LIBRARY: crate::rules::Library = crate::rules::Library::Linalg;
-use crate::lax::{self, cast};
-use crate::{Array, DType, jnp, trace};
 
 /// Whether an orthogonal factor is square.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,11 +70,6 @@ fn check_square(name: &str, x: &Array) {
 /// The numbers of rows and columns.
 fn size(x: &Array) -> [usize; 2] {
     *x.shape().last_chunk().expect("a matrix has two axes")
-}
-
-/// The distance from 1 to the next number.
-fn epsilon(x: &Array) -> f64 {
-    if x.dtype().real() == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON }
 }
 
 fn bind(op: Linalg, operands: &[&Array]) -> Arrays {

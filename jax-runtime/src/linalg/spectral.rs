@@ -1,6 +1,6 @@
 //! Eigenvalues, singular values, and what follows from them.
 
-use super::{Extent, adjoint, bind, epsilon, formula, fused_into, matrices, size, square, vector};
+use super::{Extent, adjoint, bind, formula, fused_into, matrices, size, square, vector};
 use crate::error::require;
 use crate::ir::Linalg;
 use crate::jit::fused;
@@ -44,7 +44,7 @@ pub fn eigvalsh(a: impl Operand) -> Array {
 /// The complex eigenvalues, in no particular order, and their eigenvectors as columns. Each vector
 /// has length 1, and its largest element is real and positive.
 ///
-/// It needs the cargo feature `linalg`, and runs on `cpu` and `xla-cpu` only.
+/// It needs the cargo feature `linalg`, and runs on `cpu`, `xla-cpu` and `cuda` only.
 ///
 /// ```
 /// # #[cfg(feature = "linalg")] {
@@ -126,7 +126,7 @@ fn are_significant(s: &Array, rtol: &Array) -> Array {
 
 /// The usual relative tolerance: the rounding of a sum along the longer side.
 fn default_rtol(a: &Array) -> f64 {
-    epsilon(a) * size(a)[0].max(size(a)[1]) as f64
+    a.dtype().epsilon() * size(a)[0].max(size(a)[1]) as f64
 }
 
 /// The number of singular values above the largest times the longer side times the dtype's epsilon.

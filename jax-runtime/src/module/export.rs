@@ -108,7 +108,9 @@ impl Module {
             Ok(b.inline(graph, &[&constants, arguments].concat()))
         })?;
         let graph = lowered(&whole)?;
-        crate::jit::with_stack_for(graph.depth(), || stablehlo::write(&graph, &[], &mut Portable))
+        crate::backend::with_stack_for(graph.depth(), || {
+            stablehlo::write(&graph, &[], &mut Portable)
+        })
     }
 }
 

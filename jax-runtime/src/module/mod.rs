@@ -17,9 +17,10 @@ pub use export::export;
 
 use crate::array::Placement;
 use crate::backend::Buffers;
+use crate::backend::with_stack_for;
 use crate::config::DEBUG_NANS;
 use crate::error::{Result, caller, catch, ensure};
-use crate::jit::{Program, apply, buffers_on, freeze_captures, into_arrays, with_stack_for};
+use crate::jit::{Program, apply, buffers_on, freeze_captures, into_arrays};
 use crate::shape::joined;
 use crate::trace::{self, Closed};
 use crate::{Array, ArrayType, Device};

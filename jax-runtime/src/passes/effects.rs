@@ -90,9 +90,8 @@ fn thread<T: Threading>(
             (Op::Scan(Scan { body, carries: width + scan.carries, ..*scan }), scan.constants)
         }
         Op::While(params) if params.condition.contains(&|op| rule.concerns(op)) => {
-            let wrapper = b.subgraph(&b.types(inputs), |b, inputs| {
-                with_condition_in_carry(b, params, inputs)
-            })?;
+            let wrapper =
+                b.subgraph(&b.types(inputs), |b, x| Ok(b.while_tested_in_body(params, x)))?;
             return Ok(rule.apply(b, &wrapper, inputs, state)?.into());
         }
         Op::While(params) => {
@@ -144,27 +143,4 @@ fn thread<T: Threading>(
 
 fn spliced<T: Clone>(items: &[T], position: usize, added: &[T]) -> Vec<T> {
     [&items[..position], added, &items[position..]].concat()
-}
-
-/// Emits a loop equal to `params` whose condition only reads its last carry: the real condition
-/// runs once before the loop and then at the end of each step. Returns the original carry.
-fn with_condition_in_carry(
-    b: &mut Builder,
-    params: &While,
-    operands: &[Value],
-) -> Result<Vec<Value>> {
-    let first = b.inline(&params.condition, operands);
-    let (constants, carry) = operands.split_at(params.constants);
-    let mut results = b.while_loop(
-        constants,
-        &[carry, &first].concat(),
-        |_, _, carry| carry[carry.len() - 1],
-        |b, constants, carry| {
-            let next = b.inline(&params.body, &[constants, &carry[..carry.len() - 1]].concat());
-            let again = b.inline(&params.condition, &[constants, &next].concat());
-            Ok([next, again].concat())
-        },
-    )?;
-    results.pop();
-    Ok(results)
 }

@@ -5,7 +5,6 @@
 use std::sync::Arc;
 
 use super::variance::{settle, settle_with_assertions};
-
 use crate::error::Result;
 use crate::ir::{Builder, Equation, Exchange, Graph, Op, Value, Values};
 use crate::{ArrayType, DType};

@@ -49,7 +49,7 @@ samplers! {
     exponential() ~ "2.950", Real |key, ty| -(-uniform(key, ty)).ln_1p();
 
     /// Standard Cauchy floats.
-    cauchy() ~ "6.027", Real |key, ty| ((uniform_between(key, ty, epsilon(ty), 1) - 0.5) * PI).tan();
+    cauchy() ~ "6.027", Real |key, ty| ((uniform_between(key, ty, ty.dtype.epsilon(), 1) - 0.5) * PI).tan();
 
     /// Standard Gumbel floats.
     gumbel() ~ "2.923", Real |key, ty| -(-positive_uniform(key, ty).ln()).ln();
@@ -125,7 +125,7 @@ fn far_tail(u: &Array, lower: &Array, upper: &Array) -> Array {
     // The logarithm of the mass beyond `near + step`, as a share of that beyond `near`.
     let log_share =
         |step: &Array| (mills(&(near + step)) / mills(near)).ln() - step * (near + step * 0.5);
-    let outwards = u.unless(!is_upper, 1.0 - u).minimum(1.0 - epsilon(u.ty()) / 2.0);
+    let outwards = u.unless(!is_upper, 1.0 - u).minimum(1.0 - u.dtype().epsilon() / 2.0);
     let target = (outwards * log_share(&width).exp_m1()).ln_1p();
     let step = lax::fori_loop(0, 7, lax::full_like(&target, 0), |_, step| {
         (log_share(&step) - &target) * mills(&(near + &step)) * (PI / 2.0).sqrt() + step
@@ -133,13 +133,9 @@ fn far_tail(u: &Array, lower: &Array, upper: &Array) -> Array {
     ((near + step) * lower.sign()).astype(dtype)
 }
 
-fn epsilon(ty: &ArrayType) -> f64 {
-    0.5f64.powi(ty.dtype.float_bits().1 as i32)
-}
-
 /// Uniform between -1 and 1, and never either.
 fn symmetric_uniform(key: Key, ty: &ArrayType) -> Array {
-    uniform_between(key, ty, epsilon(ty) / 2.0 - 1.0, 1)
+    uniform_between(key, ty, ty.dtype.epsilon() / 2.0 - 1.0, 1)
 }
 
 /// Uniform between 0 and 1, and never either.

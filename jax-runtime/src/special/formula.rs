@@ -9,7 +9,7 @@ use crate::jit::fused;
 use crate::jnp::{self, inexact};
 use crate::{Array, DType, Operand, custom_jvp, jvp, lax};
 
-pub type Formula<const N: usize> = fn([&Array; N]) -> Array;
+type Formula<const N: usize> = fn([&Array; N]) -> Array;
 
 /// Defines public functions, each from an example and a formula.
 macro_rules! functions {
@@ -80,7 +80,7 @@ pub(super) fn horner(x: &Array, coefficients: impl DoubleEndedIterator<Item: Ope
 }
 
 /// An approximation for each precision, in powers of the distance from `centre`.
-pub struct Polynomial {
+pub(super) struct Polynomial {
     pub centre: f64,
     pub single: &'static [f64],
     pub double: &'static [f64],

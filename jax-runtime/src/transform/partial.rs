@@ -13,7 +13,7 @@ use crate::ir::mask::kept;
 use crate::ir::{Builder, Equation, Graph, Op, Value, Values};
 use crate::passes::{prune, used_inputs};
 
-pub(crate) struct Split {
+pub(super) struct Split {
     /// `None` for an output of `rest`.
     pub known: Vec<Option<Value>>,
     pub residuals: Vec<Value>,
@@ -23,7 +23,7 @@ pub(crate) struct Split {
 
 /// Splits `graph` on the `arguments` that are present. An output that is `deferred` comes from the
 /// rest even if it is known.
-pub(crate) fn partially_evaluate(
+pub(super) fn partially_evaluate(
     b: &mut Builder,
     graph: &Graph,
     arguments: &[Option<Value>],
@@ -89,7 +89,7 @@ pub(super) struct Splitter {
 
 impl Splitter {
     /// A value of the rest that equals `part`.
-    pub fn in_rest(&mut self, b: &Builder, part: Part) -> Value {
+    fn in_rest(&mut self, b: &Builder, part: Part) -> Value {
         let value = match part {
             Part::Unknown(value) => return value,
             Part::Known(value) => value,

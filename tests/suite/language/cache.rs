@@ -126,8 +126,11 @@ fn recompiling_is_logged_on_request_and_warned_of_once() {
     fn ragged(scale: &Array, batch: &Array) -> Array {
         scale * batch.size()
     }
-    let mut child =
-        in_child(|| (1..=40).for_each(|n| drop(ragged(&array![1.0], &Array::from(vec![0f32; n])))));
+    let call = |n| drop(ragged(&array![1f32], &Array::from(vec![0f32; n])));
+    let mut child = in_child(|| {
+        (1..=40).for_each(call);
+        jax::config::X64.with(true, || call(40));
+    });
     let mut log = |logs_compiles| {
         let (_, text) = printed_by(child.env("JAX_LOG_COMPILES", logs_compiles));
         text.lines().filter(|line| line.contains("`ragged`")).map(String::from).collect::<Vec<_>>()
@@ -135,6 +138,7 @@ fn recompiling_is_logged_on_request_and_warned_of_once() {
     let (warnings, all) = (log("0"), log("1"));
     let warning = "compiled 32 times; this time `batch` changed from float32[31] to float32[32]";
     assert!(warnings.len() == 1 && warnings[0].contains(warning), "{warnings:?}");
-    assert_eq!(all.len(), 40);
+    assert_eq!(all.len(), 41);
+    assert!(all[40].ends_with("from JAX_ENABLE_X64=0 to JAX_ENABLE_X64=1"), "{all:?}");
     assert!(all[1].ends_with("again: `batch` changed from float32[1] to float32[2]"), "{all:?}");
 }

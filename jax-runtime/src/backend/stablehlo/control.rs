@@ -42,7 +42,8 @@ impl Writer<'_> {
 
     pub(super) fn while_loop(&mut self, params: &While, operands: &[Operand]) -> Result<Operands> {
         if params.condition.has_effects() {
-            return self.compose(operands, |b, operands| test_in_body(b, params, operands));
+            // A condition cannot return a token.
+            return self.compose(operands, |b, x| b.while_tested_in_body(params, x));
         }
         let (constants, carry) = operands.split_at(params.constants);
         let ordered = params.body.has_effects();
@@ -100,38 +101,6 @@ pub(super) fn signature(types: &[ArrayType], ordered: bool) -> Vec<Type> {
     tensors(types).into_iter().chain(ordered.then_some(Type::Token)).collect()
 }
 
-/// Emits a loop over `state` in which `constants` are in scope, and returns the final state.
-fn emit_while(
-    b: &mut Builder,
-    (constants, state): (&[Value], &[Value]),
-    condition: impl FnOnce(&mut Builder, &[Value]) -> Value,
-    body: impl FnOnce(&mut Builder, &[Value], &[Value]) -> Vec<Value>,
-) -> Vec<Value> {
-    let operands = [constants, state].concat();
-    let (types, constants) = (b.types(&operands), constants.len());
-    let condition = b.subgraph(&types, |b, inputs| Ok(vec![condition(b, &inputs[constants..])]));
-    let body = b.subgraph(&types, |b, inputs| {
-        let (constants, state) = inputs.split_at(constants);
-        Ok(body(b, constants, state))
-    });
-    let [condition, body] = [condition, body].map(|graph| graph.expect("neither builder fails"));
-    b.emit_many(Op::While(While { condition, body, constants }), &operands).into_vec()
-}
-
-/// The same loop with the outcome of its test in the carry. A condition cannot return a token.
-fn test_in_body(b: &mut Builder, params: &While, operands: &[Value]) -> Vec<Value> {
-    let tested = |b: &mut Builder, constants: &[Value], carry: &[Value]| {
-        [&b.inline(&params.condition, &[constants, carry].concat()), carry].concat()
-    };
-    let (constants, carry) = operands.split_at(params.constants);
-    let state = tested(b, constants, carry);
-    let step = |b: &mut Builder, constants: &[Value], state: &[Value]| {
-        let carry = b.inline(&params.body, &[constants, &state[1..]].concat());
-        tested(b, constants, &carry)
-    };
-    emit_while(b, (constants, &state), |_, state| state[0], step).split_off(1)
-}
-
 /// A counted loop that reads a row of each `xs` and writes a row of each `ys`. It is not unrolled,
 /// since XLA would then reorder sums such as `t += 0.1` across steps.
 pub(super) fn scan_as_while(b: &mut Builder, scan: &Scan, operands: &[Value]) -> Vec<Value> {
@@ -143,7 +112,7 @@ pub(super) fn scan_as_while(b: &mut Builder, scan: &Scan, operands: &[Value]) ->
     }
     let dtype = if i32::try_from(scan.length).is_ok() { DType::I32 } else { DType::U64 };
     let count = |b: &mut Builder, n: usize| b.splat(Scalar::from_integer(dtype, n as i128), &[]);
-    let unfinished = |b: &mut Builder, state: &[Value]| {
+    let unfinished = |b: &mut Builder, _: &[Value], state: &[Value]| {
         let length = count(b, scan.length);
         b.compare(CompareOp::Lt, state[0], length)
     };
@@ -160,8 +129,9 @@ pub(super) fn scan_as_while(b: &mut Builder, scan: &Scan, operands: &[Value]) ->
         for (row, &y) in next[scan.carries..].iter_mut().zip(ys) {
             *row = b.set_row(y, index, *row);
         }
-        [vec![b.binary_with(BinaryOp::Add, counter, 1.0)], next].concat()
+        Ok([vec![b.binary_with(BinaryOp::Add, counter, 1.0)], next].concat())
     };
     let state = [&[count(b, 0)], carry, &ys].concat();
-    emit_while(b, (&[constants, xs].concat(), &state), unfinished, step).split_off(1)
+    let state = b.while_loop(&[constants, xs].concat(), &state, unfinished, step);
+    state.expect("the body cannot fail").split_off(1)
 }

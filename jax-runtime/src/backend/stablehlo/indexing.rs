@@ -24,7 +24,7 @@ impl Writer<'_> {
         let (x, indices) = (&operands[0], &operands[1..]);
         if window.out_of_bounds == OutOfBounds::Drop {
             return self.compose(operands, |b, v| {
-                let windows = b.emit(Op::Gather(Box::new(clamped(window))), v);
+                let windows = b.gather(&clamped(window), v[0], &v[1..]);
                 let fits = Bounds::new(x.ty(), window).fits(b, &v[1..]);
                 vec![b.mask(fits, windows)]
             });
@@ -108,7 +108,7 @@ fn patch(b: &mut Builder, scatter: &Scatter, bounds: &Bounds<'_>, operands: &[Va
     if !drops && scatter.combiner.is_none() {
         return update;
     }
-    let old = b.emit(Op::Gather(Box::new(clamped(&scatter.window))), &[&[x], indices].concat());
+    let old = b.gather(&clamped(&scatter.window), x, indices);
     let new = combined(b, scatter, old, update);
     if !drops {
         return new;

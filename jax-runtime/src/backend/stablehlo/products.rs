@@ -35,16 +35,16 @@ impl Writer<'_> {
         x: &[Operand],
         result: &ArrayType,
     ) -> Result<Operands> {
-        if !result.dtype.is_float() && self.is_for_accelerator() {
-            return self.compose(x, |b, x| vec![convolution_of_patches(b, axes, x, result)]);
-        }
         let lengths = &x[0].ty().shape[1..];
-        let (kept, axes): (Vec<_>, Vec<_>) =
+        let (kept, cropped_axes): (Vec<_>, Vec<_>) =
             axes.iter().zip(lengths).map(|(&axis, &length)| cropped(axis, length)).unzip();
         if x.iter().any(|operand| operand.ty().size() == 0)
             || kept.iter().any(|span| span.length == 0)
         {
             return self.compose(&[], |b, _| vec![b.zeros(result)]);
+        }
+        if !result.dtype.is_float() && self.is_for_accelerator() {
+            return self.compose(x, |b, x| vec![convolution_of_patches(b, axes, x, result)]);
         }
         let groups = axes.len() + 1;
         let merged = |shape: &[usize]| {
@@ -61,7 +61,8 @@ impl Writer<'_> {
         };
         operands[0] = self.uncut_along(whole.clone(), &operands[0]);
         operands[1] = self.uncut_along(whole_in_kernel, &operands[1]);
-        let attributes = convolution_attributes(&axes, result.shape[groups]) + self.precision();
+        let attributes =
+            convolution_attributes(&cropped_axes, result.shape[groups]) + self.precision();
         let merged = [result.with_shape(&merged(&result.shape))];
         let merged = self.emit("stablehlo.convolution", &operands, &attributes, &merged);
         let merged = self.uncut_along(whole, &merged[0]);
@@ -120,9 +121,6 @@ fn convolution_of_patches(
     result: &ArrayType,
 ) -> Value {
     let (spatial, kernel) = (axes.len(), b.shape(x[1]));
-    if x.iter().any(|&operand| b.ty(operand).size() == 0) {
-        return b.zeros(result);
-    }
     // The axes of the result, then those of the kernel.
     let positions = concatenated(&[&result.shape[1..=spatial], &kernel[..spatial]]);
     let (mut input, mut starts) = (x[0], Vec::new());

@@ -1,7 +1,5 @@
 //! Turns StableHLO text into a loaded executable, by compiling it or from the disk cache.
 
-use std::{panic, thread};
-
 use super::client::{Client, XlaDevice};
 use super::disk_cache::Entry;
 use super::in_flight::InFlight;
@@ -9,9 +7,6 @@ use super::plugin::{Object, items};
 use super::sys::{self, Handle};
 use crate::error::{Result, error};
 use crate::{ErrorKind, config};
-
-/// XLA's compiler recurses along chains of operations. Only the pages that it touches are used.
-const COMPILER_STACK_BYTES: usize = 256 << 20;
 
 /// A new `PJRT_LoadedExecutable` for devices like `device`. `options` is a `CompileOptionsProto`.
 pub(super) fn compile(device: &XlaDevice, text: &str, options: &[u8]) -> Result<Object> {
@@ -112,14 +107,4 @@ fn deserialize(client: &Client, bytes: &[u8]) -> Result<Object> {
     };
     // SAFETY: the cache has checked that this plugin wrote these bytes, for this processor.
     Ok(Object(unsafe { client.plugin.call(arguments) }?.loaded_executable))
-}
-
-pub(super) fn on_large_stack<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    thread::scope(|scope| {
-        let thread = thread::Builder::new().name("xla-compile".into());
-        let thread = thread.stack_size(COMPILER_STACK_BYTES).spawn_scoped(scope, job);
-        let thread =
-            thread.map_err(|cause| error!(OutOfMemory, "cannot start XLA's compiler: {cause}"))?;
-        thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
-    })
 }

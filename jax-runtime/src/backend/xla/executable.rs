@@ -8,17 +8,21 @@ use smallvec::{SmallVec, smallvec};
 
 use super::buffer::XlaBuffer;
 use super::client::{Client, XlaDevice};
-use super::compiler::{self, on_large_stack};
+use super::compiler;
 use super::host_call::HostCalls;
 use super::in_flight::InFlight;
 use super::options::compile_options;
 use super::plugin::{Event, Object};
 use super::sys::{self, Handle};
 use crate::backend::stablehlo::{self, Hardware, Partitioning};
+use crate::backend::stack::with_stack_of;
 use crate::backend::{Buffer, Buffers, Executable, MemoryUse};
 use crate::error::{Result, error};
 use crate::ir::{Graph, HostCall, Op};
 use crate::{ArrayType, config};
+
+/// XLA's compiler recurses along chains of operations.
+const COMPILER_STACK_BYTES: usize = 256 << 20;
 
 pub(super) struct XlaExecutable {
     device: XlaDevice,
@@ -84,7 +88,7 @@ impl XlaExecutable {
         let _work = InFlight::begin()?;
         let (client, mut host_calls) = (device.client, HostCalls::default());
         let mut target = Target { partitioning, ..Target::new(client, graph, &mut host_calls) };
-        let handle = on_large_stack(|| {
+        let handle = with_stack_of(COMPILER_STACK_BYTES, || {
             let text = stablehlo::write(graph, donatable, &mut target)?;
             compiler::compile(&device, &text, options)
         })?;

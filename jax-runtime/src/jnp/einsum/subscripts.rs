@@ -9,7 +9,7 @@ use crate::shape::{Dims, MAX_RANK};
 const ELLIPSIS_LABELS: usize = MAX_RANK;
 
 /// How many labels there are.
-pub(super) const LABELS: usize = 128;
+const LABELS: usize = 128;
 
 /// A label for each axis.
 pub(super) struct Subscripts {

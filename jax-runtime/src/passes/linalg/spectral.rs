@@ -8,7 +8,6 @@
 use jax_kernels::linalg::Routine;
 
 use super::{Means, kernels};
-use crate::DType;
 use crate::ir::Axis::{Columns, Rows};
 use crate::ir::{Linalg, Matrix, Op, Reducer};
 
@@ -45,10 +44,6 @@ fn power_of_two<'a>(x: Matrix<'a>) -> Matrix<'a> {
         [x, x.filled([1, 1], f64::INFINITY)].map(|x| bitcast(x, x.dtype().unsigned()));
     let power = bitcast(bits & exponent, x.dtype());
     power.unless(power.eq(0.0), 1.0)
-}
-
-fn epsilon(x: Matrix) -> f64 {
-    if x.dtype().real() == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON }
 }
 
 fn squared_lengths(x: Matrix<'_>) -> Matrix<'_> {
@@ -139,7 +134,7 @@ fn eigh(a: Matrix<'_>) -> Vec<Matrix<'_>> {
         let [first, second] = [a00, a11].map(|x| x.real().diagonal());
         // Rounding leaves a part that is not Hermitian, which no rotation would ever remove.
         let coupling = ((a01 + a10.conj()) * 0.5).diagonal();
-        let negligible = (first * second).abs().sqrt().max(0.125) * epsilon(a);
+        let negligible = (first * second).abs().sqrt().max(0.125) * a.dtype().epsilon();
         let rotations = Rotations::new([first, second], coupling, coupling.abs().gt(negligible));
         (rotations.apply(rotations.apply(a).adjoint()), rotations)
     });
@@ -160,7 +155,7 @@ fn svd<'a>(a: Matrix<'a>, full: bool) -> Vec<Matrix<'a>> {
     let outer = qr(a, full);
     let r = outer[1].slice(Rows, 0..n);
     let [w, v] = sweep(r, |w| {
-        let ([p, q], epsilon) = (halves(w), epsilon(w));
+        let ([p, q], epsilon) = (halves(w), w.dtype().epsilon());
         let ([first, second], coupling) = ([p, q].map(squared_lengths), (p.conj() * q).sum(Rows));
         let is_oblique = coupling.abs().gt(first.sqrt() * second.sqrt() * (2.0 * epsilon));
         // Shorter columns are rounding noise, which may shrink without ever becoming orthogonal.

@@ -75,7 +75,7 @@ fn survivors(
 ) -> (Value, Value) {
     let index_shape = b.shape(indices[0]);
     let count: usize = index_shape.iter().product();
-    let dtype = if i32::try_from(count).is_ok() { DType::I32 } else { DType::I64 };
+    let dtype = DType::counting_to(count);
     let from_zero = b.iota(dtype, &[count], 0);
     let from_one = b.binary_with(BinaryOp::Add, from_zero, 1.0);
     let numbers = b.reshape(from_one, &index_shape);
@@ -89,11 +89,7 @@ fn survivors(
 /// Sorts each element's position along with the operands, and moves the tangents the same way.
 pub(super) fn sort(b: &mut Builder, axis: usize, keys: usize, inputs: &[Dual]) -> Duals {
     let shape = b.shape(inputs[0].primal);
-    let dtype = if shape.iter().all(|&length| i32::try_from(length).is_ok()) {
-        DType::I32
-    } else {
-        DType::I64
-    };
+    let dtype = DType::counting_to(shape.iter().copied().max().unwrap_or(0));
     let mut indices: Vec<_> = (0..shape.len()).map(|axis| b.iota(dtype, &shape, axis)).collect();
     let sorted =
         b.emit_many(Op::Sort { axis, keys }, &[&primals(inputs)[..], &[indices[axis]]].concat());

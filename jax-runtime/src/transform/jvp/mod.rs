@@ -15,7 +15,7 @@ mod windows;
 use smallvec::{SmallVec, smallvec};
 
 use crate::error::{Result, error};
-use crate::ir::{Builder, Equation, Graph, Op, Value, Values};
+use crate::ir::{Builder, Equation, Graph, Op, Reducer, Value, Values};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Dual {
@@ -127,13 +127,11 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         Op::Reduce { reducer, axes } => with_result(&mut |b, result| {
             Ok(x.tangent.map(|t| reductions::reduce(b, *reducer, axes, x.primal, result, t)))
         }),
-        Op::Cumulative { reducer: crate::ir::Reducer::Sum, .. } => {
-            with_result(&mut |b, _| linear_in(b, 0..1))
-        }
+        Op::Cumulative { reducer: Reducer::Sum, .. } => with_result(&mut |b, _| linear_in(b, 0..1)),
         Op::Cumulative { reducer, axis, reverse } => {
             with_result(&mut |b, _| reductions::cumulative(b, *reducer, *axis, *reverse, x))
         }
-        Op::ReduceWindow { reducer: crate::ir::Reducer::Sum, .. } => {
+        Op::ReduceWindow { reducer: Reducer::Sum, .. } => {
             with_result(&mut |b, _| linear_in(b, 0..1))
         }
         Op::ReduceWindow { reducer, slides } => with_result(&mut |b, _| {

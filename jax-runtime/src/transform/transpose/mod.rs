@@ -20,7 +20,7 @@ use crate::ir::{Builder, Graph, Value, ValueMap};
 
 /// An input of a function that is being transposed.
 #[derive(Clone, Copy)]
-pub(crate) enum Argument {
+pub(super) enum Argument {
     Known(Value),
     /// The function is linear in this input. It holds the cotangent so far.
     Linear(Option<Value>),
@@ -49,7 +49,7 @@ impl Argument {
 }
 
 /// Returns the cotangent of each linear argument. `graph` may also compute from known ones alone.
-pub(crate) fn transpose(
+fn transpose(
     b: &mut Builder,
     graph: &Graph,
     arguments: &[Argument],
@@ -70,7 +70,7 @@ pub(crate) fn transpose(
 }
 
 /// As [`transpose`], for the rest of a partial evaluation.
-pub(crate) fn transpose_linear(
+pub(super) fn transpose_linear(
     b: &mut Builder,
     graph: &Graph,
     arguments: &[Argument],

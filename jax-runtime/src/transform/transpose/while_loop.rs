@@ -7,11 +7,11 @@
 
 use std::sync::Arc;
 
-use super::control::{arguments, finish_loop, known_values, or_zeros, totals};
+use super::control::{arguments, finish_loop, known_values, linearity, or_zeros, totals};
 use super::rules::not_linear;
 use super::{Argument, transpose};
 use crate::error::Result;
-use crate::ir::mask::{kept, negated};
+use crate::ir::mask::{kept, negated, spread};
 use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, Value, While};
 use crate::passes::prune;
 use crate::transform::flow::Flow;
@@ -28,7 +28,7 @@ pub(super) fn transpose_while(
     types: &[ArrayType],
     cotangents: &[Option<Value>],
 ) -> Result<()> {
-    let mut linear = super::control::linearity(operands);
+    let mut linear = linearity(operands);
     let linear_carry = Flow::Data.across(&Op::While(params.clone()), &mut linear, cotangents.len());
     if Flow::Data.through(&params.condition, &linear)[0] {
         return Err(not_linear("a loop's condition"));
@@ -65,7 +65,7 @@ pub(super) fn transpose_while(
             let (totals, cotangents) = carry[stack_end..].split_at(constant_totals.len());
             let arguments =
                 arguments(&linear, &[constants, &state].concat(), totals.iter().copied().map(Some));
-            let cotangents = crate::ir::mask::spread(cotangents.iter().copied(), &linear_carry);
+            let cotangents = spread(cotangents.iter().copied(), &linear_carry);
             let results = transpose(b, &params.body, &arguments, &cotangents)?;
             Ok([vec![step], stack.0, or_zeros(b, results, &kept(types, &linear))].concat())
         },
