@@ -7,15 +7,16 @@
 mod associative;
 mod builder;
 mod collective;
-mod effect;
 mod elementwise;
 mod formula;
 mod graph;
+mod host_call;
 mod infer;
 mod linalg;
 pub(crate) mod mask;
 mod matrix;
 mod mesh;
+mod message;
 mod names;
 mod op;
 mod print;
@@ -26,13 +27,14 @@ mod windows;
 pub(crate) use associative::Sequences;
 pub(crate) use builder::{Builder, ValueMap};
 pub(crate) use collective::{Collective, Exchange, ShardMap};
-pub(crate) use effect::{Assertion, Format, HostCall, HostKernel, Message, Piece, Rules};
 pub(crate) use elementwise::{BinaryOp, CompareOp, Reducer, UnaryOp};
 pub(crate) use formula::Term;
 pub(crate) use graph::{Equation, Graph, Value, Values};
+pub(crate) use host_call::{HostCall, HostKernel, Rules};
 pub(crate) use linalg::{Fft, Library, Linalg};
 pub(crate) use matrix::{Axis, Matrix};
 pub(crate) use mesh::{AxisSet, Layout, Mesh, axis_set};
+pub(crate) use message::{Assertion, Format, Message, Piece};
 pub(crate) use op::{
     Constant, CustomJvp, CustomTranspose, Dot, Extremum, Op, OutOfBounds, Padding, Scan, Scatter,
     Span, While, Window,

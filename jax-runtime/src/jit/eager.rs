@@ -6,49 +6,15 @@ use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
-
 use super::key::Key;
 use super::program::{Program, buffers_on, into_arrays};
+use super::recent::Recent;
 use crate::array::{Arrays, Placement, Spec};
 use crate::config::{DEBUG_NANS, FULL_PRECISION};
 use crate::error::{OrRaise, Result, caller, on_behalf_of_caller};
 use crate::ir::{Graph, Op};
 use crate::trace::{self, Region};
 use crate::{Array, Device};
-
-/// A map that keeps between `GENERATION` and twice that many of its most recently used entries.
-struct Recent<K, V> {
-    young: FxHashMap<K, V>,
-    old: FxHashMap<K, V>,
-}
-
-const GENERATION: usize = 1024;
-
-impl<K: Hash + Eq, V: Clone> Recent<K, V> {
-    fn new() -> Self {
-        Self { young: FxHashMap::default(), old: FxHashMap::default() }
-    }
-
-    fn get<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<V>
-    where
-        K: std::borrow::Borrow<Q>,
-    {
-        if let Some(value) = self.young.get(key) {
-            return Some(value.clone());
-        }
-        let (key, value) = self.old.remove_entry(key)?;
-        self.insert(key, value.clone());
-        Some(value)
-    }
-
-    fn insert(&mut self, key: K, value: V) {
-        if self.young.len() >= GENERATION {
-            self.old = std::mem::take(&mut self.young);
-        }
-        self.young.insert(key, value);
-    }
-}
 
 fn program_for(graph: &Arc<Graph>, device: Device) -> Result<Arc<Program>> {
     type Programs = Recent<(Arc<Graph>, Device, bool), Arc<Program>>;

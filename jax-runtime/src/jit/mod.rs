@@ -9,6 +9,7 @@ mod call;
 mod eager;
 mod key;
 mod program;
+mod recent;
 
 pub use cache::Cache;
 pub(crate) use call::{Annotated, freeze_captures};

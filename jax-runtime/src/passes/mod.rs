@@ -8,6 +8,7 @@ mod expand;
 pub(crate) mod linalg;
 mod meshes;
 mod nan_checks;
+mod prints;
 mod simplify;
 mod simplify_control;
 mod unroll;

@@ -3,7 +3,7 @@
 use super::Hardware;
 use super::writer::{Operand, Operands, Writer};
 use crate::error::Result;
-use crate::ir::{BinaryOp, Builder, CompareOp, UnaryOp, Value};
+use crate::ir::{BinaryOp, CompareOp, UnaryOp};
 use crate::{ArrayType, DType};
 
 impl Writer<'_> {
@@ -146,27 +146,4 @@ pub(super) fn comparison(op: CompareOp, dtype: DType) -> String {
     let is_signed = dtype.is_integer() && !dtype.is_unsigned();
     let sign = if is_signed { ", compare_type = #stablehlo<comparison_type SIGNED>" } else { "" };
     format!("comparison_direction = #stablehlo<comparison_direction {direction}>{sign}")
-}
-
-pub(crate) const ROTATIONS: [[u32; 4]; 2] = [[13, 15, 26, 6], [17, 29, 16, 24]];
-pub(crate) const KEY_PARITY: u32 = 0x1BD1_1BDA;
-
-/// Threefry-2x32 with 20 rounds, from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3".
-pub(super) fn threefry(b: &mut Builder, operands: &[Value]) -> Vec<Value> {
-    let mixed = b.binary(BinaryOp::Xor, operands[0], operands[1]);
-    let keys = [operands[0], operands[1], b.binary_with(BinaryOp::Xor, mixed, KEY_PARITY.into())];
-    let (mut x, mut y) = (b.add(operands[2], keys[0]), b.add(operands[3], keys[1]));
-    for injection in 1..=5 {
-        for rotation in ROTATIONS[(injection - 1) % 2] {
-            x = b.add(x, y);
-            let high = b.binary_with(BinaryOp::ShiftLeft, y, rotation.into());
-            let low = b.binary_with(BinaryOp::ShiftRightLogical, y, (32 - rotation).into());
-            let rotated = b.or(high, low);
-            y = b.binary(BinaryOp::Xor, rotated, x);
-        }
-        x = b.add(x, keys[injection % 3]);
-        y = b.add(y, keys[(injection + 1) % 3]);
-        y = b.binary_with(BinaryOp::Add, y, injection as f64);
-    }
-    vec![x, y]
 }

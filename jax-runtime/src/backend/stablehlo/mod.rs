@@ -14,15 +14,18 @@ mod linalg;
 mod products;
 mod reduction;
 mod sharding;
+mod sort;
 mod syntax;
+mod threefry;
 mod windows;
 mod writer;
 
 pub(crate) use self::composite::named_primitive;
-pub(crate) use self::elementwise::{KEY_PARITY, ROTATIONS, binary_name, unary_name};
+pub(crate) use self::elementwise::{binary_name, unary_name};
 pub(crate) use self::sharding::Partitioning;
 use self::syntax::array;
 pub(crate) use self::syntax::element_type;
+pub(crate) use self::threefry::{KEY_PARITY, ROTATIONS};
 use self::writer::{Operand, Operands, Writer};
 use crate::error::{Result, catch, error};
 use crate::ir::{CompareOp, Constant, Graph, HostCall, Op, Padding, Span};
@@ -92,7 +95,7 @@ impl Writer<'_> {
             Op::Select => plain("stablehlo.select", String::new()),
             Op::Convert(_) => self.convert(x, results),
             Op::Bitcast(_) => plain("stablehlo.bitcast_convert", String::new()),
-            Op::Threefry => self.compose(x, elementwise::threefry),
+            Op::Threefry => self.compose(x, threefry::rounds),
 
             Op::Broadcast { axes, .. } => {
                 let attributes = format!("broadcast_dimensions = {}", array(axes));
