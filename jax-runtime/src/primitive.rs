@@ -40,10 +40,10 @@ use std::sync::Arc;
 
 use crate::array::Spec;
 pub use crate::display::HostView;
-use crate::error::{OrRaise, Result, caller, ensure, error};
+use crate::error::{OrRaise, Result, ensure, error};
 use crate::ir::mask::{kept, negated, spread};
-use crate::ir::{Builder, Constant, Graph, HostCall, HostKernel, Op, Rules};
-use crate::jit::bind_many;
+use crate::ir::{Graph, HostCall, HostKernel, Op, Rules};
+use crate::jit::{bind_many, embed_captures};
 use crate::trace::Region;
 use crate::{Array, ArrayType, Element};
 
@@ -187,16 +187,7 @@ fn record(
     let closed = region.close(&results)?;
     let got = closed.graph.output_types();
     ensure!(got == outputs, "`Primitive::{method}` of `{name}` must give {outputs:?}, got {got:?}");
-    let graph = Builder::new(caller()).subgraph(inputs, |b, inputs| {
-        let mut arguments = Vec::new();
-        for capture in &closed.captures {
-            let constant =
-                Constant { ty: capture.ty().clone(), bytes: capture.to_host()?.bytes().to_vec() };
-            arguments.push(b.emit(Op::Constant(Arc::new(constant)), &[]));
-        }
-        Ok(b.inline(&closed.graph, &[&arguments, inputs].concat()))
-    });
-    graph.map(Some)
+    embed_captures(&closed).map(Some)
 }
 
 /// A primitive at one set of operand types, as the layers below see it.

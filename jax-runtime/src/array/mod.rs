@@ -198,6 +198,11 @@ impl Array {
         matches!(self.storage, Storage::Tracer { .. })
     }
 
+    /// Whether the array is weak, and of a kind whose values `dtype` can stand for.
+    pub(crate) fn adapts_to(&self, dtype: DType) -> bool {
+        self.is_weak() && self.dtype().kind() <= dtype.kind()
+    }
+
     pub(crate) fn with_weakness(self, weak: bool) -> Self {
         Self { spec: Spec::new(self.spec.ty, weak), ..self }
     }

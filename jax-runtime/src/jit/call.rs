@@ -8,19 +8,16 @@ use std::sync::atomic::AtomicBool;
 use smallvec::SmallVec;
 
 use super::cache::{Cache, Entry, Signature};
+use super::captures::freeze_captures;
 use super::key::Key;
 use super::program::{Program, buffers_on, into_arrays};
 use crate::array::{Placement, Spec};
 use crate::backend::Buffers;
 use crate::config::{self, DISABLE_JIT};
 use crate::error::{OrRaise, Result};
-use crate::ir::{Builder, Constant, Graph, Op};
 use crate::trace::{self, Closed, Region};
 use crate::tree::{self, Leaves, OwnedTree, Static, Tree, Walker};
 use crate::{Array, Device};
-
-/// Arrays up to this many bytes that a body captures become constants of its graph.
-const EMBEDDED_BYTES: usize = 1024;
 
 #[doc(hidden)]
 pub struct Call<'a> {
@@ -222,28 +219,4 @@ impl Miss {
         self.cache.insert(entry.clone());
         Ok(entry)
     }
-}
-
-/// A graph that takes the arguments, then the returned buffers: the captures too large to embed.
-pub(crate) fn freeze_captures(closed: &Closed, device: Device) -> Result<(Arc<Graph>, Buffers)> {
-    let mut constants = Buffers::new();
-    if closed.captures.is_empty() {
-        return Ok((closed.graph.clone(), constants));
-    }
-    let mut b = Builder::new(crate::error::caller());
-    let arguments = b.inputs(&closed.graph.input_types()[closed.captures.len()..]);
-    let mut inputs = Vec::new();
-    for capture in &closed.captures {
-        let ty = capture.ty().clone();
-        inputs.push(if ty.bytes() <= EMBEDDED_BYTES {
-            let bytes = capture.to_host()?.bytes().to_vec();
-            b.emit(Op::Constant(Arc::new(Constant { ty, bytes })), &[])
-        } else {
-            constants.push(capture.buffer_on(device)?);
-            b.input(ty)
-        });
-    }
-    inputs.extend(arguments);
-    let outputs = b.inline(&closed.graph, &inputs);
-    Ok((b.finish(outputs), constants))
 }

@@ -125,6 +125,19 @@ pub(crate) fn fused_many<P: Hash>(
     results
 }
 
+/// As [`fused`], for any number of operands.
+#[track_caller]
+pub(crate) fn fused_list<P: Hash>(
+    parameters: P,
+    operands: &[Array],
+    body: fn(P, &[Array]) -> Array,
+) -> Array {
+    let mut results = fused_many((parameters, body), operands, |(parameters, body), operands| {
+        smallvec::smallvec![body(parameters, operands)]
+    });
+    results.remove(0)
+}
+
 /// As [`fused_many`], for a function with a fixed number of results.
 #[track_caller]
 pub(crate) fn fused_into<P: Hash, const N: usize>(

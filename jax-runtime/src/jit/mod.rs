@@ -6,13 +6,15 @@
 
 mod cache;
 mod call;
+mod captures;
 mod eager;
 mod key;
 mod program;
 mod recent;
 
 pub use cache::Cache;
-pub(crate) use call::{Annotated, freeze_captures};
+pub(crate) use call::Annotated;
 pub use call::{Call, Pending};
-pub(crate) use eager::{apply, bind, bind_many, fused, fused_into, fused_many};
+pub(crate) use captures::{embed_captures, freeze_captures};
+pub(crate) use eager::{apply, bind, bind_many, fused, fused_into, fused_list, fused_many};
 pub(crate) use program::{Program, buffers_on, into_arrays};

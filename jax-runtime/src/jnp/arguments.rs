@@ -1,28 +1,13 @@
 //! What the structural functions share: reading axes and host integers, and slicing one axis.
 
-use std::hash::Hash;
 use std::ops::Range;
 
 use crate::axes::{AxisSelection, resolve_axis};
 use crate::display::HostView;
 use crate::dtype::Number;
 use crate::error::{OrRaise, error, raise, require};
-use crate::jit::fused_many;
 use crate::shape::{Dims, concatenated, replaced};
 use crate::{Array, DType, Integer, Operand, lax};
-
-/// As `fused`, for any number of operands.
-#[track_caller]
-pub(super) fn fused_list<P: Hash>(
-    parameters: P,
-    operands: &[Array],
-    body: fn(P, &[Array]) -> Array,
-) -> Array {
-    let mut results = fused_many((parameters, body), operands, |(parameters, body), operands| {
-        smallvec::smallvec![body(parameters, operands)]
-    });
-    results.remove(0)
-}
 
 /// A list of operands that are about to be promoted together. There must be one.
 #[track_caller]
@@ -108,6 +93,6 @@ pub(super) fn counting(length: usize) -> Array {
 }
 
 /// The default integer, or `int64` if it takes that to hold `largest`.
-pub(super) fn index_dtype_for(largest: usize) -> DType {
+pub(crate) fn index_dtype_for(largest: usize) -> DType {
     if i32::try_from(largest).is_ok() { super::default_integer() } else { DType::I64 }
 }

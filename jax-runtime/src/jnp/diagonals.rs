@@ -108,7 +108,7 @@ pub fn trace_with(x: impl Operand, options: DiagonalOptions) -> Array {
 /// How far each element of the last two axes of `shape` lies above the diagonal at `offset`.
 fn height_above(shape: &[usize], offset: i128) -> Array {
     let (rows, columns) = (shape[shape.len() - 2] as i128, shape[shape.len() - 1] as i128);
-    let dtype = DType::counting_to(rows + columns);
+    let dtype = DType::counting_to(usize::try_from(rows + columns).unwrap_or(usize::MAX));
     let [row, column] = [2, 1].map(|back| lax::broadcasted_iota(dtype, shape, shape.len() - back));
     column - row - offset.clamp(-rows, columns) as i64
 }

@@ -6,9 +6,8 @@ use super::{
     Side, default_integer, diff, example, flip, linspace, promoted_inexact, searchsorted_with,
     where_, zeros_like,
 };
-use crate::array::Arrays;
 use crate::error::{OrRaise, require};
-use crate::jit::{fused, fused_many};
+use crate::jit::{fused, fused_list};
 use crate::ops::segment_sum;
 use crate::{Array, DType, Operand, lax};
 
@@ -225,11 +224,11 @@ fn tally(
         operands.extend([x, own.clone()]);
         edges.push(own);
     }
-    (fused_many(density, &operands, count_cells).remove(0), edges)
+    (fused_list(density, &operands, count_cells), edges)
 }
 
 /// The operands are the weights, then the coordinates and the edges for each axis of the grid.
-fn count_cells(density: bool, operands: &[Array]) -> Arrays {
+fn count_cells(density: bool, operands: &[Array]) -> Array {
     let (weights, (axes, _)) = (&operands[0], operands[1..].as_chunks::<2>());
     let shape: Vec<_> = axes.iter().map(|[_, edges]| edges.size() - 1).collect();
     crate::ArrayType::new(weights.dtype(), &shape).check_limits().or_raise();
@@ -250,5 +249,5 @@ fn count_cells(density: bool, operands: &[Array]) -> Arrays {
             counts /= lax::broadcast_in_dim(diff(edges, 0), &shape, &[axis]);
         }
     }
-    smallvec::smallvec![counts]
+    counts
 }

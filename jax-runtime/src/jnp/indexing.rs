@@ -3,10 +3,9 @@
 use super::elementwise::to_inexact;
 use super::index::{Index, Indexer, Indexers};
 use super::selection::Selection;
-use crate::array::Arrays;
 use crate::error::{OrRaise, Result, ensure, error, on_behalf_of_caller};
 use crate::ir::{OutOfBounds, Reducer};
-use crate::jit::fused_many;
+use crate::jit::fused_list;
 use crate::lax::Excess;
 use crate::lax::{Mode, default_fill};
 use crate::{Array, DType, Operand, lax};
@@ -119,7 +118,7 @@ impl At {
         let fill = (out_of_bounds == OutOfBounds::Drop)
             .then(|| self.fill_value.unwrap_or_else(|| default_fill(self.array.dtype())));
         let operands: Vec<_> = [self.array].into_iter().chain(arrays).chain(fill).collect();
-        let mut read = fused_many(
+        fused_list(
             (items, out_of_bounds, self.unique),
             &operands,
             |(items, out_of_bounds, unique), operands| {
@@ -128,10 +127,9 @@ impl At {
                     rest.split_at(rest.len() - usize::from(out_of_bounds == OutOfBounds::Drop));
                 let selection =
                     Selection::new(x, &items, indices, out_of_bounds, unique).or_raise();
-                Arrays::from_iter([selection.read(x, fill.first())])
+                selection.read(x, fill.first())
             },
-        );
-        read.remove(0)
+        )
     }
 
     updates! {
@@ -263,31 +261,21 @@ impl At {
         lax::adopt_numbers(&mut pair, Excess::of_update(combiner));
         let operands: Vec<_> = pair.into_iter().chain(arrays).collect();
         let parameters = (items, out_of_bounds, unique, combiner);
-        let mut updated = fused_many(
-            parameters,
-            &operands,
-            |(items, out_of_bounds, unique, combiner), operands| {
-                let (x, values, indices) = (&operands[0], &operands[1], &operands[2..]);
-                let selection =
-                    Selection::new(x, &items, indices, out_of_bounds, unique).or_raise();
-                // A weak array is not yet committed to its dtype, and booleans combine as 0 and 1.
-                let result =
-                    if x.is_weak() { lax::promoted(&operands[..2]) } else { x.spec.promotable() };
-                let dtype = if result.dtype == DType::Bool && combiner.is_some() {
-                    DType::I32
-                } else {
-                    result.dtype
-                };
-                let [x, values] = [x, &selection.spread(x, values)]
-                    .map(|operand| lax::cast(operand, dtype, result.is_weak()));
-                Arrays::from_iter([lax::cast(
-                    &selection.write(&x, &values, combiner),
-                    result.dtype,
-                    result.is_weak(),
-                )])
-            },
-        );
-        updated.remove(0)
+        fused_list(parameters, &operands, |(items, out_of_bounds, unique, combiner), operands| {
+            let (x, values, indices) = (&operands[0], &operands[1], &operands[2..]);
+            let selection = Selection::new(x, &items, indices, out_of_bounds, unique).or_raise();
+            // A weak array is not yet committed to its dtype, and booleans combine as 0 and 1.
+            let result =
+                if x.is_weak() { lax::promoted(&operands[..2]) } else { x.spec.promotable() };
+            let dtype = if result.dtype == DType::Bool && combiner.is_some() {
+                DType::I32
+            } else {
+                result.dtype
+            };
+            let [x, values] = [x, &selection.spread(x, values)]
+                .map(|operand| lax::cast(operand, dtype, result.is_weak()));
+            lax::cast(&selection.write(&x, &values, combiner), result.dtype, result.is_weak())
+        })
     }
 }
 

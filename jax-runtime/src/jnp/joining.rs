@@ -1,10 +1,10 @@
 //! Joining arrays, and splitting them.
 
-use super::arguments::{axis_of, fused_list, listed, one_axis, part, require_axes, with_rank};
+use super::arguments::{axis_of, listed, one_axis, part, require_axes, with_rank};
 use super::{atleast_1d, atleast_2d, atleast_3d};
 use crate::axes::resolve_axis;
 use crate::error::{OrRaise, on_behalf_of_caller, require};
-use crate::jit::fused_many;
+use crate::jit::{fused_list, fused_many};
 use crate::lax::{self, cast};
 use crate::shape::{Dims, inserted, without};
 use crate::{Array, Axes, Integer, Operand, Shape, rules};

@@ -35,6 +35,7 @@ mod taking;
 
 pub use crate::lax::{Mode, top_k};
 pub use applying::*;
+pub(crate) use arguments::index_dtype_for;
 pub use creation::*;
 pub use diagonals::*;
 pub use differences::*;

@@ -3,12 +3,12 @@
 //! Each function sorts its elements and marks those that it keeps, then counts the marks unless it
 //! was given a size, and gathers the marked elements.
 
-use super::arguments::{axis_of, fused_list, index_dtype_for, listed, part};
+use super::arguments::{axis_of, index_dtype_for, listed, part};
 use super::searching::{gathered, positions};
 use super::{SizeOptions, concatenate, moveaxis, ones_with, searchsorted, unstack, zeros_like};
 use crate::array::Arrays;
 use crate::error::on_behalf_of_caller;
-use crate::jit::{fused, fused_many};
+use crate::jit::{fused, fused_list, fused_many};
 use crate::{Array, DType, Operand, lax};
 
 /// [`isin`] compares with each member of a set up to this size, and searches a larger one.

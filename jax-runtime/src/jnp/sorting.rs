@@ -1,9 +1,9 @@
 //! Sorting. It is stable, and takes NaN for the largest number.
 
-use super::arguments::{axis_of, fused_list, part};
+use super::arguments::{axis_of, part};
 use super::{default_integer, methods};
 use crate::error::require;
-use crate::jit::fused;
+use crate::jit::{fused, fused_list};
 use crate::{Array, Integer, Operand, lax};
 
 /// The direction of a sequence.

@@ -1,15 +1,14 @@
 //! Reading and writing at arrays of indices: NumPy's functions over `get` and `at`.
 
 use super::arguments::{
-    axis_of, counting, fused_list, index_dtype_for, laid_along, listed, one_axis, require_integers,
-    with_rank,
+    axis_of, counting, index_dtype_for, laid_along, listed, one_axis, require_integers, with_rank,
 };
 use super::index::{Index, Indexers};
 use super::{Mode, methods, remainder, resize, stack, where_};
 use crate::array::Arrays;
 use crate::axes::resolve_shape;
 use crate::error::{OrRaise, require};
-use crate::jit::{fused, fused_many};
+use crate::jit::{fused, fused_list, fused_many};
 use crate::lax::{self, broadcast_trailing, cast};
 use crate::shape::Dims;
 use crate::{Array, ArrayType, Axes, DType, Integer, Operand, Shape};

@@ -102,9 +102,8 @@ fn reduce_leaves(
             ty.shape == first.shape,
             "reduce: the operands must have one shape, got {first} and {ty}"
         );
-        let adapts = start.is_weak() && start.dtype().kind() <= x.dtype().kind();
         require!(
-            start.ndim() == 0 && (start.dtype() == x.dtype() || adapts),
+            start.ndim() == 0 && (start.dtype() == x.dtype() || start.adapts_to(x.dtype())),
             "reduce: the initial value for {ty} must be a scalar of its dtype, got {}",
             start.ty()
         );

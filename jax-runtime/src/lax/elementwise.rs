@@ -3,10 +3,10 @@
 use super::Excess;
 use super::operands::{align_or_keep, bind_aligned, strict};
 use super::{align, broadcast_trailing, cast, common_shape, example, promoted};
-use crate::array::{Arrays, Spec, Strength};
+use crate::array::{Spec, Strength};
 use crate::error::{OrRaise, error, raise, require};
 use crate::ir::{BinaryOp, CompareOp, Op, UnaryOp};
-use crate::jit::{bind, bind_many, fused, fused_many};
+use crate::jit::{bind, bind_many, fused, fused_list};
 use crate::{Array, ArrayType, DType, Operand, Tree, tree};
 
 #[track_caller]
@@ -334,7 +334,7 @@ pub fn select_n(which: impl Operand, cases: &[Array]) -> Array {
     let operands =
         [vec![which.to_array()], strict("select_n", "where_", cases.to_vec(), Excess::Refused)]
             .concat();
-    let mut chosen = fused_many((), &operands, |(), operands| {
+    fused_list((), &operands, |(), operands| {
         let (which, cases) = (&operands[0], &operands[1..]);
         let is_boolean = which.dtype() == DType::Bool;
         require!(
@@ -351,9 +351,6 @@ pub fn select_n(which: impl Operand, cases: &[Array]) -> Array {
         let first = broadcast_trailing(&cases[0], &common_shape("select_n", operands).or_raise());
         let reachable =
             (1..cases.len()).take_while(|&i| which.dtype().integer_range().contains(&(i as i128)));
-        Arrays::from_iter([
-            reachable.fold(first, |chosen, i| select(ge(&which, i), &cases[i], chosen))
-        ])
-    });
-    chosen.remove(0)
+        reachable.fold(first, |chosen, i| select(ge(&which, i), &cases[i], chosen))
+    })
 }

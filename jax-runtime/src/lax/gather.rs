@@ -233,7 +233,7 @@ pub(crate) fn try_scatter(
 ) -> Result<Array> {
     let layout = Layout::new(numbers, &x, &indices).map_err(|e| e.context(name))?;
     let (batch_rank, positions) = (layout.batch.len(), &layout.positions);
-    let adapts = updates.is_weak() && updates.dtype().kind() <= x.dtype().kind();
+    let adapts = updates.adapts_to(x.dtype());
     ensure!(
         (updates.dtype() == x.dtype() || adapts)
             && updates.ndim() == positions.len()

@@ -152,7 +152,7 @@ pub fn slice(x: impl Operand, start: &[usize], limit: &[usize], strides: &[usize
 #[track_caller]
 pub fn pad(x: impl Operand, value: impl Operand, padding: &[(isize, isize, usize)]) -> Array {
     let (x, mut value) = (x.to_array(), value.unsettled());
-    if value.is_weak() && value.dtype().kind() <= x.dtype().kind() {
+    if value.adapts_to(x.dtype()) {
         value = super::adopt(&value, x.dtype(), true);
     }
     let padding = padding.iter().map(|&(low, high, interior)| Padding { low, high, interior });

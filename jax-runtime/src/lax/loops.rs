@@ -111,14 +111,13 @@ fn record_loop<C: OwnedTree, Y>(
 }
 
 /// The length that `arrays` share on their first axis.
-fn leading_length(name: &str, arrays: &[Array]) -> Result<usize> {
-    let first =
-        arrays.first().ok_or_else(|| error!(Type, "{name}: there must be an array to go over"))?;
+pub(crate) fn leading_length(arrays: &[Array]) -> Result<usize> {
+    let first = arrays.first().ok_or_else(|| error!(Type, "there must be an array to go over"))?;
     for x in arrays {
-        ensure!(x.ndim() > 0, "{name}: needs a first axis to go over, got {}", x.ty());
+        ensure!(x.ndim() > 0, "needs a first axis to go over, got {}", x.ty());
         ensure!(
             x.shape()[0] == first.shape()[0],
-            "{name}: the first axes must have one length, got {} and {}",
+            "the first axes must have one length, got {} and {}",
             first.ty(),
             x.ty()
         );
@@ -167,7 +166,7 @@ pub fn scan_with<C: OwnedTree, X: Tree + ?Sized, Y: OwnedTree>(
     let arrays = cloned_leaves(xs);
     let length = match options.length {
         Some(length) if arrays.is_empty() => length,
-        _ => leading_length("scan", &arrays).or_raise(),
+        _ => leading_length(&arrays).map_err(|error| error.context("scan")).or_raise(),
     };
     require!(
         options.length.is_none_or(|asked| asked == length),

@@ -1,10 +1,9 @@
 //! Reading and writing at positions that are known only at run time.
 
 use super::{add, cast, check_axis, expand_dims, lt, min, select, squeeze};
-use crate::array::Arrays;
 use crate::error::require;
 use crate::ir::{Op, OutOfBounds, Reducer, Scatter, Window};
-use crate::jit::{bind, fused, fused_many};
+use crate::jit::{bind, fused, fused_list};
 use crate::shape::replaced;
 use crate::{Array, DType, Operand};
 
@@ -82,16 +81,11 @@ fn dynamic_window(name: &str, x: &Array, start: &[Array], sizes: &[usize]) -> (W
 #[track_caller]
 pub fn dynamic_slice(x: impl Operand, start: &[Array], sizes: &[usize]) -> Array {
     let operands = [&[x.to_array()], start].concat();
-    let slice = fused_many(sizes, &operands, |sizes, operands| {
+    fused_list(sizes, &operands, |sizes, operands| {
         let (x, start) = (&operands[0], &operands[1..]);
         let (window, start) = dynamic_window("dynamic_slice", x, start, sizes);
-        Arrays::from_iter([if start.is_empty() {
-            x.clone()
-        } else {
-            gather_windows(x, &start, window)
-        }])
-    });
-    slice[0].clone()
+        if start.is_empty() { x.clone() } else { gather_windows(x, &start, window) }
+    })
 }
 
 /// `x` with `update` written at `start`, which is adjusted as in [`dynamic_slice`].
@@ -103,16 +97,15 @@ pub fn dynamic_slice(x: impl Operand, start: &[Array], sizes: &[usize]) -> Array
 #[track_caller]
 pub fn dynamic_update_slice(x: impl Operand, update: impl Operand, start: &[Array]) -> Array {
     let operands = [&[x.to_array(), update.to_array()], start].concat();
-    let updated = fused_many((), &operands, |(), operands| {
+    fused_list((), &operands, |(), operands| {
         let (x, update, start) = (&operands[0], &operands[1], &operands[2..]);
         let (window, start) = dynamic_window("dynamic_update_slice", x, start, update.shape());
-        Arrays::from_iter([if start.is_empty() {
+        if start.is_empty() {
             update.clone()
         } else {
             scatter_windows(x, update, &start, window, None)
-        }])
-    });
-    updated[0].clone()
+        }
+    })
 }
 
 /// A start for every axis: `start` on `axis`, and zero on the others.
@@ -190,7 +183,7 @@ pub fn dynamic_update_index_in_dim(
 ) -> Array {
     let (x, mut update) = (x.to_array(), update.unsettled());
     check_axis("dynamic_update_index_in_dim", &x, axis);
-    if update.is_weak() && update.dtype().kind() <= x.dtype().kind() {
+    if update.adapts_to(x.dtype()) {
         update = super::adopt(&update, x.dtype(), true);
     }
     if update.ndim() + 1 == x.ndim() {

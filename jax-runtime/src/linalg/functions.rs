@@ -2,7 +2,7 @@
 
 use super::{MatrixNorm, check_square, identity_like, inv, matrix_norm, solve, square};
 use crate::error::require;
-use crate::jit::{fused, fused_many};
+use crate::jit::{fused, fused_list};
 use crate::jnp::DiagonalOptions;
 use crate::{Array, DType, Integer, Operand, jnp, lax};
 
@@ -106,7 +106,7 @@ fn pade(a: &Array, degree: usize) -> Array {
 #[track_caller]
 pub fn multi_dot(arrays: impl IntoIterator<Item: Operand>) -> Array {
     let arrays: Vec<_> = arrays.into_iter().map(|x| x.to_array()).collect();
-    fused_many((), &arrays, |(), arrays| smallvec::smallvec![chain(arrays)]).remove(0)
+    fused_list((), &arrays, |(), arrays| chain(arrays))
 }
 
 fn chain(factors: &[Array]) -> Array {

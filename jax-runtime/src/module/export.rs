@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use super::Module;
 use crate::backend::stablehlo::{self, Target};
+use crate::backend::with_stack_for;
 use crate::config::DEBUG_NANS;
 use crate::error::{Result, caller, catch, error};
-use crate::ir::{Constant, Graph, HostCall, Linalg, Op};
+use crate::ir::{Graph, HostCall, Linalg, Op};
+use crate::jit::embed_captures;
 use crate::trace::{Closed, Region};
 use crate::tree::{self, Tree};
-use crate::{Array, ArrayType, passes};
+use crate::{ArrayType, passes};
 
 /// Records `f` for arguments of the types of `like`. The module takes the leaves of the argument
 /// and gives those of the result, in order. Arrays that `f` captures become its constants.
@@ -98,19 +100,8 @@ impl Module {
     ///
     /// If a constant cannot be read from its device, or a loaded module has what [`export`] refuses.
     pub fn to_stablehlo(&self) -> Result<String> {
-        let Closed { graph, captures, .. } = &self.0.function;
-        let whole = graph.builder().subgraph(&self.0.inputs, |b, arguments| {
-            let mut embed = |capture: &Array| {
-                let (ty, bytes) = (capture.ty().clone(), capture.to_host()?.bytes().to_vec());
-                Ok(b.emit(Op::Constant(Arc::new(Constant { ty, bytes })), &[]))
-            };
-            let constants = captures.iter().map(&mut embed).collect::<Result<Vec<_>>>()?;
-            Ok(b.inline(graph, &[&constants, arguments].concat()))
-        })?;
-        let graph = lowered(&whole)?;
-        crate::backend::with_stack_for(graph.depth(), || {
-            stablehlo::write(&graph, &[], &mut Portable)
-        })
+        let graph = lowered(&embed_captures(&self.0.function)?)?;
+        with_stack_for(graph.depth(), || stablehlo::write(&graph, &[], &mut Portable))
     }
 }
 

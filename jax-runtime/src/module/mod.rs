@@ -16,14 +16,12 @@ use arc_swap::ArcSwap;
 pub use export::export;
 
 use crate::array::Placement;
-use crate::backend::Buffers;
-use crate::backend::with_stack_for;
-use crate::config::DEBUG_NANS;
+use crate::backend::{Buffers, with_stack_for};
 use crate::error::{Result, caller, catch, ensure};
 use crate::jit::{Program, apply, buffers_on, freeze_captures, into_arrays};
 use crate::shape::joined;
 use crate::trace::{self, Closed};
-use crate::{Array, ArrayType, Device};
+use crate::{Array, ArrayType, Device, config};
 
 /// A function from arrays of fixed types to arrays, which can be stored as StableHLO text.
 ///
@@ -57,7 +55,7 @@ struct Inner {
 /// The module compiled for one device.
 struct Version {
     device: Device,
-    checks_nans: bool,
+    settings: u32,
     program: Program,
     constants: Buffers,
 }
@@ -120,8 +118,7 @@ impl Inner {
         let (wanted, given) = (self.inputs.len(), arguments.len());
         ensure!(given == wanted, "the module takes {wanted} arguments, got {given}");
         let adapt = |(position, (x, ty)): (usize, (&Array, &ArrayType))| {
-            let adapts =
-                x.is_weak() && x.shape() == ty.shape() && x.dtype().kind() <= ty.dtype.kind();
+            let adapts = x.shape() == ty.shape() && x.adapts_to(ty.dtype);
             ensure!(
                 x.ty() == ty || adapts,
                 "argument {position} of the module must be {ty}, got {}",
@@ -147,16 +144,15 @@ impl Inner {
     }
 
     fn version(&self, device: Device) -> Result<Arc<Version>> {
-        let checks_nans = DEBUG_NANS.get();
-        let fits = |version: &&Arc<Version>| {
-            (version.device, version.checks_nans) == (device, checks_nans)
-        };
+        let settings = config::fingerprint();
+        let fits =
+            |version: &&Arc<Version>| (version.device, version.settings) == (device, settings);
         if let Some(version) = self.versions.load().iter().find(fits) {
             return Ok(version.clone());
         }
         let (graph, constants) = freeze_captures(&self.function, device)?;
         let program = Program::compile(&graph, &vec![false; graph.inputs().len()], device)?;
-        let version = Arc::new(Version { device, checks_nans, program, constants });
+        let version = Arc::new(Version { device, settings, program, constants });
         // Threads that miss together each compile, and one version stays.
         self.versions.rcu(|known| {
             Vec::from_iter(known.iter().filter(|other| !fits(other)).chain([&version]).cloned())

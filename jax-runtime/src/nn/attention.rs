@@ -1,9 +1,8 @@
 //! Scaled dot-product attention.
 
 use super::softmax;
-use crate::array::Arrays;
 use crate::error::{error, raise, require};
-use crate::jit::fused_many;
+use crate::jit::fused_list;
 use crate::jnp::{self, inexact};
 use crate::shape::broadcast_shapes;
 use crate::{Array, DType, Operand, lax};
@@ -69,10 +68,7 @@ pub fn dot_product_attention_with(
     };
     let required = [query.to_array(), key.to_array(), value.to_array()];
     let operands: Vec<_> = required.into_iter().chain(bias).chain(mask).collect();
-    fused_many(parameters, &operands, |parameters, operands| {
-        Arrays::from_iter([attend(&parameters, operands)])
-    })
-    .remove(0)
+    fused_list(parameters, &operands, |parameters, operands| attend(&parameters, operands))
 }
 
 #[derive(Hash)]

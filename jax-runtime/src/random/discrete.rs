@@ -134,7 +134,7 @@ pub fn choice_with(key: Key, x: impl Operand, shape: impl Shape, options: Choice
         "choice: cannot draw {draws} of {length} rows{}",
         if length > 0 { " without replacement" } else { "" }
     );
-    let dtype = if i32::try_from(length).is_ok() { default_integer() } else { DType::I64 };
+    let dtype = jnp::index_dtype_for(length);
     let indices = match options.p {
         _ if draws == 0 => jnp::zeros(0).astype(dtype),
         Some(p) => {

@@ -3,7 +3,7 @@
 use super::Key;
 use crate::axes::resolve_shape;
 use crate::error::{OrRaise, require};
-use crate::jit::fused_many;
+use crate::jit::fused_list;
 use crate::jnp::{default_float, default_integer};
 use crate::shape::{Dims, broadcast_shapes, concatenated};
 use crate::{Array, ArrayType, DType, Shape, lax};
@@ -123,11 +123,10 @@ pub(super) fn sample<P: std::hash::Hash, const N: usize>(
 ) -> Array {
     let mut operands = crate::array::Arrays::from_iter(parameters);
     operands.push(key.into_words());
-    let mut results = fused_many((options, body), &operands, |(options, body), operands| {
+    fused_list((options, body), &operands, |(options, body), operands| {
         let key = Key::from_words(operands[N].clone());
-        smallvec::smallvec![body(key, options, std::array::from_fn(|i| operands[i].clone()))]
-    });
-    results.remove(0)
+        body(key, options, std::array::from_fn(|i| operands[i].clone()))
+    })
 }
 
 /// Runs a sampler that is elementwise in its parameters.

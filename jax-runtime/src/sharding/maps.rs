@@ -8,6 +8,7 @@ use crate::array::{Placement, Spec};
 use crate::error::{Result, ensure, error};
 use crate::higher_order::Site;
 use crate::ir::{Layout, ShardMap};
+use crate::lax::leading_length;
 use crate::passes::remove_dead_code;
 use crate::passes::variance::settle;
 use crate::tree::{self, OwnedTree, Tree};
@@ -90,7 +91,7 @@ where
 {
     let (site, specs) = (Site::new("pmap"), [spec(axis_name)]);
     move |x| {
-        let mesh = site.unwrap(mesh_along(&specs[0].entries()[0][0], &tree::leaves(x)));
+        let mesh = site.unwrap(mesh_along(&specs[0].entries()[0][0], &tree::cloned_leaves(x)));
         map_blocks(site, Scope { mesh, tracks_replication: false }, [&specs, &specs], x, |x| {
             let slices = site.run(|| tree::map(&x, |block| block.reshape(&block.shape()[1..])));
             let y = f(slices.borrow());
@@ -100,17 +101,8 @@ where
 }
 
 /// A mesh with a device for each row of `leaves`.
-fn mesh_along(name: &str, leaves: &[&Array]) -> Result<Mesh> {
-    let first = leaves.first().ok_or_else(|| error!(Type, "there must be an array to map over"))?;
-    for leaf in leaves {
-        ensure!(leaf.ndim() > 0, "needs an axis to map over, got {}", leaf.ty());
-        let (one, other) = (first.ty(), leaf.ty());
-        ensure!(
-            one.shape[0] == other.shape[0],
-            "the first axes must have one length, got {one} and {other}"
-        );
-    }
-    let (place, rows) = (Placement::of(leaves.iter().copied())?.device, first.shape()[0]);
+fn mesh_along(name: &str, leaves: &[Array]) -> Result<Mesh> {
+    let (rows, place) = (leading_length(leaves)?, Placement::of(leaves)?.device);
     let devices = match place.members() {
         members if members.len() == rows => members.into(),
         _ => crate::devices_of(place.platform())?,

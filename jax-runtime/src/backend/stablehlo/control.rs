@@ -10,7 +10,7 @@ use super::syntax::{Type, list};
 use super::writer::{Operand, Operands, Writer, array_types, tensors};
 use crate::dtype::Scalar;
 use crate::error::Result;
-use crate::ir::{BinaryOp, Builder, CompareOp, Graph, HostCall, Op, Scan, Value, While};
+use crate::ir::{BinaryOp, Builder, CompareOp, Graph, HostCall, Scan, Value, While};
 use crate::{ArrayType, DType};
 
 impl Writer<'_> {

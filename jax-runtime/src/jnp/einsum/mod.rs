@@ -8,9 +8,8 @@ use rustc_hash::FxHashMap;
 use subscripts::Subscripts;
 
 use super::diagonals::diagonal_between;
-use crate::array::Arrays;
 use crate::error::{OrRaise, require};
-use crate::jit::fused_many;
+use crate::jit::fused_list;
 use crate::lax::{self, cast};
 use crate::shape::{Dims, concatenated, picked, without};
 use crate::{Array, DType, Operand};
@@ -41,12 +40,11 @@ pub fn einsum(subscripts: &str, operands: impl IntoIterator<Item: Operand>) -> A
         operands.len()
     );
     lax::adopt_numbers(&mut operands, lax::Excess::Wraps);
-    let mut results = fused_many(subscripts, &operands, |text, operands| {
+    fused_list(subscripts, &operands, |text, operands| {
         let subscripts = Subscripts::parse(text, operands);
         let subscripts = subscripts.map_err(|error| error.context("einsum")).or_raise();
-        Arrays::from_iter([contract(subscripts, operands)])
-    });
-    results.remove(0)
+        contract(subscripts, operands)
+    })
 }
 
 fn contract(mut subscripts: Subscripts, operands: &[Array]) -> Array {

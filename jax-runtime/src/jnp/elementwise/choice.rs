@@ -2,7 +2,7 @@
 
 use super::{maximum, minimum, truth};
 use crate::error::{OrRaise, on_behalf_of_caller, require};
-use crate::jit::{fused, fused_many};
+use crate::jit::{fused, fused_list};
 use crate::jnp::{example, methods};
 use crate::lax::{self, Excess, adopt_numbers, cast, promoted};
 use crate::{Array, Operand};
@@ -49,14 +49,13 @@ fn select_first(conditions: Vec<Array>, mut choices: Vec<Array>) -> Array {
         choices.len() - 1
     );
     adopt_numbers(&mut choices, Excess::Refused);
-    let mut chosen = fused_many(count, &[conditions, choices].concat(), |count, operands| {
+    fused_list(count, &[conditions, choices].concat(), |count, operands| {
         let (conditions, choices) = operands.split_at(count);
         let common = promoted(choices);
         let default = cast(&choices[count], common.dtype, common.is_weak());
         let pairs = conditions.iter().zip(choices).rev();
-        smallvec::smallvec![pairs.fold(default, |rest, (test, choice)| where_(test, choice, rest))]
-    });
-    chosen.remove(0)
+        pairs.fold(default, |rest, (test, choice)| where_(test, choice, rest))
+    })
 }
 
 /// Applies to each element of `x` the last of `functions` whose condition holds there. Where none
