@@ -2,9 +2,10 @@
 
     python3 scripts/random_shapes.py [--seed N] [--count N]
 
-Each random annotated function is compiled twice: with `#[jit]`, to see whether the compiler
-rejects it, and with `#[jit(opaque)]`, to trace it. It is traced for several lengths of its names,
-with each value of its host arguments and with both default widths, and it fails if all of those do.
+Each random annotated function is compiled twice: as it is, to see whether the compiler rejects it,
+and with a macro at its start, after which nothing is reported, to trace it. It is traced for
+several lengths of its names, with each value of its host arguments and with both default widths,
+and it fails if all of those do.
 
 The writer guesses the shapes of what it writes, so that many programs are right, but no verdict
 depends on a guess. The sources stay in `random-shapes/` under the target directory, and
@@ -32,6 +33,8 @@ MISTAKES = 0.06
 PRELUDE = """\
 #![allow(warnings)]
 use jax::prelude::*;
+
+macro_rules! unchecked { () => {} }
 
 #[derive(Tree)]
 struct Layer { w: Array![f32; 3, 4] }
@@ -207,7 +210,7 @@ class Writer:
         return code
 
 
-def program(seed: int) -> tuple[str, str]:
+def program(seed: int, start: str = "") -> tuple[str, str]:
     """A function on one line, and a closure that traces it."""
     writer = Writer(seed)
     writer.arguments.append(("f32", NAMES))
@@ -221,7 +224,7 @@ def program(seed: int) -> tuple[str, str]:
     )
     signature = f"fn program_{seed}(layer: &Layer, flag: bool, count: usize{typed})"
     return (
-        f"{signature} -> {writer.declared(result)} {{ {' '.join(body)} }}",
+        f"{signature} -> {writer.declared(result)} {{ {start} {' '.join(body)} }}",
         f"|layer, n, m, flag, count| program_{seed}(layer, flag, count{passed})",
     )
 
@@ -249,7 +252,7 @@ def rejected(seeds: range, folder: Path, built: dict[str, Path]) -> dict[int, st
 def failing(seeds: range, folder: Path, built: dict[str, Path]) -> set[int]:
     """The programs of which every trace fails."""
     path, binary = folder / "traced.rs", folder / "traced.exe"
-    functions = "".join(f"#[jit(opaque)] {program(x)[0]}\n" for x in seeds)
+    functions = "".join(f"#[jit] {program(x, 'unchecked!();')[0]}\n" for x in seeds)
     calls = "".join(
         f'if !runs({program(x)[1]}) {{ println!("{x}"); }}\n' for x in seeds
     )

@@ -2,29 +2,39 @@
 
     python3 scripts/transposed_weights.py
 
-Each weight is transposed where it is declared, and then where it is used.
+A weight is a field or a variable whose annotation has two different lengths. Each is transposed
+where it is declared, and then at each place where the annotated code uses it.
 """
 
 import os
+import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from random_programs import ROOT, libraries, rustc
 
-# The lengths in the annotation of a weight, and the text that ends in its use.
-WEIGHTS = {
-    "digits/model.rs": [
-        ("PIXELS, HIDDEN", "matmul(self.hidden_weights"),
-        ("HIDDEN, CLASSES", "matmul(self.output_weights"),
-    ],
-    "control_loop.rs": [("3, 4", "gain.matmul(sensors")],
-    "gpt2/model.rs": [
-        ("width, 3 * width", "matmul(self.query_key_value"),
-        ("width, 4 * width", "matmul(self.expand"),
-        ("4 * width, width", "matmul(self.contract"),
-    ],
-}
+EXAMPLES = ["digits/model.rs", "control_loop.rs", "gpt2/model.rs"]
+WEIGHT = re.compile(r"^ +(let )?(\w+): Array!\[\w+; ([^,\]]+), ([^,\]]+)\]", re.MULTILINE)
+ANNOTATED_ITEM = re.compile(r"^#\[(?:jit|traced)\].*?^}", re.MULTILINE | re.DOTALL)
+# The medium model is as wide as its context is long, so its transpose is a valid program.
+MAY_BE_SQUARE = {"position_embedding"}
+
+
+def transposed(source: str) -> Iterator[tuple[str, str]]:
+    """What is transposed, and the source with that one change."""
+    for weight in WEIGHT.finditer(source):
+        is_variable, name, rows, columns = weight.groups()
+        if rows == columns or name in MAY_BE_SQUARE:
+            continue
+        swapped = f"{source[: weight.start(3)]}{columns}, {rows}{source[weight.end(4) :]}"
+        yield f"`{name}` as declared", swapped
+        use = re.compile(rf"\b{name}\b" if is_variable else rf"self\.{name}\b")
+        for item in ANNOTATED_ITEM.finditer(source):
+            for found in use.finditer(source, max(item.start(), weight.end()), item.end()):
+                line = source.count("\n", 0, found.end()) + 1
+                yield f"`{name}` on line {line}", f"{source[: found.end()]}.t(){source[found.end() :]}"
 
 
 def errors(source: str, built: dict[str, Path]) -> str:
@@ -40,17 +50,15 @@ def errors(source: str, built: dict[str, Path]) -> str:
 
 def main() -> None:
     built = libraries()
-    for name, weights in WEIGHTS.items():
+    for name in EXAMPLES:
         source = (ROOT / "examples" / name).read_text()
         if unexpected := errors(source, built):
             sys.exit(unexpected)
-        for lengths, use in weights:
-            swapped = ", ".join(reversed(lengths.split(", ")))
-            for old, new in [(f"; {lengths}]", f"; {swapped}]"), (use, f"{use}.t()")]:
-                found = errors(source.replace(old, new, 1), built)
-                if "E0080" not in found:
-                    sys.exit(f"{name} has no shape error with `{new}`\n{found}")
-                print(name, found.splitlines()[0].partition("panicked: ")[2])
+        for change, changed in transposed(source):
+            found = errors(changed, built)
+            if "E0080" not in found:
+                sys.exit(f"{name} has no shape error with {change} transposed\n{found}")
+            print(f"{name}, {change}:", found.splitlines()[0].partition("panicked: ")[2])
 
 
 if __name__ == "__main__":

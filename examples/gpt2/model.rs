@@ -6,14 +6,15 @@ use std::path::Path;
 use jax::prelude::*;
 use jax::{Error, ErrorKind, Result};
 
-/// The same in every size of the model.
+// These are the same in every size of the model.
+const VOCABULARY: usize = 50257;
 const HEAD_WIDTH: usize = 64;
 const NORM_EPSILON: f32 = 1e-5;
 
 #[derive(Tree)]
 pub struct Gpt2 {
-    token_embedding: Array![_; vocabulary, width],
-    position_embedding: Array![_; context, width],
+    token_embedding: Array![_; VOCABULARY, heads * HEAD_WIDTH],
+    position_embedding: Array![_; context, heads * HEAD_WIDTH],
     blocks: Vec<Block>,
     final_norm: Norm,
 }
@@ -99,16 +100,17 @@ impl Gpt2 {
         tokens: &Array![u32; count],
         caches: &[Cache],
         start: &Array![i32],
-    ) -> (Array![_; vocabulary], Vec<Cache>) {
+    ) -> (Array![_; VOCABULARY], Vec<Cache>) {
         let places = lax::dynamic_slice_in_dim(self.position_embedding, start, count, 0);
-        let mut x = self.token_embedding[tokens] + places;
+        let mut x: Array![_; count, heads * HEAD_WIDTH] = self.token_embedding[tokens] + places;
         let mut updated = Vec::new();
         for (block, cache) in self.blocks.iter().zip(caches) {
             let (next, cache) = block.apply(&x, cache, start);
             x = next;
             updated.push(cache);
         }
-        (self.token_embedding.dot(self.final_norm.apply(&x[-1])), updated)
+        let last: Array![_; heads * HEAD_WIDTH] = self.final_norm.apply(&x[-1]);
+        (self.token_embedding.dot(last), updated)
     }
 }
 

@@ -10,8 +10,6 @@ pub struct Options {
     /// The arguments that are not treated as their types would have it.
     pub fixed: Vec<Ident>,
     pub traced: Vec<Ident>,
-    /// Whether annotations are left out of the compile-time check.
-    pub is_opaque: bool,
 }
 
 impl Options {
@@ -21,15 +19,7 @@ impl Options {
             let list = match option.path.get_ident() {
                 Some(name) if name == "static" => &mut options.fixed,
                 Some(name) if name == "traced" => &mut options.traced,
-                Some(name) if name == "opaque" => {
-                    options.is_opaque = true;
-                    return Ok(());
-                }
-                _ => {
-                    return Err(
-                        option.error("expected `static(names)`, `traced(names)` or `opaque`")
-                    );
-                }
+                _ => return Err(option.error("expected `static(names)` or `traced(names)`")),
             };
             let names;
             syn::parenthesized!(names in option.input);

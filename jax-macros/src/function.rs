@@ -1,10 +1,11 @@
 //! Expands `#[jit]` and `#[traced]` on a function or an `impl` block.
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Ident, ImplItem, Item, Pat, ReturnType, Signature, Type, parse_quote};
 
+use crate::annotation::position::Position;
 use crate::annotation::signature::Annotated;
 use crate::annotation::{self, twins};
 use crate::attr::Options;
@@ -23,11 +24,13 @@ pub fn expand(attribute: Attribute, options: TokenStream, item: TokenStream) -> 
     match syn::parse2(item.clone()) {
         Ok(Item::Fn(mut function)) => {
             let syn::ItemFn { attrs, vis, sig, block, .. } = &mut function;
-            let Beside { items, declaration } =
+            let declaration =
                 Function { attrs, signature: sig, block, owner: None }.expand(attribute, options);
-            let twin =
-                declaration.map(|declaration| twins::function(vis, &sig.ident, &declaration));
-            quote!(#function #twin #items)
+            let twin = declaration.and_then(|declaration| {
+                let Position::Module(module) = Position::current() else { return None };
+                Some(twins::function(vis, &twins::of_function(&module, &sig.ident), &declaration))
+            });
+            quote!(#function #twin)
         }
         Ok(Item::Impl(block)) if options.is_empty() => expand_impl(attribute, block),
         Ok(other) => {
@@ -64,18 +67,15 @@ fn expand_impl(attribute: Attribute, mut block: syn::ItemImpl) -> TokenStream {
         });
         let Some((attribute, options)) = chosen else { continue };
         let function = Function { attrs, signature: sig, block, owner: Some(owner) };
-        let Beside { items, declaration } = function.expand(attribute, options);
-        let conditions = attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-        let conditions = quote!(#(#conditions)*);
-        twins.extend((!items.is_empty()).then(|| quote!(#conditions #items)));
-        if let Some(declaration) = declaration
+        if let Some(declaration) = function.expand(attribute, options)
             && implemented.is_none()
             && sig.receiver().is_some()
         {
             let (owner, name) =
                 ((owner.generics, &owner.ty.to_token_stream()), twins::of_method(&sig.ident));
             let twin = twins::member(owner, vis, &name, &declaration);
-            twins.extend(quote!(#conditions #twin));
+            let conditions = attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+            twins.extend(quote!(#(#conditions)* #twin));
         }
     }
     quote!(#block #twins)
@@ -88,22 +88,14 @@ struct Function<'a> {
     owner: Option<Owner<'a>>,
 }
 
-/// What the compile-time check adds outside a function.
-#[derive(Default)]
-struct Beside {
-    /// They go beside the item that has the attribute. A method has one at most.
-    items: TokenStream,
-    /// What a twin is to declare, if callers can follow the annotations of the signature.
-    declaration: Option<TokenStream>,
-}
-
 impl Function<'_> {
-    fn expand(mut self, attribute: Attribute, options: TokenStream) -> Beside {
+    /// Returns what a twin is to declare, if callers can follow the annotations of the signature.
+    fn expand(mut self, attribute: Attribute, options: TokenStream) -> Option<TokenStream> {
         // After an error the signature stays and the body goes, so that there is no cascade.
-        let (body, beside) = self.body(attribute, options).unwrap_or_else(|error| {
+        let (body, declaration) = self.body(attribute, options).unwrap_or_else(|error| {
             self.attrs.push(parse_quote!(#[allow(unused)]));
             let error = error.into_compile_error();
-            (quote!(#error ::core::unreachable!()), Beside::default())
+            (quote!(#error ::core::unreachable!()), None)
         });
         self.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(body), None)];
         // Code for the kind of value that a construct does not have is dead by design, and
@@ -112,14 +104,14 @@ impl Function<'_> {
             #[allow(unreachable_code, unused_assignments, unused_braces, unused_labels, unused_parens,
                 clippy::reversed_empty_ranges)]
         });
-        beside
+        declaration
     }
 
     fn body(
         &mut self,
         attribute: Attribute,
         options: TokenStream,
-    ) -> syn::Result<(TokenStream, Beside)> {
+    ) -> syn::Result<(TokenStream, Option<TokenStream>)> {
         let options = Options::parse(options)?;
         signature::validate(self.signature, &options)?;
         if attribute == Attribute::Jit {
@@ -132,7 +124,7 @@ impl Function<'_> {
         // A trait fixes the signature.
         let is_free = self.owner.is_none_or(|owner| owner.implemented.is_none());
         let mut parameters = signature::take_parameters(self.signature, &options, is_free);
-        let (replay, beside) = match has_annotations && !options.is_opaque {
+        let (replay, declaration) = match has_annotations {
             true => self.compile_time_check(attribute, &annotated, &parameters),
             false => Default::default(),
         };
@@ -175,37 +167,25 @@ impl Function<'_> {
             #(#conversions)*
             #body
         };
-        Ok((body, beside))
+        Ok((body, declaration))
     }
 
-    /// What goes inside the function, and what goes beside it.
+    /// The replay, and the declaration for a twin.
     fn compile_time_check(
         &self,
         attribute: Attribute,
         annotated: &Annotated,
         parameters: &[Parameter],
-    ) -> (Option<TokenStream>, Beside) {
-        let surroundings = Surroundings::new(self.signature, self.block, self.owner);
+    ) -> (TokenStream, Option<TokenStream>) {
+        let surroundings = Surroundings::new(self.signature, self.owner);
         let is_compiled = attribute == Attribute::Jit;
-        let (replay, anchor) =
-            replay(&surroundings, annotated, parameters, self.block.clone(), is_compiled);
-        let mut items =
-            anchor.map(|name| quote!(#[doc(hidden)] const #name: bool = true;)).unwrap_or_default();
+        let replay = replay(&surroundings, annotated, parameters, self.block.clone(), is_compiled);
         // The caller of a fallible function may go on after passing arguments that do not fit.
         let may_refuse = is_compiled
             && matches!(&self.signature.output, ReturnType::Type(_, ty) if is_fallible(ty));
-        let declaration =
-            (!annotated.is_empty() && !surroundings.is_in_unseen_block && !may_refuse)
-                .then(|| annotated.declaration(parameters, &self.signature.generics));
-        let allow = quote!(#[allow(unused, deprecated, long_running_const_eval, clippy::all)]);
-        if self.owner.is_some() || surroundings.is_in_unseen_block {
-            return (Some(quote!(#allow const _: () = #replay;)), Beside { items, declaration });
-        }
-        // If this is an associated function after all, the constant can name the generic parameters
-        // of its `impl`, as one in the body could not. Rust then does not evaluate it.
-        let name = format_ident!("__shapes_of_{}", self.signature.ident, span = Span::call_site());
-        items.extend(quote!(#[doc(hidden)] #allow const #name: () = #replay;));
-        (None, Beside { items, declaration })
+        let declaration = (!annotated.is_empty() && !may_refuse)
+            .then(|| annotated.declaration(parameters, &self.signature.generics));
+        (replay, declaration)
     }
 }
 

@@ -29,7 +29,7 @@ use function::Attribute;
 /// compiled for each value. `#[jit(static(a, b))]` and `#[jit(traced(c))]` say otherwise.
 ///
 /// Annotations such as `Array![f32; batch, 3]` are checked during the trace, and followed through
-/// the body at compile time. `#[jit(opaque)]` leaves them to the trace, here and for callers.
+/// the body at compile time.
 #[proc_macro_attribute]
 pub fn jit(options: TokenStream, item: TokenStream) -> TokenStream {
     function::expand(Attribute::Jit, options.into(), item.into()).into()

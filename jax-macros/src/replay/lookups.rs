@@ -12,6 +12,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, ExprPath, Generics, Ident, Item, Member, Signature, Stmt, Type};
 
 use super::{Known, context};
+use crate::annotation::position::Position;
 use crate::annotation::twins;
 use crate::signature::Parameter;
 use crate::syntax::{self, mentions_any};
@@ -29,34 +30,22 @@ pub struct Surroundings {
     generics: Vec<Ident>,
     /// The type of the `impl` block, if the attribute is on that.
     owner: Option<Type>,
-    /// What tells the function from any other in its scope.
-    header: TokenStream,
-    /// Whether it is in an `impl` block or a trait that is out of sight, with its generic parameters.
-    pub is_in_unseen_block: bool,
+    position: Position,
 }
 
 impl Surroundings {
-    pub fn new(signature: &Signature, body: &Block, block: Option<Owner<'_>>) -> Self {
+    pub fn new(signature: &Signature, block: Option<Owner<'_>>) -> Self {
         let generics = [Some(&signature.generics), block.map(|block| block.generics)];
         let names = generics.into_iter().flatten().flat_map(syntax::generic_names);
-        let is_member = signature.receiver().is_some()
-            || syntax::mentions(signature, "Self")
-            || syntax::mentions(body, "Self");
-        Self {
-            generics: names.collect(),
-            owner: block.map(|block| block.ty.clone()),
-            header: match block {
-                Some(Owner { ty, implemented, .. }) => quote!(#implemented for #ty #signature),
-                None => signature.to_token_stream(),
-            },
-            is_in_unseen_block: block.is_none() && is_member,
-        }
+        let owner = block.map(|block| block.ty.clone());
+        Self { generics: names.collect(), owner, position: Position::current() }
     }
 
     /// Whether an item in the function can name a type or a constant.
     pub fn sees(&self, tokens: &dyn ToTokens) -> bool {
+        let may_be_in_block = self.owner.is_none() && matches!(self.position, Position::Unknown);
         !mentions_any(tokens, &|name| {
-            let may_be_generic = self.is_in_unseen_block && syntax::is_capitalised(name);
+            let may_be_generic = may_be_in_block && syntax::is_capitalised(name);
             may_be_generic || name == "Self" || name == "impl" || self.generics.contains(name)
         })
     }
@@ -77,10 +66,11 @@ impl Place {
     }
 }
 
-/// A module that the body calls into.
+/// What the body calls into.
 struct Module {
-    /// `None` for that of the function itself.
-    path: Option<TokenStream>,
+    path: TokenStream,
+    /// Whether the path may be that of a type in lower case.
+    may_be_type: bool,
     /// The hidden names that are looked up in it, each with its fallback and its variable.
     names: Vec<(Ident, Ident, Ident)>,
 }
@@ -95,7 +85,6 @@ pub struct Lookups<'a> {
     methods: Vec<Ident>,
     /// By the text of their paths.
     modules: BTreeMap<String, Module>,
-    anchor: Option<Ident>,
 }
 
 impl<'a> Lookups<'a> {
@@ -106,7 +95,6 @@ impl<'a> Lookups<'a> {
             found: BTreeMap::new(),
             methods: Vec::new(),
             modules: BTreeMap::new(),
-            anchor: None,
         }
     }
 
@@ -148,8 +136,8 @@ impl<'a> Lookups<'a> {
         self.found.entry(key).or_insert_with(|| (name, code())).0.to_token_stream()
     }
 
-    /// The code of the lookups, and the anchor if they read it.
-    pub fn finish(self) -> (TokenStream, Option<Ident>) {
+    /// The code of the lookups.
+    pub fn finish(self) -> TokenStream {
         let modules = self.modules.values().map(Module::code);
         let lookups = self.found.into_values().map(|(name, code)| quote!(let #name = #code;));
         let methods = &self.methods;
@@ -161,7 +149,7 @@ impl<'a> Lookups<'a> {
                 impl<T: ?::core::marker::Sized> __Fallback for T {}
             }
         });
-        (quote!(#fallback #(#modules)* #(#lookups)*), self.anchor)
+        quote!(#fallback #(#modules)* #(#lookups)*)
     }
 
     /// The place of an argument that may be a struct of the user's.
@@ -226,17 +214,28 @@ impl<'a> Lookups<'a> {
 
     /// The names of a path that has no generic arguments but at its end, and may be looked up.
     fn plain(&self, path: &ExprPath) -> Option<(Vec<Ident>, Ident)> {
-        let mut names: Vec<_> =
-            path.path.segments.iter().map(|segment| segment.ident.clone()).collect();
+        let segments = &path.path.segments;
+        let mut names = Vec::from_iter(segments.iter().map(|segment| segment.ident.clone()));
         let last = names.pop()?;
-        (path.qself.is_none() && self.sees(names.first().unwrap_or(&last))).then_some((names, last))
+        let is_plain = path.qself.is_none()
+            && segments.iter().take(names.len()).all(|segment| segment.arguments.is_none());
+        (is_plain && self.sees(names.first().unwrap_or(&last))).then_some((names, last))
     }
 
     /// The variable that holds `name` of the module at `path`, or else the runtime's `fallback`.
-    fn in_module(&mut self, path: Option<&TokenStream>, name: Ident, fallback: &str) -> Ident {
+    fn in_module(
+        &mut self,
+        path: &TokenStream,
+        may_be_type: bool,
+        name: Ident,
+        fallback: &str,
+    ) -> Ident {
         let count: usize = self.modules.values().map(|module| module.names.len()).sum();
-        let module = (self.modules.entry(path.map(ToString::to_string).unwrap_or_default()))
-            .or_insert_with(|| Module { path: path.cloned(), names: Vec::new() });
+        let module = (self.modules.entry(path.to_string())).or_insert_with(|| Module {
+            path: path.clone(),
+            may_be_type,
+            names: Vec::new(),
+        });
         if let Some((.., variable)) = module.names.iter().find(|(own, ..)| *own == name) {
             return variable.clone();
         }
@@ -247,28 +246,35 @@ impl<'a> Lookups<'a> {
 
     /// The runtime's `Callee` for a function.
     pub fn function(&mut self, path: &ExprPath) -> Known {
-        let (modules, name) = self.plain(path)?;
-        if syntax::is_capitalised(&name) || !modules.iter().all(is_module) {
+        let (mut modules, name) = self.plain(path)?;
+        if syntax::is_capitalised(&name) || !modules.iter().all(may_be_module) {
             return None;
         }
         let Some(module) = modules.last() else {
-            // An anchor cannot go beside a method.
-            (!self.surroundings.is_in_unseen_block).then_some(())?;
-            let header = &self.surroundings.header;
-            let anchor = self.anchor.get_or_insert_with(|| twins::anchor(header)).clone();
-            let is_in_module = self.in_module(None, anchor, "NO_ANCHOR");
-            let twin = self.in_module(None, twins::of_function(&name, true), "NO_FUNCTION");
-            return Some(
-                quote!(__jax::replay::Callee::Beside(#twin, #is_in_module, ::core::module_path!())),
-            );
+            // Inside a function, items that are out of sight may shadow those of the module.
+            let Position::Module(own) = &self.surroundings.position else { return None };
+            let twin = twins::of_function(own, &name);
+            let twin = self.in_module(&quote!(self), false, twin, "NO_FUNCTION");
+            return Some(quote!(__jax::replay::Callee::Beside(#twin, ::core::module_path!())));
         };
         let (root, module) = (path.path.leading_colon, module.unraw().to_string());
         if ["self", "super", "crate", "$crate"].contains(&&*module) || is_constructor(&name) {
             return None;
         }
+        // An import of a name alone must not find an argument of that name.
+        if let [only] = &mut modules[..] {
+            only.set_span(syntax::generated(only.span()));
+        }
         let path = quote!(#root #(#modules)::*);
-        let library = self.in_module(Some(&path), format_ident!("__JAX_LIBRARY"), "NO_LIBRARY");
-        let twin = self.in_module(Some(&path), twins::of_function(&name, false), "NO_FUNCTION");
+        let is_library = ["jnp", "lax", "linalg", "nn", "random"].contains(&&*module);
+        let twin = twins::of_function(&module, &name);
+        let twin = self.in_module(&path, !is_library, twin, "NO_FUNCTION");
+        let library = match is_library {
+            true => self
+                .in_module(&path, false, format_ident!("__JAX_LIBRARY"), "NO_LIBRARY")
+                .into_token_stream(),
+            false => quote!(__jax::replay::NO_LIBRARY),
+        };
         Some(quote!(__jax::replay::Callee::In(#twin, #library, #module)))
     }
 
@@ -288,7 +294,7 @@ impl<'a> Lookups<'a> {
             && ["INFINITY", "NEG_INFINITY", "MIN", "MAX", "EPSILON"].contains(&&*text)
         {
             return Some(quote!(__Value::FLOAT));
-        } else if !syntax::is_constant_name(&text) || !modules.iter().all(is_module) {
+        } else if !syntax::is_constant_name(&text) || !modules.iter().all(may_be_module) {
             return syntax::is_capitalised(&name).then(|| quote!(__Value::word(#owner, #text)));
         }
         Some(self.find(format!("constant {}", path.to_token_stream()), || {
@@ -298,37 +304,35 @@ impl<'a> Lookups<'a> {
 }
 
 impl Module {
-    /// A glob hides the fallbacks of the names that the module has.
     fn code(&self) -> TokenStream {
-        let names = Vec::from_iter(self.names.iter().map(|(name, ..)| name));
+        let (path, names) = (&self.path, Vec::from_iter(self.names.iter().map(|(name, ..)| name)));
         let fallbacks = self.names.iter().map(|(_, fallback, _)| fallback);
         let variables = self.names.iter().map(|(.., variable)| variable);
-        let (alias, module) = match &self.path {
-            // The glob may have the first name of the path.
-            Some(path) => (Some(quote!(use #path::{self as __module};)), quote!(__module)),
-            None => (None, quote!(self)),
+        let found = match self.may_be_type {
+            // If a module that is named like a primitive type lacks a name, Rust looks in that type.
+            true => quote! {
+                trait __Fallback { #(const #names: __jax::replay::Function = __jax::replay::#fallbacks;)* }
+                impl<T: ?::core::marker::Sized> __Fallback for T {}
+                use #path as u8;
+                (#(u8::#names,)*)
+            },
+            // A glob hides the fallbacks of the names that the module has, and perhaps its path.
+            false => quote! {
+                use __jax::replay::{#(#fallbacks as #names),*};
+                use #path as __module;
+                { use __module::*; (#(#names,)*) }
+            },
         };
-        quote! {
-            let (#(#variables,)*) = {
-                use ::jax::__private::replay::{#(#fallbacks as #names),*};
-                #alias
-                { use #module::*; (#(#names,)*) }
-            };
-        }
+        quote!(let (#(#variables,)*) = { #found };)
     }
 }
 
-/// Whether a name before `::` is taken for a module. A lookup in a type would not compile, so this
-/// leaves out the usual types in lower case: `str`, `c_int`, `size_t`, `bf16`, `c64`, `f32x8`.
-fn is_module(name: &Ident) -> bool {
-    let text = name.to_string();
-    let is_number = text.trim_start_matches("bf").chars().take(2).any(|c| c.is_ascii_digit());
-    let is_foreign = text.starts_with("c_") || text.ends_with("_t");
-    let is_primitive = syntax::is_primitive(&text) || text == "char" || text == "str";
-    !(syntax::is_capitalised(name) || is_number || is_foreign || is_primitive)
+fn may_be_module(name: &Ident) -> bool {
+    !syntax::is_capitalised(name) && !syntax::is_primitive(&name.to_string())
 }
 
-/// Whether a function of this name is likely to be one of a type, whatever the path looks like.
+/// Whether a function of this name is likely to be one of a type. If that were generic, a lookup
+/// in it would not compile.
 fn is_constructor(name: &Ident) -> bool {
     let text = name.to_string();
     ["new", "default", "from", "try_from"].contains(&&*text) || text.starts_with("from_")

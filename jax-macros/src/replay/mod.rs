@@ -53,14 +53,14 @@ struct Replayer<'a> {
     result: Option<TokenStream>,
 }
 
-/// The block that the constant is, and the name of the [anchor](crate::annotation::twins::anchor) that it reads.
+/// The constant, which goes inside the function.
 pub fn replay(
     surroundings: &Surroundings,
     annotated: &Annotated,
     parameters: &[Parameter],
     block: Block,
     is_compiled: bool,
-) -> (TokenStream, Option<Ident>) {
+) -> TokenStream {
     let (mut names, visible) =
         (Names::default(), |tokens: &dyn ToTokens| surroundings.sees(tokens));
     let declared = annotated.constants(parameters, &mut names, &visible);
@@ -111,15 +111,17 @@ pub fn replay(
 
     let Replayer { lookups, steps, .. } = this;
     let (room, replay) = (64 + 3 * steps.len(), context());
-    let (lookups, anchor) = lookups.finish();
-    let block = quote_spanned! {Span::mixed_site()=> {
-        use ::jax::__private::{self as __jax, replay::{HasNoFields as _, Readable as _, Value as __Value}};
-        let mut __storage = __jax::replay::Storage::<#room>::empty();
-        let #replay = &mut __storage.replay(#is_compiled);
-        #lookups
-        #(#steps)*
-    }};
-    (block, anchor)
+    let lookups = lookups.finish();
+    quote_spanned! {Span::mixed_site()=>
+        #[allow(unused, deprecated, long_running_const_eval, clippy::all)]
+        const _: () = {
+            use __jax::replay::{HasNoFields as _, Readable as _, Value as __Value};
+            let mut __storage = __jax::replay::Storage::<#room>::empty();
+            let #replay = &mut __storage.replay(#is_compiled);
+            #lookups
+            #(#steps)*
+        };
+    }
 }
 
 fn context() -> Ident {

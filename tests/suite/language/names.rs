@@ -30,10 +30,38 @@ trait Activation {
 
 impl Activation for Layer {}
 
+struct Repeat<const N: usize>;
+
+impl<const N: usize> Activation for Repeat<N> {
+    #[jit]
+    fn apply(x: &Array![f32; n]) -> Array![f32; n] {
+        x * ones(N).sum(0)
+    }
+}
+
+macro_rules! negation {
+    () => {
+        #[traced]
+fn apply(x: &Array![f32; n]) -> Array![f32; n] {
+            -x
+        }
+    };
+}
+
+impl Activation for () {
+    negation!();
+}
+
+#[rustfmt::skip]
+impl Activation for fn() { /* } */ #[traced] fn apply(x: &Array![f32; _]) -> Array { x * '}'.len_utf8() } }
+
 #[test]
 fn an_associated_function_needs_no_attribute_on_its_block() {
     assert_eq!(Layer::new(&ones([3, 2])).w.shape(), [2, 3]);
     assert_eq!(Layer::apply(&ones(1)).to_string(), "[2.]");
+    assert_eq!(Repeat::<3>::apply(&ones(1)).to_string(), "[3.]");
+    assert_eq!(<()>::apply(&ones(1)).to_string(), "[-1.]");
+    assert_eq!(<fn()>::apply(&ones(1)).to_string(), "[1.]");
     assert!(jax::catch(|| Layer::new(&ones([2, 3]))).is_err());
 }
 
@@ -62,7 +90,12 @@ fn nn(x: &Array![f32; n]) -> Array![f32; n] {
 }
 
 #[test]
-fn a_function_may_have_the_name_of_a_module() {
+fn a_function_or_an_argument_may_have_the_name_of_a_module() {
+    #[jit]
+    fn first(loss: &Array![f32; 3], nn: &Array) -> Array![f32] {
+        loss::first(loss) + nn::relu(nn)
+    }
+    assert_eq!(first(&ones(3), &ones(())).to_string(), "2.0");
     assert_eq!(loss(&ones(3)).to_string(), "4.0");
 }
 
@@ -101,16 +134,60 @@ fn a_plain_function_may_shadow_an_annotated_one() {
     assert_eq!(through_path(&local(&ones(2))).to_string(), "[3. 3.]");
 }
 
+mod other_loss {
+    #[jax::traced]
+    pub fn first(x: &jax::Array![f32; 4]) -> jax::Array {
+        x[0]
+    }
+}
+
+mod both {
+    #[allow(unused_imports)]
+    pub use super::{loss::*, other_loss::*};
+
+    pub fn first(x: &jax::Array) -> jax::Array {
+        x.clone()
+    }
+}
+
+mod private {
+    use jax::jnp::*;
+
+    #[allow(unused_imports)]
+    use super::loss::*;
+
+    pub fn first(x: &jax::Array) -> jax::Array {
+        negative(x)
+    }
+}
+
+#[test]
+fn globs_may_bring_annotated_functions_of_the_same_name() {
+    #[jit]
+    fn product(x: &Array![f32; 2]) -> Array![f32; 2] {
+        both::first(x) * private::first(x) + other_loss::first(&ones(4))
+    }
+    assert_eq!(product(&array![2.0, 3.0]).to_string(), "[-3. -8.]");
+}
+
 #[test]
 #[allow(non_camel_case_types)]
 fn a_type_may_be_in_lower_case() {
     type real = f32;
-    type r32 = f32;
+    type list<T> = Vec<T>;
+    struct unit;
+    impl unit {
+        fn first(x: &Array) -> Array {
+            x.clone()
+        }
+    }
     #[jit]
     fn scaled(x: &Array![f32; n]) -> Array![f32; n] {
-        x * real::from(2u8) * r32::sqrt(4.0) * <real>::sqrt(4.0)
+        let none: Vec<u8> = list::new();
+        let length = none.len() + list::<u8>::with_capacity(0).len() + str::len("a");
+        unit::first(x) * real::from(2u8) * real::sqrt(4.0) * length
     }
-    assert_eq!(scaled(&ones(1)).to_string(), "[8.]");
+    assert_eq!(scaled(&ones(1)).to_string(), "[4.]");
 }
 
 #[jit]

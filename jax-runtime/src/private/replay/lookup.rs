@@ -67,22 +67,20 @@ pub type Function = Option<(&'static str, &'static Declaration)>;
 // What a lookup in a module finds if that has no such name.
 pub const NO_FUNCTION: Function = None;
 pub const NO_LIBRARY: Library = Library::Unknown;
-pub const NO_ANCHOR: bool = false;
 
 /// What a lookup has found for the path of a call.
 pub enum Callee {
-    /// A name alone: whether the caller is directly in a module, and the path of that module.
-    Beside(Function, bool, &'static str),
+    /// A name alone, with the path of the caller's module.
+    Beside(Function, &'static str),
     /// `module::name`, with the last name of the module as it is written.
     In(Function, Library, &'static str),
 }
 
 impl Callee {
-    /// A twin may belong to a function that another one shadows: if it came through a glob, or if
-    /// the caller is local to a function, whose other items are out of sight.
+    /// A twin that came through a glob may belong to a function that another one shadows.
     pub(super) const fn declaration(&self) -> Option<&'static Declaration> {
         match *self {
-            Self::Beside(Some((home, declaration)), true, module) if is_same_text(home, module) => {
+            Self::Beside(Some((home, declaration)), module) if is_same_text(home, module) => {
                 Some(declaration)
             }
             Self::In(Some((home, declaration)), _, module)

@@ -18,8 +18,8 @@ mod value;
 
 pub use control::Scope;
 pub use lookup::{
-    Callee, Declaration, Declared, Declares, Function, HasNoFields, NO_ANCHOR, NO_FUNCTION,
-    NO_LIBRARY, NoTwin, Readable, Twin, of_member, reader,
+    Callee, Declaration, Declared, Declares, Function, HasNoFields, NO_FUNCTION, NO_LIBRARY,
+    NoTwin, Readable, Twin, of_member, reader,
 };
 pub use value::Value;
 
