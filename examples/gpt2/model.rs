@@ -101,8 +101,9 @@ impl Gpt2 {
         caches: &[Cache],
         start: &Array![i32],
     ) -> (Array![_; VOCABULARY], Vec<Cache>) {
-        let places = lax::dynamic_slice_in_dim(self.position_embedding, start, count, 0);
-        let mut x: Array![_; count, heads * HEAD_WIDTH] = self.token_embedding[tokens] + places;
+        let places: Array![_; count, heads * HEAD_WIDTH] =
+            lax::dynamic_slice_in_dim(self.position_embedding, start, count, 0);
+        let mut x = self.token_embedding[tokens] + places;
         let mut updated = Vec::new();
         for (block, cache) in self.blocks.iter().zip(caches) {
             let (next, cache) = block.apply(&x, cache, start);

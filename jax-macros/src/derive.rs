@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Field, Fields, Ident, Member, parse_quote};
 
-use crate::annotation::checks::Subject;
+use crate::annotation::checks::{Group, Subject};
 use crate::annotation::{Annotation, Declared, Names, twins};
 use crate::syntax;
 
@@ -59,9 +59,16 @@ pub fn tree(input: DeriveInput) -> syn::Result<TokenStream> {
         let variant = (variants.len() > 1).then(|| quote!(walker.variant(#index);));
         let (walk, rebuilt): (Vec<_>, Vec<_>) = children.iter().map(Child::code).unzip();
         let is_annotated = children.iter().any(|child| !child.declared.is_other());
-        let check = is_annotated.then(|| check_annotations(&children));
-        twin = (is_annotated && matches!(input.data, Data::Struct(_)))
-            .then(|| twin_of(&input, &children));
+        let check = is_annotated.then(|| {
+            let mut group = Group::default();
+            if let Data::Struct(_) = input.data {
+                let mut names = Names::default();
+                twin = Some(twin_of(&input, &children, &mut names));
+                group =
+                    Group::new(names, Some(quote!(::jax::__private::replay::fields_of::<Self>())));
+            }
+            check_annotations(&children, group)
+        });
         walks.push(quote!(#pattern => { #variant #check #(#walk)* }));
         rebuilds.push(quote!(#pattern => #path { #(#members: #rebuilt),* }));
     }
@@ -87,34 +94,30 @@ pub fn tree(input: DeriveInput) -> syn::Result<TokenStream> {
 }
 
 /// The fields of one value share their names.
-fn check_annotations(children: &[Child<'_>]) -> TokenStream {
-    let mut names = Names::default();
+fn check_annotations(children: &[Child<'_>], mut group: Group) -> TokenStream {
     let checks: TokenStream = (children.iter())
         .map(|child| {
             let binding = &child.binding;
-            child.declared.checks(&quote!(#binding), Subject::Field, &child.name(), &mut names)
+            child.declared.checks(&quote!(#binding), Subject::Field, &child.name(), &mut group)
         })
         .collect();
-    let (count, walker) = (names.0.len(), quote!(walker));
-    let labels = names.0.iter().map(|name| name.unraw().to_string());
+    let (count, walker) = (group.names.0.len(), quote!(walker));
     quote_spanned! {Span::mixed_site()=>
-        #walker.annotated([#(#labels),*], |path| {
-            let mut names = [::jax::__private::Dimension::UNBOUND; #count];
+        if let ::jax::__private::Reached(mut check) = ::jax::__private::FieldCheck::new(#walker, #count) {
             #checks
-            ::core::result::Result::Ok(names.map(::jax::__private::Dimension::bound))
-        });
+        }
     }
 }
 
-fn twin_of(input: &DeriveInput, children: &[Child<'_>]) -> TokenStream {
-    let (mut names, labels) = (Names::default(), Vec::from_iter(children.iter().map(Child::name)));
+fn twin_of(input: &DeriveInput, children: &[Child<'_>], names: &mut Names) -> TokenStream {
+    let labels = Vec::from_iter(children.iter().map(Child::name));
     let parts =
-        Vec::from_iter(children.iter().map(|child| child.declared.constant(&mut names, &|_| true)));
+        Vec::from_iter(children.iter().map(|child| child.declared.constant(names, &|_| true)));
     let declaration =
-        twins::declaration(&labels, &parts, &Declared::Other.constant(&mut names, &|_| true));
+        twins::declaration(&labels, &parts, &Declared::Other.constant(names, &|_| true));
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
     let owner = (&input.generics, &quote!(#name #arguments));
-    twins::member(owner, &parse_quote!(pub), &twins::of_fields(), &declaration)
+    twins::member(owner, &parse_quote!(pub), (&twins::of_fields(), &quote!(())), &declaration)
 }
 
 fn declared(field: &Field) -> syn::Result<Declared> {

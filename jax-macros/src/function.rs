@@ -5,9 +5,10 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Ident, ImplItem, Item, Pat, ReturnType, Signature, Type, parse_quote};
 
+use crate::annotation::checks::Group as Annotations;
 use crate::annotation::position::Position;
 use crate::annotation::signature::Annotated;
-use crate::annotation::{self, twins};
+use crate::annotation::{self, Names, twins};
 use crate::attr::Options;
 use crate::replay::{Owner, Surroundings, replay};
 use crate::rewrite;
@@ -24,12 +25,8 @@ pub fn expand(attribute: Attribute, options: TokenStream, item: TokenStream) -> 
     match syn::parse2(item.clone()) {
         Ok(Item::Fn(mut function)) => {
             let syn::ItemFn { attrs, vis, sig, block, .. } = &mut function;
-            let declaration =
-                Function { attrs, signature: sig, block, owner: None }.expand(attribute, options);
-            let twin = declaration.and_then(|declaration| {
-                let Position::Module(module) = Position::current() else { return None };
-                Some(twins::function(vis, &twins::of_function(&module, &sig.ident), &declaration))
-            });
+            let twin = Function { attrs, visibility: vis, signature: sig, block, owner: None }
+                .expand(attribute, options);
             quote!(#function #twin)
         }
         Ok(Item::Impl(block)) if options.is_empty() => expand_impl(attribute, block),
@@ -49,7 +46,6 @@ pub fn expand(attribute: Attribute, options: TokenStream, item: TokenStream) -> 
 fn expand_impl(attribute: Attribute, mut block: syn::ItemImpl) -> TokenStream {
     let implemented = block.trait_.as_ref().map(|(path, _)| path);
     let owner = Owner { generics: &block.generics, ty: &block.self_ty, implemented };
-    let mut twins = TokenStream::new();
     for item in &mut block.items {
         let ImplItem::Fn(syn::ImplItemFn { attrs, vis, sig, block, .. }) = item else { continue };
         let mut chosen = Some((attribute, TokenStream::new()));
@@ -66,33 +62,33 @@ fn expand_impl(attribute: Attribute, mut block: syn::ItemImpl) -> TokenStream {
             false
         });
         let Some((attribute, options)) = chosen else { continue };
-        let function = Function { attrs, signature: sig, block, owner: Some(owner) };
-        if let Some(declaration) = function.expand(attribute, options)
-            && implemented.is_none()
-            && sig.receiver().is_some()
-        {
-            let (owner, name) =
-                ((owner.generics, &owner.ty.to_token_stream()), twins::of_method(&sig.ident));
-            let twin = twins::member(owner, vis, &name, &declaration);
-            let conditions = attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-            twins.extend(quote!(#(#conditions)* #twin));
-        }
+        Function { attrs, visibility: vis, signature: sig, block, owner: Some(owner) }
+            .expand(attribute, options);
     }
-    quote!(#block #twins)
+    block.into_token_stream()
 }
 
 struct Function<'a> {
     attrs: &'a mut Vec<syn::Attribute>,
+    visibility: &'a syn::Visibility,
     signature: &'a mut Signature,
     block: &'a mut Block,
     owner: Option<Owner<'a>>,
 }
 
+/// What the compile-time check adds, and the annotations of the signature for the trace's check.
+#[derive(Default)]
+struct Replayed {
+    inside: TokenStream,
+    twin: Option<TokenStream>,
+    annotations: Annotations,
+}
+
 impl Function<'_> {
-    /// Returns what a twin is to declare, if callers can follow the annotations of the signature.
+    /// Returns the twin that goes beside it, if it is in a module and has one.
     fn expand(mut self, attribute: Attribute, options: TokenStream) -> Option<TokenStream> {
         // After an error the signature stays and the body goes, so that there is no cascade.
-        let (body, declaration) = self.body(attribute, options).unwrap_or_else(|error| {
+        let (body, twin) = self.body(attribute, options).unwrap_or_else(|error| {
             self.attrs.push(parse_quote!(#[allow(unused)]));
             let error = error.into_compile_error();
             (quote!(#error ::core::unreachable!()), None)
@@ -104,7 +100,7 @@ impl Function<'_> {
             #[allow(unreachable_code, unused_assignments, unused_braces, unused_labels, unused_parens,
                 clippy::reversed_empty_ranges)]
         });
-        declaration
+        twin
     }
 
     fn body(
@@ -124,7 +120,7 @@ impl Function<'_> {
         // A trait fixes the signature.
         let is_free = self.owner.is_none_or(|owner| owner.implemented.is_none());
         let mut parameters = signature::take_parameters(self.signature, &options, is_free);
-        let (replay, declaration) = match has_annotations {
+        let Replayed { inside, twin, annotations } = match has_annotations {
             true => self.compile_time_check(attribute, &annotated, &parameters),
             false => Default::default(),
         };
@@ -142,8 +138,12 @@ impl Function<'_> {
         let mut patterns: Vec<_> = parameters.iter().map(Parameter::typed_pattern).collect();
         let mut written: Vec<_> = parameters.iter().map(Parameter::written_pattern).collect();
         let body = if has_annotations {
-            let checks =
-                annotated.checks(&mut parameters, &mut block, attribute == Attribute::Traced)?;
+            let checks = annotated.checks(
+                &mut parameters,
+                &mut block,
+                annotations,
+                attribute == Attribute::Traced,
+            )?;
             patterns.splice(..0, checks.lengths.iter().cloned());
             written.splice(..0, checks.lengths.iter().cloned());
             checks.around(&rewrite::function_body(&patterns, &written, &output, block)?, &output)
@@ -163,29 +163,65 @@ impl Function<'_> {
         let body = quote_spanned! {Span::mixed_site()=>
             #[allow(unused_imports)]
             use ::jax::__private::{self as __jax, methods::*};
-            #replay
+            #inside
             #(#conversions)*
             #body
         };
-        Ok((body, declaration))
+        Ok((body, twin))
     }
 
-    /// The replay, and the declaration for a twin.
     fn compile_time_check(
         &self,
         attribute: Attribute,
         annotated: &Annotated,
         parameters: &[Parameter],
-    ) -> (TokenStream, Option<TokenStream>) {
+    ) -> Replayed {
         let surroundings = Surroundings::new(self.signature, self.owner);
-        let is_compiled = attribute == Attribute::Jit;
-        let replay = replay(&surroundings, annotated, parameters, self.block.clone(), is_compiled);
+        let (mut names, is_whole) = (Names::default(), std::cell::Cell::new(true));
+        let declaration = annotated.declaration(parameters, &mut names, &|tokens| {
+            let is_seen = surroundings.sees(tokens);
+            is_whole.set(is_whole.get() && is_seen);
+            is_seen
+        });
         // The caller of a fallible function may go on after passing arguments that do not fit.
+        let is_compiled = attribute == Attribute::Jit;
         let may_refuse = is_compiled
             && matches!(&self.signature.output, ReturnType::Type(_, ty) if is_fallible(ty));
-        let declaration = (!annotated.is_empty() && !may_refuse)
-            .then(|| annotated.declaration(parameters, &self.signature.generics));
-        (replay, declaration)
+        let is_followed = !annotated.is_empty() && !may_refuse;
+
+        let (name, mut own) = (&self.signature.ident, quote!(__DECLARATION));
+        let (mut inside, mut twin) = (TokenStream::new(), None);
+        if let (None, Position::Module(module), true) =
+            (self.owner, &surroundings.position, is_followed)
+        {
+            let name = twins::of_function(module, name);
+            (twin, own) =
+                (Some(twins::function(self.visibility, &name, &declaration)), quote!(#name.1));
+        } else {
+            inside = quote!(const #own: &__jax::replay::Declaration = #declaration;);
+        }
+        if let Some(Owner { generics, ty, implemented: None }) = self.owner
+            && self.signature.receiver().is_some()
+            && is_followed
+        {
+            let (owner, name) = ((generics, &ty.to_token_stream()), twins::of_method(name));
+            let twin = twins::member(owner, self.visibility, (&name, &quote!(__Marker)), &own);
+            inside.extend(quote!(pub enum __Marker {} #twin));
+        }
+        let block = self.block.clone();
+        inside.extend(replay(
+            &surroundings,
+            annotated,
+            (&own, &names),
+            parameters,
+            block,
+            is_compiled,
+        ));
+        Replayed {
+            inside,
+            twin,
+            annotations: Annotations::new(names, is_whole.get().then_some(own)),
+        }
     }
 }
 

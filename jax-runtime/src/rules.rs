@@ -177,8 +177,11 @@ impl<'a> Solver<'a> {
         self.rank += 1;
     }
 
-    pub const fn extend(&mut self, lengths: &[usize]) {
-        each!(i in 0, lengths.len() => { self.push(lengths[i]) });
+    pub const fn extend(&mut self, mut lengths: &[usize]) {
+        while let [first, rest @ ..] = lengths {
+            self.push(*first);
+            lengths = rest;
+        }
     }
 
     /// How many axes the result has so far.
@@ -254,7 +257,7 @@ impl<'a> Solver<'a> {
             return (0, 0);
         };
         self.equal(*columns, *rows);
-        (x.len() - 1, y.len().saturating_sub(2))
+        (x.len() - 1, if let [_, _, _, ..] = y { y.len() - 2 } else { 0 })
     }
 
     /// Drops `axes`, or leaves them with length 1 if they are to be kept.

@@ -8,7 +8,8 @@ use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Error, Expr, Ident, Pat, ReturnType, Stmt, Token, parse_quote};
 
-use super::{Declared, Names};
+use super::{Annotation, Declared, Names};
+use crate::signature::call_at;
 use crate::syntax;
 
 /// What an annotation is on.
@@ -16,36 +17,62 @@ use crate::syntax;
 pub enum Subject {
     Variable,
     Result,
-    /// Its checks go in a closure that takes a `path` and returns a `Result`.
+    /// Its checks go through the runtime's `FieldCheck` in the variable `check`.
     Field,
 }
 
+/// The annotations that are checked together, in the order in which they are written.
+#[derive(Default)]
+pub struct Group {
+    pub names: Names,
+    /// A `Declaration` that has them all, which saves the compiler from reading them twice.
+    declaration: Option<TokenStream>,
+    count: usize,
+}
+
+impl Group {
+    pub fn new(names: Names, declaration: Option<TokenStream>) -> Self {
+        Self { names, declaration, count: 0 }
+    }
+
+    fn next(&mut self, annotation: &Annotation) -> TokenStream {
+        let number = self.count;
+        self.count += 1;
+        match &self.declaration {
+            Some(declaration) => quote!(#declaration.annotation(#number)),
+            None => annotation.value(&mut self.names, &|_| true),
+        }
+    }
+}
+
 impl Declared {
-    /// Statements that check `value`, which a message calls `path`, against the variable `names`.
+    /// Statements that check `value`, which a message calls `path`, against the variable `__names`.
     pub fn checks(
         &self,
         value: &TokenStream,
         subject: Subject,
         path: &str,
-        names: &mut Names,
+        group: &mut Group,
     ) -> TokenStream {
         let hidden = Span::mixed_site();
         match self {
             Self::Other => TokenStream::new(),
             Self::Array(annotation, _) => {
-                let named = match subject {
-                    Subject::Variable => quote!(Variable(#path)),
-                    Subject::Result => quote!(Result(#path)),
-                    Subject::Field => quote_spanned!(hidden=> Field(path, #path)),
+                let (names, expected) =
+                    (quote_spanned!(hidden=> &mut __names), group.next(annotation));
+                let function = match subject {
+                    Subject::Variable => quote!(check_variable),
+                    Subject::Result => quote!(check_result),
+                    Subject::Field => {
+                        return quote_spanned!(hidden=> check.field(&#value, #path, #expected););
+                    }
                 };
-                let expected = annotation.value(names, &|_| true);
-                let outcome = quote_spanned! {hidden=>
-                    (#expected).check(&#value, ::jax::__private::Subject::#named, &mut names)
-                };
-                match subject {
-                    Subject::Field => quote!(#outcome?;),
-                    _ => quote_spanned!(annotation.span=> __jax::require(#outcome);),
-                }
+                let check = call_at(
+                    annotation.span,
+                    function,
+                    &[&names, &quote!(&#value), &path, &expected],
+                );
+                quote!(#check;)
             }
             Self::Tuple(parts) => (parts.iter().enumerate())
                 .map(|(position, part)| {
@@ -54,12 +81,12 @@ impl Declared {
                         &quote!(#value.#member),
                         subject,
                         &format!("{path}.{position}"),
-                        names,
+                        group,
                     )
                 })
                 .collect(),
             Self::Inside(inner) => {
-                let checks = inner.checks(&quote_spanned!(hidden=> item), subject, path, names);
+                let checks = inner.checks(&quote_spanned!(hidden=> item), subject, path, group);
                 quote_spanned!(hidden=> for item in #value.iter() { #checks })
             }
         }
@@ -86,6 +113,22 @@ pub struct Checked<'a> {
     pub path: String,
     pub declared: &'a Declared,
     pub is_borrowed: bool,
+}
+
+/// The steps that check `values` and give the weak ones their dtypes, each without its semicolon.
+pub fn verify(subject: Subject, values: &[Checked<'_>], group: &mut Group) -> Vec<TokenStream> {
+    let (mut checks, mut settled) = (TokenStream::new(), Vec::new());
+    for Checked { variable, path, declared, is_borrowed } in values {
+        checks.extend(declared.checks(&quote!(#variable), subject, path, group));
+        if let Declared::Array(annotation, true) = declared
+            && let Some(dtype) = annotation.dtype()
+        {
+            let value = quote_spanned!(annotation.span=> __jax::settled(&#variable, #dtype));
+            let borrow = is_borrowed.then(|| quote!(&));
+            settled.push(quote_spanned!(Span::mixed_site()=> #[allow(unused_variables)] let #variable = #borrow #value));
+        }
+    }
+    [vec![quote!({ #checks })], settled].concat()
 }
 
 /// The steps of a check, each without its semicolon.
@@ -136,27 +179,10 @@ impl Scope {
         code
     }
 
-    /// The same names, where the variables have been moved away.
-    pub fn without_variables(mut self) -> Self {
-        self.bindings.retain(|(_, role)| *role == Role::Length);
-        self
-    }
-
-    /// Checks values together, and binds their new names.
-    pub fn check(&mut self, subject: Subject, values: &[Checked<'_>]) -> Steps {
+    /// Checks variables together, and binds their new names.
+    pub fn check(&mut self, values: &[Checked<'_>], group: &mut Group) -> Steps {
         let span = Span::mixed_site();
-        let (mut names, mut checks, mut settled) =
-            (Names::default(), TokenStream::new(), Vec::new());
-        for Checked { variable, path, declared, is_borrowed } in values {
-            checks.extend(declared.checks(&quote!(#variable), subject, path, &mut names));
-            if let Declared::Array(annotation, true) = declared
-                && let Some(dtype) = annotation.dtype()
-            {
-                let value = quote_spanned!(annotation.span=> __jax::settled(&#variable, #dtype));
-                let borrow = is_borrowed.then(|| quote!(&));
-                settled.push(quote_spanned!(span=> #[allow(unused_variables)] let #variable = #borrow #value));
-            }
-        }
+        let (checks, names) = (verify(Subject::Variable, values, group), &group.names);
         let before = names.0.iter().map(|name| {
             let known = match self.has(name, Role::Length) {
                 true => hidden(name).into_token_stream(),
@@ -167,12 +193,16 @@ impl Scope {
                 false => known,
             }
         });
-        let (count, after) = (names.0.len(), names.0.iter().map(hidden));
-        let start = quote_spanned!(span=> let __names: [__jax::Dimension; #count] = [#(#before),*]);
-        let check =
-            quote_spanned!(span=> let [#(#after),*] = { let mut names = __names; #checks names });
-
+        let start = quote_spanned!(span=> let __names = __jax::dimensions([#(#before),*]));
         let uses: Vec<_> = values.iter().flat_map(|value| value.declared.names()).collect();
+        let is_used = |name: &&Ident| uses.iter().any(|(own, _)| own == name);
+        let after = names.0.iter().map(|name| match is_used(&name) {
+            true => hidden(name).into_token_stream(),
+            false => quote!(_),
+        });
+        let mut steps = [vec![quote_spanned!(span=> let mut __names = __names)], checks].concat();
+        steps.push(quote_spanned!(span=> let [#(#after),*] = __names));
+
         let is_free =
             |name: &&Ident| uses.contains(&(name, true)) && !self.has(name, Role::Variable);
         let define = |name: &Ident| {
@@ -183,8 +213,9 @@ impl Scope {
             )
         };
         let lengths = names.0.iter().filter(is_free).map(define).collect();
-        self.bindings.extend(names.0.into_iter().map(|name| (name, Role::Length)));
-        Steps { start, hidden: [vec![check], settled].concat(), lengths }
+        self.bindings
+            .extend(names.0.iter().filter(is_used).map(|name| (name.clone(), Role::Length)));
+        Steps { start, hidden: steps, lengths }
     }
 
     /// Replaces each annotation of a `let` or a closure in `body` by a check.
@@ -218,9 +249,13 @@ impl Scope {
         };
         let checked =
             Checked { variable: &variable, path, declared: &declared, is_borrowed: false };
-        let Steps { start, hidden, lengths } = self.check(Subject::Variable, &[checked]);
+        let Steps { start, hidden, lengths } = self.check(&[checked], &mut Group::default());
         let attributes = &local.attrs;
-        let mut statements = vec![parse_quote!(#(#attributes)* let #variable: #ty = #value;)];
+        let mut first: Stmt = parse_quote!(#(#attributes)* let #variable: #ty = _;);
+        if let Stmt::Local(syn::Local { init: Some(init), .. }) = &mut first {
+            *init.expr = value;
+        }
+        let mut statements = vec![first];
         statements.push(parse_quote!(#(#attributes)* #start;));
         // These are not in the language, so the later passes leave them alone.
         let verbatim = |step| {

@@ -239,13 +239,17 @@ pub type Visible<'a> = &'a dyn Fn(&dyn ToTokens) -> bool;
 pub struct Names(pub Vec<Ident>);
 
 impl Names {
-    /// The runtime's `Length` for `factor` times `name`, which is added if it is new.
-    pub fn length(&mut self, name: &Ident, factor: Option<&Expr>) -> TokenStream {
-        if !self.0.contains(name) {
+    /// The position of `name`, which is added if it is new.
+    pub fn add(&mut self, name: &Ident) -> usize {
+        self.0.iter().position(|own| own == name).unwrap_or_else(|| {
             self.0.push(name.clone());
-        }
-        let (text, position) =
-            (name.unraw().to_string(), self.0.iter().position(|own| own == name));
+            self.0.len() - 1
+        })
+    }
+
+    /// The runtime's `Length` for `factor` times `name`.
+    pub fn length(&mut self, name: &Ident, factor: Option<&Expr>) -> TokenStream {
+        let (text, position) = (name.unraw().to_string(), self.add(name));
         let factor = factor.map_or(quote!(1), ToTokens::to_token_stream);
         quote!(::jax::__private::Length::Named { name: #text, position: #position, factor: #factor })
     }

@@ -2,9 +2,10 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Block, FnArg, Generics, Ident, Pat, ReturnType, Signature, Type, parse_quote};
+use syn::ext::IdentExt;
+use syn::{Block, FnArg, Ident, Pat, ReturnType, Signature, Type, parse_quote};
 
-use super::checks::{Checked, Scope, Subject};
+use super::checks::{Checked, Group, Scope, Subject, verify};
 use super::{Annotation, Declared, Names, Visible, twins};
 use crate::signature::{self, Parameter, Passing, call_at};
 use crate::syntax;
@@ -21,6 +22,8 @@ pub struct Checks {
     /// The names of lengths that are variables of the body, with their types.
     pub lengths: Vec<Pat>,
     after: Option<TokenStream>,
+    /// Whether anything in the body may be a `return`.
+    may_return: bool,
 }
 
 impl Annotated {
@@ -51,8 +54,11 @@ impl Annotated {
         &self,
         parameters: &mut [Parameter],
         body: &mut Block,
+        mut group: Group,
         checks_fields: bool,
     ) -> syn::Result<Checks> {
+        let code = body.to_token_stream();
+        let (text, inner) = (code.to_string(), super::all_in(code));
         let (mut scope, mut values) = (Scope::default(), Vec::new());
         let (mut fields, mut bindings) = (TokenStream::new(), Vec::new());
         for (Parameter { name, pattern, .. }, declared) in
@@ -71,7 +77,7 @@ impl Annotated {
             let outcome = quote!(__jax::Probe(&#variable).jax_check_fields(#path));
             let check = call_at(name.span(), quote!(require), &[&outcome]);
             if name == "self" {
-                fields.extend(scope.share(&check, &self.names_in(body)));
+                fields.extend(scope.share(&check, &self.names_in(&inner)));
             } else if checks_fields && !matches!(declared, Declared::Array(..)) {
                 fields.extend(quote!(#check;));
             }
@@ -80,52 +86,52 @@ impl Annotated {
                 values.push(Checked { variable: name, path, declared, is_borrowed });
             }
         }
-        let steps = scope.check(Subject::Variable, &values);
+        for (name, _) in self.parameters.iter().chain([&self.result]).flat_map(Declared::names) {
+            group.names.add(name);
+        }
+        let mut steps = scope.check(&values, &mut group);
+        // A format string may mention a name too.
+        steps.lengths.retain(|(name, _)| text.contains(&name.unraw().to_string()));
         let lengths =
             (steps.lengths.iter()).map(|(name, _)| Pat::Type(parse_quote!(#name: usize))).collect();
         let after = (!self.result.is_other()).then(|| {
             let (variable, declared) = (&result(), &self.result);
             let checked = Checked { variable, path: "result".into(), declared, is_borrowed: false };
-            scope.clone().without_variables().check(Subject::Result, &[checked]).into_token_stream()
+            let steps = verify(Subject::Result, &[checked], &mut group);
+            quote!(#(#steps;)*)
         });
         let mut before = quote!(#fields #steps);
         for (pattern, name) in bindings {
             scope.declare(&pattern);
             before.extend(quote_spanned!(Span::mixed_site()=> let #pattern = #name;));
         }
-        scope.add_checks(body)?;
-        Ok(Checks { before, lengths, after })
+        if !inner.is_empty() {
+            scope.add_checks(body)?;
+        }
+        // Any macro may hide a `return`.
+        let mut marks = text.match_indices('!');
+        let may_return = text.contains("return")
+            || text.contains('?')
+            || marks.any(|(at, _)| !text[..at].trim_end().ends_with("Array"));
+        Ok(Checks { before, lengths, after, may_return })
     }
 
-    /// The names in the signature and in `body`.
-    fn names_in(&self, body: &Block) -> Vec<Ident> {
-        let inner =
-            super::all_in(body.to_token_stream()).into_iter().flat_map(syn::parse2::<Annotation>);
+    /// The names in the signature and in the annotations of the body.
+    fn names_in(&self, inner: &[TokenStream]) -> Vec<Ident> {
+        let inner = inner.iter().cloned().flat_map(syn::parse2::<Annotation>);
         let inner =
             Vec::from_iter(inner.map(|annotation| Declared::Array(Box::new(annotation), false)));
         let all = self.parameters.iter().chain([&self.result]).chain(&inner);
         all.flat_map(Declared::names).map(|(name, _)| name.clone()).collect()
     }
 
-    /// What a twin declares. That cannot name the function's own generic parameters.
-    pub fn declaration(&self, parameters: &[Parameter], generics: &Generics) -> TokenStream {
-        let own = syntax::generic_names(generics);
-        let visible =
-            |tokens: &dyn ToTokens| !syntax::mentions_any(tokens, &|name| own.contains(name));
-        let mut names = Names::default();
-        let parts = self.constants(parameters, &mut names, &visible);
-        let labels: Vec<_> =
-            parameters.iter().map(|parameter| parameter.name.to_string()).collect();
-        twins::declaration(&labels, &parts, &self.result.constant(&mut names, &visible))
-    }
-
-    /// A constant of the runtime's `Declared` for each parameter.
-    pub fn constants(
+    /// A reference to the runtime's `Declaration`, in which what is not `visible` is unknown.
+    pub fn declaration(
         &self,
         parameters: &[Parameter],
         names: &mut Names,
         visible: Visible<'_>,
-    ) -> Vec<TokenStream> {
+    ) -> TokenStream {
         let constant = |(parameter, declared): (&Parameter, &Declared)| {
             let is_length = syntax::type_name(&parameter.ty).is_some_and(|name| name == "usize");
             if is_length && parameter.passing != Passing::Number {
@@ -134,7 +140,9 @@ impl Annotated {
             }
             declared.constant(names, visible)
         };
-        parameters.iter().zip(&self.parameters).map(constant).collect()
+        let parts = Vec::from_iter(parameters.iter().zip(&self.parameters).map(constant));
+        let labels = Vec::from_iter(parameters.iter().map(|parameter| parameter.name.to_string()));
+        twins::declaration(&labels, &parts, &self.result.constant(names, visible))
     }
 }
 
@@ -146,7 +154,12 @@ impl Checks {
     pub fn around(&self, body: &TokenStream, output: &Type) -> TokenStream {
         let (before, result) = (&self.before, result());
         let Some(after) = &self.after else { return quote!(#before #body) };
-        let output = (!syntax::mentions(output, "impl")).then(|| quote!(-> #output));
-        quote!(#before let #result = __jax::once(move || #output { #body }); #after #result)
+        let output = (!syntax::mentions(output, "impl")).then_some(output).into_iter();
+        match self.may_return {
+            true => {
+                quote!(#before let #result = __jax::once(move || #(-> #output)* { #body }); #after #result)
+            }
+            false => quote!(#before let #result #(: #output)* = { #body }; #after #result),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The hidden items through which a replay finds the annotations of a function, a method or a struct.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -22,43 +24,46 @@ pub fn of_fields() -> Ident {
     Ident::new("__jax_fields", Span::call_site())
 }
 
+/// What the runtime knows a field by.
+pub fn hash(name: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    name.hash(&mut hasher);
+    hasher.finish()
+}
+
 /// A reference to the runtime's `Declaration`, from constants of its `Declared`.
 pub fn declaration(names: &[String], parts: &[TokenStream], result: &TokenStream) -> TokenStream {
-    quote!(&::jax::__private::replay::Declaration { parts: &[#((#names, #parts)),*], result: #result })
+    let hashes = names.iter().map(|name| hash(name));
+    quote!(&::jax::__private::replay::Declaration { parts: &[#((#names, #hashes, #parts)),*], result: #result })
 }
 
 pub fn function(visibility: &Visibility, name: &Ident, declaration: &TokenStream) -> TokenStream {
     quote! {
         #[doc(hidden)]
-        #[allow(non_upper_case_globals)]
-        #visibility const #name: ::jax::__private::replay::Function =
-            ::core::option::Option::Some((::core::module_path!(), #declaration));
+        #visibility const #name: ::jax::__private::replay::Function = (::core::module_path!(), #declaration);
     }
 }
 
-/// A method called `name` of the type `owner`.
+/// A method called `name` of the type `owner`, which `marker` tells from its other twins.
 pub fn member(
     (generics, owner): (&Generics, &TokenStream),
     visibility: &Visibility,
-    name: &Ident,
+    (name, marker): (&Ident, &TokenStream),
     declaration: &TokenStream,
 ) -> TokenStream {
     let (generics, _, bounds) = generics.split_for_impl();
     quote! {
-        const _: () = {
-            pub enum __Marker {}
-
-            impl #generics #owner #bounds {
-                #[doc(hidden)]
-                #visibility fn #name(&self) -> ::jax::__private::replay::Twin<Self, __Marker> {
-                    ::core::marker::PhantomData
-                }
+        #[allow(non_local_definitions)]
+        impl #generics #owner #bounds {
+            #[doc(hidden)]
+            #visibility fn #name(&self) -> ::jax::__private::replay::Twin<Self, #marker> {
+                ::core::marker::PhantomData
             }
+        }
 
-            impl #generics ::jax::__private::replay::Declares<__Marker> for #owner #bounds {
-                const DECLARATION: ::core::option::Option<&'static ::jax::__private::replay::Declaration> =
-                    ::core::option::Option::Some(#declaration);
-            }
-        };
+        impl #generics ::jax::__private::replay::Declares<#marker> for #owner #bounds {
+            const DECLARATION: ::core::option::Option<&'static ::jax::__private::replay::Declaration> =
+                ::core::option::Option::Some(#declaration);
+        }
     }
 }

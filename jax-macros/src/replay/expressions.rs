@@ -9,6 +9,7 @@ use syn::{Expr, Lit, Member, RangeLimits, UnOp};
 
 use super::lookups::Place;
 use super::{Known, Replayer, listed, or_unknown};
+use crate::annotation::twins;
 use crate::syntax;
 
 /// The token that stands for a whole expression in a message.
@@ -82,11 +83,22 @@ impl Replayer<'_> {
                 let base = record.or_else(|| self.expression(&field.base));
                 self.member(base, &field.member)
             }
+            Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. })
+                if let Expr::Lit(syn::ExprLit { lit: Lit::Int(integer), .. }) = &**expr
+                    && integer.suffix().is_empty() =>
+            {
+                let integer = -i128::from(integer.base10_parse::<i64>().ok()?);
+                Some(quote!(__Value::integer(#integer)))
+            }
             Expr::Unary(unary) => {
                 let operand = self.expression(&unary.expr);
                 match unary.op {
                     UnOp::Deref(_) => operand,
-                    op => self.operator(&op, op.to_token_stream().to_string(), &[operand]),
+                    op => self.step(
+                        op.span(),
+                        "unary",
+                        &[&op.to_token_stream().to_string(), &operand?],
+                    ),
                 }
             }
             Expr::Binary(binary) if syntax::is_logical(&binary.op) => self.logical(binary),
@@ -94,10 +106,10 @@ impl Replayer<'_> {
                 let operands = [self.expression(&binary.left), self.expression(&binary.right)];
                 let mut symbol = binary.op.to_token_stream().to_string();
                 if !syntax::is_compound_assignment(&binary.op) {
-                    return self.operator(&binary.op, symbol, &operands);
+                    return self.operator(&binary.op, symbol, operands);
                 }
                 symbol.pop();
-                let value = self.operator(&binary.op, symbol, &operands);
+                let value = self.operator(&binary.op, symbol, operands);
                 self.store(&binary.left, value)
             }
             Expr::Assign(assignment) => {
@@ -193,7 +205,7 @@ impl Replayer<'_> {
     pub(super) fn member(&mut self, base: Known, member: &Member) -> Known {
         match member {
             Member::Named(name) => {
-                self.step(name.span(), "field", &[&base?, &name.unraw().to_string()])
+                self.step(name.span(), "field", &[&base?, &twins::hash(&name.unraw().to_string())])
             }
             Member::Unnamed(index) => {
                 self.step(index.span, "position", &[&base?, &(index.index as usize)])
@@ -217,9 +229,8 @@ impl Replayer<'_> {
         None
     }
 
-    fn operator(&mut self, token: &dyn ToTokens, symbol: String, operands: &[Known]) -> Known {
-        operands.iter().all(Option::is_some).then_some(())?;
-        self.step(token.span(), "operator", &[&symbol, &listed(operands)])
+    fn operator(&mut self, token: &dyn ToTokens, symbol: String, [a, b]: [Known; 2]) -> Known {
+        self.step(token.span(), "binary", &[&symbol, &a?, &b?])
     }
 
     fn index(&mut self, index: &syn::ExprIndex) -> Known {

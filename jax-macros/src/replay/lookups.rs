@@ -30,7 +30,7 @@ pub struct Surroundings {
     generics: Vec<Ident>,
     /// The type of the `impl` block, if the attribute is on that.
     owner: Option<Type>,
-    position: Position,
+    pub position: Position,
 }
 
 impl Surroundings {

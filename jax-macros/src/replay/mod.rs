@@ -18,7 +18,7 @@ use syn::{Block, Expr, Ident, Lifetime, Pat, Stmt};
 use crate::annotation::signature::Annotated;
 use crate::annotation::{Declared, Names};
 use crate::desugar::desugar;
-use crate::signature::{Parameter, Passing, call_at};
+use crate::signature::{Parameter, Passing};
 use crate::syntax;
 use lookups::{Lookups, Place};
 pub use lookups::{Owner, Surroundings};
@@ -49,23 +49,20 @@ struct Replayer<'a> {
     is_dead: bool,
     /// Whether any of the body [`is_conditional`].
     has_conditions: bool,
-    /// A constant of the runtime's `Declared` for the result, if that has annotations.
-    result: Option<TokenStream>,
+    /// The function's own `Declaration`, and whether that says anything of the result.
+    declaration: &'a TokenStream,
+    declares_result: bool,
 }
 
-/// The constant, which goes inside the function.
+/// The constant, which goes inside the function. `names` are those of its `declaration`.
 pub fn replay(
     surroundings: &Surroundings,
     annotated: &Annotated,
+    (declaration, names): (&TokenStream, &Names),
     parameters: &[Parameter],
     block: Block,
     is_compiled: bool,
 ) -> TokenStream {
-    let (mut names, visible) =
-        (Names::default(), |tokens: &dyn ToTokens| surroundings.sees(tokens));
-    let declared = annotated.constants(parameters, &mut names, &visible);
-    let result =
-        (!annotated.result.is_other()).then(|| annotated.result.constant(&mut names, &visible));
     let mut this = Replayer {
         lookups: Lookups::new(surroundings),
         receiver: None,
@@ -75,7 +72,8 @@ pub fn replay(
         loops: Vec::new(),
         is_dead: false,
         has_conditions: is_conditional(&block),
-        result,
+        declaration,
+        declares_result: !annotated.result.is_other(),
     };
     let receiver = parameters.first().filter(|parameter| parameter.name == "self");
     this.receiver = receiver.and_then(|receiver| this.lookups.argument(receiver));
@@ -88,15 +86,14 @@ pub fn replay(
         .collect();
     let signature = signature_names();
     this.steps.push(names_list(&signature, &shared));
-    let values: Vec<_> = (parameters.iter().zip(&annotated.parameters).zip(&declared))
-        .map(|((parameter, own), declared)| this.parameter(parameter, !own.is_other(), declared))
+    let values: Vec<_> = (parameters.iter().zip(&annotated.parameters).enumerate())
+        .map(|(position, (parameter, own))| this.parameter(parameter, !own.is_other(), position))
         .collect();
     let uses: Vec<_> = annotated.parameters.iter().flat_map(Declared::names).collect();
     for (position, name) in
         names.0.iter().enumerate().filter(|(_, name)| uses.contains(&(name, true)))
     {
-        let length = this.keep(quote!(#signature[#position]));
-        this.declare(name, length, false, None);
+        this.declare(name, Some(quote!(#signature[#position])), false, None);
     }
     for ((parameter, value), declared) in parameters.iter().zip(values).zip(&annotated.parameters) {
         let place = declared.is_other().then(|| this.lookups.argument(parameter)).flatten();
@@ -110,13 +107,14 @@ pub fn replay(
     this.leave(value, last_value(&body), may_return);
 
     let Replayer { lookups, steps, .. } = this;
-    let (room, replay) = (64 + 3 * steps.len(), context());
+    // The compiler evaluates a written length as a constant of its own, so most keep the default.
+    let (room, replay) = (Some(3 * steps.len() + 64).filter(|&room| room > 256), context());
     let lookups = lookups.finish();
     quote_spanned! {Span::mixed_site()=>
         #[allow(unused, deprecated, long_running_const_eval, clippy::all)]
         const _: () = {
-            use __jax::replay::{HasNoFields as _, Readable as _, Value as __Value};
-            let mut __storage = __jax::replay::Storage::<#room>::empty();
+            use __jax::replay::{HasNoFields as _, Readable as _, Replay as __Replay, Value as __Value};
+            let mut __storage = <__jax::replay::Storage<#room>>::empty();
             let #replay = &mut __storage.replay(#is_compiled);
             #lookups
             #(#steps)*
@@ -147,8 +145,8 @@ fn is_conditional(code: &dyn ToTokens) -> bool {
 
 /// Declares `list` to hold the lengths of names.
 fn names_list(list: &Ident, lengths: &[Known]) -> TokenStream {
-    let (count, lengths) = (lengths.len(), lengths.iter().map(or_unknown));
-    quote!(let #list: &mut [__Value; #count] = &mut [#(#lengths),*];)
+    let lengths = lengths.iter().map(or_unknown);
+    quote!(let mut #list = __jax::replay::lengths([#(#lengths),*]);)
 }
 
 fn or_unknown(value: &Known) -> TokenStream {
@@ -175,56 +173,40 @@ impl Replayer<'_> {
     fn call(&mut self, user: Span, method: &str, arguments: &[&dyn ToTokens]) -> Ident {
         let (method, replay) = (Ident::new(method, user), context());
         let arguments = [&[&replay as &dyn ToTokens], arguments].concat();
-        self.define(call_at(user, quote!(replay::Replay::#method), &arguments))
+        self.define(quote_spanned!(user=> __Replay::#method(#(#arguments),*)))
     }
 
     fn step(&mut self, user: Span, method: &str, arguments: &[&dyn ToTokens]) -> Known {
         Some(self.call(user, method, arguments).into_token_stream())
     }
 
-    fn parameter(
-        &mut self,
-        parameter: &Parameter,
-        is_annotated: bool,
-        declared: &TokenStream,
-    ) -> Known {
+    fn parameter(&mut self, parameter: &Parameter, is_annotated: bool, position: usize) -> Known {
         match (syntax::type_name(&parameter.ty).as_deref(), parameter.passing) {
             (Some("f32" | "f64"), Passing::Number) => Some(quote!(__Value::TRACED_FLOAT)),
             (Some("f32" | "f64"), _) => Some(quote!(__Value::FLOAT)),
             (Some("i32" | "i64" | "u32" | "u64"), _) => Some(quote!(__Value::INTEGER)),
             (name, _) if !is_annotated && name != Some("usize") => None,
-            _ => self.declared(parameter.name.span(), "", None, declared, &signature_names()),
+            _ => {
+                let (own, names) = (self.declaration, signature_names());
+                self.step(
+                    parameter.name.span(),
+                    "argument",
+                    &[own, &position, &quote!(&mut #names)],
+                )
+            }
         }
-    }
-
-    fn declared(
-        &mut self,
-        user: Span,
-        subject: &str,
-        value: Known,
-        declared: &TokenStream,
-        names: &Ident,
-    ) -> Known {
-        self.step(
-            user,
-            "declared",
-            &[&quote!(&[#subject]), &or_unknown(&value), &quote!(&#declared), names],
-        )
     }
 
     /// Checks a value that the function returns, and that may have to meet those of other exits.
-    fn leave(&mut self, mut value: Known, source: &Expr, meets_others: bool) {
-        let (Some(result), Some(known), false) = (self.result.clone(), value.clone(), self.is_dead)
-        else {
+    fn leave(&mut self, value: Known, source: &Expr, meets_others: bool) {
+        let Some(mut value) = value.filter(|_| self.declares_result && !self.is_dead) else {
             return;
         };
         if meets_others {
-            value = self.step(source.span(), "leaving", &[&known]);
+            value = self.call(source.span(), "leaving", &[&value]).into_token_stream();
         }
-        // Only the exit that is taken binds the result's own names.
-        let signature = signature_names();
-        let names = self.define(quote!(&mut { *#signature }));
-        self.declared(expressions::main_token(source), "the result", value, &result, &names);
+        let own = self.declaration;
+        self.call(expressions::main_token(source), "result", &[own, &value, &signature_names()]);
     }
 
     /// The length that the fields of `self` give a name.
@@ -361,7 +343,12 @@ impl Replayer<'_> {
         let known: Vec<_> = names.0.iter().map(length).collect();
         let lengths = format_ident!("__names_{}", self.steps.len(), span = Span::mixed_site());
         self.steps.push(names_list(&lengths, &known));
-        let value = self.declared(user, subject, value, &constant, &lengths);
+        let (subject, value) = (quote!(&[#subject]), or_unknown(&value));
+        let value = self.step(
+            user,
+            "declared",
+            &[&subject, &value, &quote!(&#constant), &quote!(&mut #lengths)],
+        );
         for (position, name) in names.0.iter().enumerate() {
             if self.find(name).is_none() && declared.names().contains(&(name, true)) {
                 self.declare(name, Some(quote!(#lengths[#position])), false, None);

@@ -53,13 +53,14 @@ enum Origin {
 impl Dimension {
     pub const UNBOUND: Self = Self(None);
 
-    pub fn bound(self) -> Option<usize> {
-        self.0.map(|(length, _)| length)
-    }
-
     pub fn length(self) -> usize {
-        self.bound().expect("a name becomes a variable only once it is bound")
+        self.0.expect("a name becomes a variable only once it is bound").0
     }
+}
+
+/// Gives a list its type, which an empty one needs, without a length for the compiler to evaluate.
+pub fn dimensions<const N: usize>(names: [Dimension; N]) -> [Dimension; N] {
+    names
 }
 
 /// The names of a struct's own fields, with their lengths. Its methods share them.
@@ -79,7 +80,7 @@ impl FieldLengths {
 
 /// What an annotation is on.
 #[derive(Clone, Copy)]
-pub enum Subject<'a> {
+enum Subject<'a> {
     /// An argument or a variable, as a message calls it.
     Variable(&'static str),
     /// `result`, or the path from there to one of its parts.
@@ -90,12 +91,7 @@ pub enum Subject<'a> {
 
 impl Annotation<'_> {
     /// Checks `array`, and binds the names that are not bound yet.
-    pub fn check(
-        &self,
-        array: &Array,
-        subject: Subject<'_>,
-        names: &mut [Dimension],
-    ) -> Result<()> {
+    fn check(&self, array: &Array, subject: Subject<'_>, names: &mut [Dimension]) -> Result<()> {
         let (Subject::Variable(own) | Subject::Result(own) | Subject::Field(_, own)) = subject;
         let is_stand_in = array.is_weak() && array.ndim() == 0 && error::has_suspect();
         if is_stand_in && matches!(subject, Subject::Result(_)) {
@@ -137,6 +133,59 @@ impl Annotation<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[track_caller]
+pub fn check_variable(
+    names: &mut [Dimension],
+    array: &Array,
+    name: &'static str,
+    annotation: Annotation<'_>,
+) {
+    require(annotation.check(array, Subject::Variable(name), names));
+}
+
+#[track_caller]
+pub fn check_result(
+    names: &mut [Dimension],
+    array: &Array,
+    path: &'static str,
+    annotation: Annotation<'_>,
+) {
+    require(annotation.check(array, Subject::Result(path), names));
+}
+
+/// The check of one value's fields, which share their names.
+pub struct FieldCheck<'a> {
+    path: &'a str,
+    is_root: bool,
+    names: Vec<Dimension>,
+    /// The first misfit of the walk, or else the named lengths of its root.
+    verdict: &'a mut Result<Vec<(&'static str, usize)>>,
+}
+
+impl<'a> FieldCheck<'a> {
+    /// `None` unless this walk checks annotations.
+    #[inline]
+    pub fn new(walker: &'a mut Walker<'_>, name_count: usize) -> Option<Self> {
+        let (path, is_root, verdict) = walker.annotated()?;
+        Some(Self { path, is_root, names: vec![Dimension::UNBOUND; name_count], verdict })
+    }
+
+    pub fn field(&mut self, array: &Array, name: &'static str, annotation: Annotation<'_>) {
+        let Ok(lengths) = self.verdict else { return };
+        match annotation.check(array, Subject::Field(self.path, name), &mut self.names) {
+            Ok(()) if self.is_root => {
+                for &length in annotation.lengths {
+                    if let Length::Named { name, position, .. } = length {
+                        lengths.push((name, self.names[position].length()));
+                    }
+                }
+            }
+            Ok(()) => {}
+            Err(error) => *self.verdict = Err(error),
+        }
     }
 }
 

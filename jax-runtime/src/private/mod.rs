@@ -31,7 +31,10 @@ mod width;
 pub use std::ops::{Neg, Not};
 pub use std::option::Option::{None as Missed, Some as Reached};
 
-pub use annotation::{Annotation, Dimension, Length, Subject, once, require, settled};
+pub use annotation::{
+    Annotation, Dimension, FieldCheck, Length, check_result, check_variable, dimensions, once,
+    require, settled,
+};
 pub use arguments::{Fixed, ScalarOf, catch, instance, look_up, number, run, try_run};
 pub use branch::{branch, join, switch};
 pub use condition::{all, combine, is_known, truth};

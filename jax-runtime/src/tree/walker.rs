@@ -64,29 +64,13 @@ impl<'a> Walker<'a> {
         walker.paths.and_then(|paths| paths.verdict).expect("the walk has a verdict")
     }
 
-    /// Records a value with annotated fields. If this walk checks them, `check` gets the value's
-    /// path and returns the lengths of `names`.
-    #[doc(hidden)]
+    /// Records a value with annotated fields. If this walk checks them, returns the value's path,
+    /// whether it is the root, and the verdict so far.
     #[inline]
-    pub fn annotated<const N: usize>(
-        &mut self,
-        names: [&'static str; N],
-        check: impl FnOnce(&str) -> Result<[Option<usize>; N]>,
-    ) {
+    pub(crate) fn annotated(&mut self) -> Option<(&str, bool, &mut Result<NamedLengths>)> {
         self.has_annotations = true;
-        if let Some(Paths { current, root, verdict: Some(verdict @ Ok(_)), .. }) =
-            self.paths.as_deref_mut()
-        {
-            match check(current) {
-                Ok(_) if current.len() > *root => {}
-                Ok(lengths) => {
-                    let named = names.into_iter().zip(lengths);
-                    *verdict =
-                        Ok(named.filter_map(|(name, length)| Some((name, length?))).collect());
-                }
-                Err(error) => *verdict = Err(error),
-            }
-        }
+        let Paths { current, root, verdict, .. } = self.paths.as_deref_mut()?;
+        Some((current, current.len() == *root, verdict.as_mut()?))
     }
 
     pub(super) fn into_paths_and_leaves(self) -> Vec<(String, &'a Array)> {

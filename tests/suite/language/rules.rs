@@ -106,7 +106,11 @@ fn replay(
     };
     let found = match module {
         "" => replay.method(None, name, &values),
-        _ => replay.function(Callee::In(None, library, module), name, &values),
+        _ => replay.function(
+            Callee::In(jax::__private::replay::NO_FUNCTION, library, module),
+            name,
+            &values,
+        ),
     };
     let types =
         format!("{module} {name} of {} and {} with {detail:?}", operands[0].ty(), operands[1].ty());

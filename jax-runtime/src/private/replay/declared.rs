@@ -10,7 +10,7 @@ use super::value::{Form, Group, MOST_AXES, Shape, Type, Value};
 use super::{Replay, is_same_text};
 use crate::rules::{Conflict, UNKNOWN, each};
 
-/// The most names of a signature or a struct that are followed from outside it.
+/// The most names of a signature or a struct that are followed.
 const MOST_NAMES: usize = 32;
 
 impl Replay<'_> {
@@ -20,7 +20,7 @@ impl Replay<'_> {
         let Some(items) = self.reserve(parts.len()) else { return Value::UNKNOWN };
         let names = &mut [Value::UNKNOWN; MOST_NAMES];
         each!(i in 0, parts.len() => {
-            self.values[items.start + i] = self.declared(&[], Value::UNKNOWN, &parts[i].1, names);
+            self.values[items.start + i] = self.declared(&[], Value::UNKNOWN, &parts[i].2, names);
         });
         Value(Form::Record(parts, items))
     }
@@ -29,7 +29,7 @@ impl Replay<'_> {
     pub const fn length_in(&mut self, record: Value, name: &str) -> Value {
         let Form::Record(parts, items) = record.0 else { return Value::UNKNOWN };
         each!(i in 0, parts.len() => {
-            let Declared::Array(Annotation { lengths, .. }) = parts[i].1 else { continue };
+            let Declared::Array(Annotation { lengths, .. }) = parts[i].2 else { continue };
             let Form::Array(Type { shape, .. }) = self.values[items.start + i].0 else { continue };
             each!(axis in 0, shape.rank => {
                 if matches!(lengths[axis], Length::Named { name: own, factor: 1, .. } if is_same_text(own, name)) {
@@ -54,9 +54,30 @@ impl Replay<'_> {
         }
         let names = &mut [Value::UNKNOWN; MOST_NAMES];
         each!(i in 0, parts.len() => {
-            self.declared(&["`", parts[i].0, "` of `", name, "`"], arguments[i], &parts[i].1, names);
+            self.declared(&["`", parts[i].0, "` of `", name, "`"], arguments[i], &parts[i].2, names);
         });
         self.declared(&[], Value::UNKNOWN, result, names)
+    }
+
+    /// What the function that is replayed knows of one of its arguments.
+    pub const fn argument(
+        &mut self,
+        own: &Declaration,
+        position: usize,
+        names: &mut [Value],
+    ) -> Value {
+        self.declared(&[], Value::UNKNOWN, &own.parts[position].2, names)
+    }
+
+    /// Checks a value that it returns. Only the exit that is taken binds the result's own names.
+    #[track_caller]
+    pub const fn result<const N: usize>(
+        &mut self,
+        own: &Declaration,
+        value: Value,
+        mut names: [Value; N],
+    ) {
+        self.declared(&["the result"], value, &own.result, &mut names);
     }
 
     /// Checks `value`, which a message calls `subject`, and returns what is then known of it.
@@ -69,9 +90,14 @@ impl Replay<'_> {
         names: &mut [Value],
     ) -> Value {
         match (declared, value.0) {
-            (Declared::Array(annotation) | Declared::Settled(annotation), _) => {
-                let found = value.ty();
-                let shape = self.conform(found, annotation, names);
+            (Declared::Array(annotation) | Declared::Settled(annotation), form) => {
+                let (found, shape) = match form {
+                    Form::Unknown => (Type::UNKNOWN, self.promised(annotation, names)),
+                    _ => {
+                        let found = value.ty();
+                        (found, self.conform(&found, annotation, names))
+                    }
+                };
                 if let Some(conflict) = self.solver.conflict {
                     self.report_misfit(conflict, subject, found, annotation, names);
                 }
@@ -81,7 +107,7 @@ impl Replay<'_> {
                     | (Some(dtype), _, Element::Exact(_)) => Element::Exact(dtype),
                     (Some(dtype), ..) => Element::loose(dtype),
                 };
-                Type { element, shape, ..found }.value()
+                Value(Form::Array(Type { element, shape, ..found }))
             }
             (Declared::Length(length), _) => {
                 let length = self.bind(*length, value.length(), names);
@@ -106,20 +132,38 @@ impl Replay<'_> {
         }
     }
 
+    /// The shape of an array of which nothing else is known.
+    const fn promised(&mut self, annotation: &Annotation<'_>, names: &mut [Value]) -> Shape {
+        let mut shape = Shape { is_open: annotation.is_open, ..Shape::SCALAR };
+        let mut lengths = annotation.lengths;
+        while let [length, rest @ ..] = lengths {
+            shape.lengths[shape.rank] = match *length {
+                _ if shape.rank == MOST_AXES => return Shape::UNKNOWN,
+                Length::Fixed(length) => length,
+                other => self.bind(other, UNKNOWN, names),
+            };
+            shape.rank += 1;
+            lengths = rest;
+        }
+        shape
+    }
+
     const fn conform(
         &mut self,
-        found: Type,
+        found: &Type,
         annotation: &Annotation<'_>,
         names: &mut [Value],
     ) -> Shape {
         if let Some(dtype) = annotation.dtype
+            && !matches!(found.element, Element::Exact(own) if own as u8 == dtype as u8)
             && let Some(example) = found.element.most_yielding()
             && !example.passes_for(dtype)
         {
             self.solver.refuse(Conflict::DTypes);
         }
         let rank = annotation.lengths.len();
-        let mut shape = found.shape.padded(rank);
+        let mut shape =
+            if found.shape.rank < rank { found.shape.padded(rank) } else { found.shape };
         if rank > MOST_AXES {
             return Shape::UNKNOWN;
         } else if shape.rank < rank || (shape.rank > rank && !annotation.is_open) {
@@ -137,7 +181,7 @@ impl Replay<'_> {
     const fn bind(&mut self, declared: Length, found: usize, names: &mut [Value]) -> usize {
         let promised = match declared {
             Length::Fixed(length) => length,
-            Length::Named { name, position, factor } if position < names.len() => {
+            Length::Named { name, position, factor } if position < MOST_NAMES => {
                 let mut length = names[position].length();
                 if length == UNKNOWN {
                     (length, names[position]) = if found == UNKNOWN || factor != 1 {

@@ -121,14 +121,16 @@ impl Element {
     }
 
     pub const fn giving(self, gives: Gives) -> Self {
+        if let Gives::Same = gives {
+            return self;
+        }
         match (gives, self, self.most_yielding()) {
-            (Gives::Same, ..) => self,
             (Gives::Bool, ..) => Exact(DType::Bool),
             (Gives::Integer, ..) => Of(Kind::Integer),
             (Gives::Anything, ..) | (.., None) => Unknown,
             (Gives::Numeric, ..) if self.is_of(Kind::Bool) => Unknown,
             (Gives::Real, ..) if self.is_of(Kind::Complex) => Of(Kind::Float),
-            (Gives::Numeric | Gives::Real, ..) => self,
+            (Gives::Same | Gives::Numeric | Gives::Real, ..) => self,
             (Gives::Spread, ..) => self.giving(Gives::Inexact).giving(Gives::Real),
             (.., Some(example)) if example.dtype.is_inexact() => self,
             (Gives::Inexact, Exact(_), Some(example)) => {

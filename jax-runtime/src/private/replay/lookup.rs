@@ -29,8 +29,8 @@ pub enum Declared {
     Inside(&'static Declared),
 }
 
-/// An argument or a field.
-pub type Part = (&'static str, Declared);
+/// An argument or a field: its name, a hash of that, which the compiler compares far faster, and its type.
+pub type Part = (&'static str, u64, Declared);
 
 /// A function's signature, or the fields of a struct.
 pub struct Declaration {
@@ -38,7 +38,28 @@ pub struct Declaration {
     pub result: Declared,
 }
 
-/// The item that `Marker` stands for has a declaration.
+impl Declaration {
+    /// One of its annotations, which are numbered as they are written.
+    pub fn annotation(&self, number: usize) -> Annotation<'static> {
+        fn find(declared: &Declared, to_skip: &mut usize) -> Option<Annotation<'static>> {
+            match *declared {
+                Declared::Array(found) | Declared::Settled(found) if *to_skip == 0 => {
+                    return Some(found);
+                }
+                Declared::Array(_) | Declared::Settled(_) => *to_skip -= 1,
+                Declared::Tuple(parts) => return parts.iter().find_map(|part| find(part, to_skip)),
+                Declared::Inside(inner) => return find(inner, to_skip),
+                Declared::Other | Declared::Length(_) => {}
+            }
+            None
+        }
+        let (mut to_skip, parts) = (number, self.parts.iter().map(|(.., declared)| declared));
+        let found = parts.chain([&self.result]).find_map(|part| find(part, &mut to_skip));
+        found.expect("the macro has counted the annotations")
+    }
+}
+
+/// The item that `Marker` stands for has a declaration. The marker of a struct's fields is `()`.
 pub trait Declares<Marker> {
     const DECLARATION: Option<&'static Declaration>;
 }
@@ -53,6 +74,10 @@ impl Declares<()> for () {
     const DECLARATION: Option<&'static Declaration> = None;
 }
 
+pub fn fields_of<T: Declares<()>>() -> &'static Declaration {
+    T::DECLARATION.expect("a struct with annotations declares them")
+}
+
 pub trait HasNoFields {
     fn __jax_fields(&self) -> NoTwin {
         PhantomData
@@ -62,10 +87,10 @@ pub trait HasNoFields {
 impl<T: ?Sized> HasNoFields for T {}
 
 /// The twin of a function: the path of its module, and its declaration.
-pub type Function = Option<(&'static str, &'static Declaration)>;
+pub type Function = (&'static str, &'static Declaration);
 
 // What a lookup in a module finds if that has no such name.
-pub const NO_FUNCTION: Function = None;
+pub const NO_FUNCTION: Function = ("", &Declaration { parts: &[], result: Declared::Other });
 pub const NO_LIBRARY: Library = Library::Unknown;
 
 /// What a lookup has found for the path of a call.
@@ -80,12 +105,10 @@ impl Callee {
     /// A twin that came through a glob may belong to a function that another one shadows.
     pub(super) const fn declaration(&self) -> Option<&'static Declaration> {
         match *self {
-            Self::Beside(Some((home, declaration)), module) if is_same_text(home, module) => {
+            Self::Beside((home, declaration), module) if is_same_text(home, module) => {
                 Some(declaration)
             }
-            Self::In(Some((home, declaration)), _, module)
-                if is_same_text(last_name(home), module) =>
-            {
+            Self::In((home, declaration), _, module) if is_same_text(last_name(home), module) => {
                 Some(declaration)
             }
             _ => None,

@@ -19,7 +19,7 @@ mod value;
 pub use control::Scope;
 pub use lookup::{
     Callee, Declaration, Declared, Declares, Function, HasNoFields, NO_FUNCTION, NO_LIBRARY,
-    NoTwin, Readable, Twin, of_member, reader,
+    NoTwin, Readable, Twin, fields_of, of_member, reader,
 };
 pub use value::Value;
 
@@ -29,7 +29,7 @@ use crate::rules::{Solver, UNKNOWN, each};
 use value::{Form, Group, Items, MOST_AXES, Shape};
 
 /// The memory of a replay, with room for `N` names and as many values. Any beyond are unknown.
-pub struct Storage<const N: usize> {
+pub struct Storage<const N: usize = 256> {
     bindings: [usize; N],
     names: [&'static str; N],
     values: [Value; N],
@@ -38,6 +38,8 @@ pub struct Storage<const N: usize> {
 
 pub struct Replay<'a> {
     solver: Solver<'a>,
+    /// The length of `names` and of `values`.
+    room: usize,
     /// What the user calls each name. The first is `UNKNOWN`.
     names: &'a mut [&'static str],
     names_used: usize,
@@ -62,6 +64,7 @@ impl<const N: usize> Storage<N> {
     pub const fn replay(&mut self, is_compiled: bool) -> Replay<'_> {
         Replay {
             solver: Solver::new(&mut self.bindings, &mut self.result),
+            room: N,
             names: &mut self.names,
             names_used: 1,
             values: &mut self.values,
@@ -74,7 +77,7 @@ impl<const N: usize> Storage<N> {
 impl Replay<'_> {
     /// A length that is not yet known to equal any other.
     const fn new_name(&mut self, name: &'static str) -> usize {
-        if self.names_used == self.names.len() {
+        if self.names_used == self.room {
             return UNKNOWN;
         }
         self.names[self.names_used] = name;
@@ -96,7 +99,7 @@ impl Replay<'_> {
 
     /// Room for `count` values, which are unknown until they are set.
     const fn reserve(&mut self, count: usize) -> Option<Items> {
-        if self.values_used + count > self.values.len() {
+        if self.values_used + count > self.room {
             return None;
         }
         self.values_used += count;
@@ -105,7 +108,7 @@ impl Replay<'_> {
 
     const fn group(&mut self, group: Group, values: &[Value]) -> Value {
         let Some(items) = self.reserve(values.len()) else { return Value::UNKNOWN };
-        each!(i in 0, values.len() => { self.values[items.start + i] = values[i] });
+        each!(i in 0, items.count => { self.values[items.start + i] = values[i] });
         Value(Form::Group(group, items))
     }
 
@@ -136,15 +139,21 @@ impl Replay<'_> {
         }
     }
 
-    pub const fn field(&mut self, value: Value, name: &str) -> Value {
+    /// The field whose name has this hash.
+    pub const fn field(&mut self, value: Value, hash: u64) -> Value {
         let Form::Record(fields, items) = value.0 else { return Value::UNKNOWN };
         each!(i in 0, items.count => {
-            if is_same_text(fields[i].0, name) {
+            if fields[i].1 == hash {
                 return self.values[items.start + i];
             }
         });
         Value::UNKNOWN
     }
+}
+
+/// Gives a list its type, which an empty one needs, without a length for the compiler to evaluate.
+pub const fn lengths<const N: usize>(lengths: [Value; N]) -> [Value; N] {
+    lengths
 }
 
 const fn is_same_text(a: &str, b: &str) -> bool {

@@ -6,7 +6,7 @@ use super::lookup::{Callee, Declaration};
 use super::table::{self, Rule};
 use super::value::{Form, Group, Items, Shape, Type, Value};
 use crate::dtype::{Kind, join};
-use crate::rules::{Conflict, UNKNOWN, each};
+use crate::rules::{Conflict, UNKNOWN};
 
 impl Replay<'_> {
     /// `name(arguments)` or `module::name(arguments)`.
@@ -34,21 +34,21 @@ impl Replay<'_> {
             (None, Form::Unknown) => return receiver,
             (None, _) => {}
         }
-        match (receiver.0, table::method(name), arguments.len()) {
+        match (receiver.0, table::method(name), arguments) {
             (Form::Array(_), Some(rule), _)
             | (
                 Form::Group(Group::Rows, _),
                 Some(rule @ (Rule::Rows | Rule::Zip | Rule::Enumerate)),
                 _,
             ) => self.operation(rule, name, arguments),
-            (Form::Array(_), None, 1) if matches!(name.as_bytes(), b"clone") => receiver,
+            (Form::Array(_), None, [_]) if matches!(name.as_bytes(), b"clone") => receiver,
             // Rust's floats have these methods too.
-            (Form::Scalar(element), Some(Rule::Elementwise(Gives::Inexact)), 1)
+            (Form::Scalar(element), Some(Rule::Elementwise(Gives::Inexact)), [_])
                 if element.is_of(Kind::Float) =>
             {
                 receiver
             }
-            (Form::Group(Group::Place, items), _, 2) if table::is_update(name) => {
+            (Form::Group(Group::Place, items), _, [_, _]) if table::is_update(name) => {
                 let (x, part) = (self.values[items.start].ty(), self.values[items.start + 1]);
                 self.broadcast(part.ty().shape, arguments[1].ty().shape);
                 self.report(name, &[part, arguments[1]]);
@@ -66,17 +66,30 @@ impl Replay<'_> {
         if receiver.is_array() && only_reads { receiver } else { Value::UNKNOWN }
     }
 
-    /// An operator with one or two operands. With one of unknown type it may be the user's own.
+    /// `-value` or `!value`.
+    pub const fn unary(&mut self, symbol: &str, value: Value) -> Value {
+        match value.0 {
+            Form::Integer(integer) if matches!(symbol.as_bytes(), b"-") => Value::integer(-integer),
+            Form::Array(_) | Form::Scalar(_) | Form::Integer(_) | Form::Length(_) => value.lifted(),
+            _ => Value::UNKNOWN,
+        }
+    }
+
+    /// With an operand of unknown type, an operator may be the user's own.
     #[track_caller]
-    pub const fn operator(&mut self, symbol: &str, operands: &[Value]) -> Value {
-        let (first, last) = (operands[0], operands[operands.len() - 1]);
+    pub const fn binary(&mut self, symbol: &str, first: Value, last: Value) -> Value {
         let (Some(a), Some(b)) = (first.operand(), last.operand()) else { return Value::UNKNOWN };
         let gives = table::operator(symbol);
-        if first.is_array() || last.is_array() {
-            return self.operation(Rule::Elementwise(gives), symbol, operands);
+        if matches!(first.0, Form::Array(_)) || matches!(last.0, Form::Array(_)) {
+            let result = Type {
+                element: a.element.promote(b.element).giving(gives),
+                shape: self.broadcast(a.shape, b.shape),
+                is_computed: a.is_computed || b.is_computed || matches!(gives, Gives::Bool),
+            };
+            self.report(symbol, &[first, last]);
+            return Value(Form::Array(result));
         }
         let exact = match (symbol.as_bytes(), first.0, last.0) {
-            (b"-", Form::Integer(a), _) if operands.len() == 1 => a.checked_neg(),
             (b"+", Form::Integer(a), Form::Integer(b)) => a.checked_add(b),
             (b"-", Form::Integer(a), Form::Integer(b)) => a.checked_sub(b),
             (b"*", Form::Integer(a), Form::Integer(b)) => a.checked_mul(b),
@@ -192,27 +205,31 @@ impl Replay<'_> {
     }
 
     const fn elementwise(&mut self, gives: Gives, operands: &[Value]) -> Type {
-        let first = operands[0].ty();
+        let [first, others @ ..] = operands else { return Type::UNKNOWN };
+        let (first, mut others) = (first.ty(), others);
         let mut result = first;
-        each!(i in 1, operands.len() => {
-            let next = operands[i].ty();
+        while let [next, rest @ ..] = others {
+            let next = next.ty();
+            others = rest;
             result.element = result.element.promote(next.element);
             result.shape = self.broadcast(result.shape, next.shape);
             result.is_computed |= next.is_computed;
-        });
+        }
         result.element = match gives {
             Gives::Numeric if first.element.is_of(Kind::Bool) => Element::Unknown,
             _ => result.element.giving(gives),
         };
-        result.is_computed |= matches!(gives, Gives::Bool) && operands.len() == 2;
+        result.is_computed |= matches!((gives, operands), (Gives::Bool, [_, _]));
         result
     }
 
     pub(super) const fn broadcast(&mut self, a: Shape, b: Shape) -> Shape {
-        if b.is_scalar() {
-            return a;
+        match (a, b) {
+            (other, Shape { rank: 0, is_open: false, .. })
+            | (Shape { rank: 0, is_open: false, .. }, other) => return other,
+            _ if a.rank == b.rank => self.solver.broadcast(a.lengths(), b.lengths()),
+            _ => self.solver.broadcast(a.padded(b.rank).lengths(), b.padded(a.rank).lengths()),
         }
-        self.solver.broadcast(a.padded(b.rank).lengths(), b.padded(a.rank).lengths());
         self.shape(a.is_open || b.is_open)
     }
 
@@ -238,13 +255,19 @@ impl Replay<'_> {
             _ => {}
         }
         // An open shape that may be a vector or a matrix has no one rule.
-        let x = x.padded(1);
+        let mut x = if x.rank == 0 { x.padded(1) } else { x };
         if (y.is_open && y.rank < 2) || (x.is_open && x.rank < 2 && (y.is_open || y.rank > 2)) {
             return Shape::UNKNOWN;
         }
         let (left, right) = self.solver.inner_axes(x.lengths(), y.lengths());
-        if self.solver.conflict.is_some() {
-            return Shape::UNKNOWN;
+        match (self.solver.conflict, y) {
+            (Some(_), _) => return Shape::UNKNOWN,
+            (None, Shape { rank: 1, is_open: false, .. }) => return Shape { rank: left, ..x },
+            (None, Shape { rank: 2, is_open: false, lengths: [_, columns, ..] }) => {
+                x.lengths[left] = columns;
+                return x;
+            }
+            (None, _) => {}
         }
         let is_batched = matches!(rule, Rule::Matmul) && x.rank > 1 && (y.rank > 2 || y.is_open);
         if is_batched {

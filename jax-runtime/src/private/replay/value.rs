@@ -85,6 +85,7 @@ impl Shape {
     /// The first `rank` of `buffer`.
     pub const fn from_buffer((buffer, rank): (&[usize], usize), is_open: bool) -> Self {
         match *buffer {
+            [a, b, ..] if rank <= 2 => Self { lengths: [a, b, 0, 0, 0, 0, 0, 0], rank, is_open },
             [a, b, c, d, e, f, g, h, ..] if rank <= MOST_AXES => {
                 Self { lengths: [a, b, c, d, e, f, g, h], rank, is_open }
             }
@@ -178,9 +179,8 @@ impl Value {
     /// Its type as an operand, if it is known to be one.
     pub(super) const fn operand(self) -> Option<Type> {
         match self.0 {
-            Form::Array(_) | Form::Scalar(_) | Form::Integer(_) | Form::Length(_) => {
-                Some(self.ty())
-            }
+            Form::Array(ty) => Some(ty),
+            Form::Scalar(_) | Form::Integer(_) | Form::Length(_) => Some(self.ty()),
             _ => None,
         }
     }
