@@ -1,6 +1,9 @@
 //! Reading windows of an array at positions that are known only at run time.
 
+use std::ops::Range;
+
 use crate::copy::StridedCopy;
+use crate::lanes::prefetch;
 use crate::plane::move_bytes;
 use crate::strided::{Axis, BYTES_PER_CYCLE, Shared, Split, merge, row_major};
 use crate::windows::{DROPPED, Locator, Windows};
@@ -71,7 +74,7 @@ impl Gather {
             let count = self.locator.count;
             match count {
                 0 => return,
-                1 => return self.read(operand, &[self.locator.first(indices)], result),
+                1 => return self.read(operand, &[self.locator.first(indices)], false, result),
                 _ => {}
             }
             let pointers = Shared::new((operand, indices, result));
@@ -82,10 +85,15 @@ impl Gather {
                     let windows =
                         items.start.saturating_sub(first_item)..count.min(items.end - first_item);
                     self.locator.chunks(indices, windows, |first, offsets| {
+                        // The first test is quicker, and enough unless strides are negative.
+                        let all_fit = offsets.iter().fold(0, |bits, offset| bits | offset) >= 0
+                            || !offsets.contains(&DROPPED);
                         for row in first_row..self.rows.length.min(first_row + self.band_rows) {
                             let [source, destination] = self.rows.advance([0; 2], row);
+                            let windows = first..first + offsets.len();
+                            self.prefetch_next_band(operand.wrapping_offset(source), windows);
                             let to = result.offset(destination).add(first * self.window_bytes);
-                            self.read(operand.wrapping_offset(source), offsets, to);
+                            self.read(operand.wrapping_offset(source), offsets, all_fit, to);
                         }
                     });
                 }
@@ -93,9 +101,23 @@ impl Gather {
         }
     }
 
+    /// Asks for a part of the row that is one band after `row`, in step with the `windows` of this
+    /// one. Its reads will be in no order, so the processor cannot foresee them.
+    #[inline(always)]
+    fn prefetch_next_band(&self, row: *const u8, windows: Range<usize>) {
+        let (step, count) = (self.rows.strides[0], self.locator.count);
+        let lines = step.max(0) as usize / 64;
+        if self.rows.length > self.band_rows && lines <= count {
+            let next = row.wrapping_offset(step * self.band_rows as isize);
+            for line in lines * windows.start / count..lines * windows.end / count {
+                prefetch(next.wrapping_add(64 * line));
+            }
+        }
+    }
+
     /// Copies the windows at `offsets` to consecutive places from `result` on.
     #[inline(always)]
-    unsafe fn read(&self, operand: *const u8, offsets: &[isize], result: *mut u8) {
+    unsafe fn read(&self, operand: *const u8, offsets: &[isize], all_fit: bool, result: *mut u8) {
         // SAFETY: the locator gives only offsets at which a window fits.
         unsafe {
             macro_rules! each_window {
@@ -111,12 +133,25 @@ impl Gather {
                 };
             }
             match (&self.copy, self.window_bytes) {
-                (None, 2) => each_window!(2, |from, to| move_bytes(from, to, 2)),
-                (None, 4) => each_window!(4, |from, to| move_bytes(from, to, 4)),
-                (None, 8) => each_window!(8, |from, to| move_bytes(from, to, 8)),
+                (None, 1) if all_fit => read_whole::<u8>(operand, offsets, result),
+                (None, 2) if all_fit => read_whole::<u16>(operand, offsets, result),
+                (None, 4) if all_fit => read_whole::<u32>(operand, offsets, result),
+                (None, 8) if all_fit => read_whole::<u64>(operand, offsets, result),
                 (None, bytes) => each_window!(bytes, |from, to| move_bytes(from, to, bytes)),
                 (Some(copy), bytes) => each_window!(bytes, |from, to| copy.run(from, to)),
             }
+        }
+    }
+}
+
+/// Copies windows that are each one `T`, and none of which is dropped.
+#[inline(always)]
+unsafe fn read_whole<T>(operand: *const u8, offsets: &[isize], result: *mut u8) {
+    for (index, &offset) in offsets.iter().enumerate() {
+        // SAFETY: as in `Gather::read`.
+        unsafe {
+            let window = operand.offset(offset).cast::<T>().read_unaligned();
+            result.cast::<T>().add(index).write_unaligned(window);
         }
     }
 }

@@ -3,7 +3,10 @@
 //! Windows are applied one after another in the order of their indices, so overlapping ones give
 //! the same result on every run. Where windows are wide and can only coincide or be disjoint, each
 //! thread goes through all the indices and applies the windows in its own parts of the operand.
-//! Thin windows across its rows are applied band by band, and threads share the bands.
+//! Thin windows across its rows are applied band by band, and threads share the bands. Other thin
+//! windows can be shared only by giving each slice of the indices a copy of the operand.
+
+use std::ops::Range;
 
 use fearless_simd::{SimdBase, SimdFloatElement};
 
@@ -11,7 +14,7 @@ use crate::ElementType;
 use crate::copy::StridedCopy;
 use crate::lanes::{Isa, for_isa, load_first, prefetch, store_first, vectorized};
 use crate::number::{Greatest, Least, Number, Operation, Plus, Times, for_element};
-use crate::strided::{Axis, BYTES_PER_CYCLE, Shared, Split, Walk, merge};
+use crate::strided::{Axis, BYTES_PER_CYCLE, Shared, Split, TASK_CYCLES, Walk, merge, part};
 use crate::windows::{DROPPED, Locator, Windows};
 
 /// How a scatter combines an update with the element that it lands on.
@@ -38,6 +41,9 @@ const DISTANT_BYTES: usize = 2 << 20;
 /// The memory that a band of the operand may span, and the fewest rows in one.
 const BAND_BYTES: usize = 256 << 10;
 const BAND_ROWS: usize = 32;
+/// A copy of the operand is worth making for this many times its elements in updates.
+const UPDATES_PER_COPY: usize = 16;
+const MOST_COPIES: usize = 8;
 
 /// A planned scatter, or with one window a dynamic update of a slice. It needs no scratch.
 #[derive(Clone, Debug)]
@@ -55,6 +61,8 @@ pub struct Scatter {
     split: Split,
     /// The number of tasks that each band of the operand is divided among.
     owners: usize,
+    /// The copies of the operand, each for its own slice of the indices.
+    copies: Axis<1>,
 }
 
 /// How one window is applied. Strides are the updates' and then the operand's.
@@ -121,7 +129,25 @@ impl Scatter {
             bands,
             early_band,
             last_band,
+            copies: Axis::UNIT,
         }
+    }
+
+    /// Plans for several copies of a row-major operand, one after another, if that is faster, and
+    /// returns their number. Each gets a slice of the updates, and the caller combines them. The
+    /// number does not depend on the threads.
+    pub fn use_copies(&mut self, element: ElementType, windows: &Windows) -> usize {
+        let [window, operand] =
+            [windows.window, windows.operand_shape].map(|shape| shape.iter().product::<usize>());
+        let cycles = 2 + window * element.size() / BYTES_PER_CYCLE;
+        let (updates, all_cycles) = (self.locator.count * window, self.locator.count * cycles);
+        let worthwhile = (updates / UPDATES_PER_COPY / operand).min(all_cycles / (4 * TASK_CYCLES));
+        if worthwhile > 1 && cycles < 2 * OWNER_CYCLES && self.bands.length == 1 {
+            let length = 1 << worthwhile.min(MOST_COPIES).ilog2();
+            self.copies = Axis { length, strides: [(operand * element.size()) as isize] };
+            (self.owners, self.split) = (1, Split::new(length, all_cycles));
+        }
+        self.copies.length
     }
 
     /// Updates `operand`. `indices` has a pointer for each index array, in the plan's order.
@@ -130,7 +156,7 @@ impl Scatter {
     /// The pointers are valid and aligned for the planned arrays, and `operand` overlaps neither
     /// itself nor any other. The indices may have any values.
     pub unsafe fn run(&self, operand: *mut u8, indices: &[*const u8], updates: *const u8) {
-        // SAFETY: the caller's promise; the windows of different bands or owners are disjoint.
+        // SAFETY: the caller's promise; the windows of different copies, bands or owners are disjoint.
         unsafe {
             if self.locator.count == 1 {
                 return self.apply(0, operand, &[self.locator.first(indices)], updates);
@@ -138,18 +164,23 @@ impl Scatter {
             let pointers = Shared::new((operand, indices, updates));
             self.split.run(|parts, _| {
                 let (operand, indices, updates) = pointers.get();
-                for part in parts {
-                    self.run_as(part / self.owners, part % self.owners, operand, indices, updates);
+                for number in parts {
+                    let (copy, rest) = (number % self.copies.length, number / self.copies.length);
+                    let windows = part(self.locator.count, self.copies.length, copy);
+                    let operand = operand.offset(self.copies.advance([0], copy)[0]);
+                    let (band, owner) = (rest / self.owners, rest % self.owners);
+                    self.run_as(band, owner, windows, operand, indices, updates);
                 }
             });
         }
     }
 
-    /// Applies a band of the windows that start in the parts of the operand that are `owner`'s.
+    /// Applies a band of those `windows` that start in the parts of the operand that are `owner`'s.
     unsafe fn run_as(
         &self,
         band: usize,
         owner: usize,
+        windows: Range<usize>,
         operand: *mut u8,
         indices: &[*const u8],
         updates: *const u8,
@@ -172,7 +203,7 @@ impl Scatter {
             });
         };
         // SAFETY: as in `run`.
-        unsafe { self.locator.chunks(indices, 0..self.locator.count, apply_chunk) }
+        unsafe { self.locator.chunks(indices, windows, apply_chunk) }
     }
 
     /// Applies a band of the windows at `offsets`, whose updates are a run along the inner axis.
@@ -223,12 +254,15 @@ fn row_kernel(element: ElementType, combine: Combine, row: &Axis<2>) -> RowKerne
             4 => combine_rows::<u32, Replace>,
             _ => combine_rows::<u64, Replace>,
         },
-        // The gradient of every gather is one of these two, so they get the widest vectors.
+        // The gradient of every gather is one of these, so they get the widest vectors.
         Combine::Add if contiguous && element == ElementType::F32 => {
             for_isa!(S => add_rows::<S, f32>)
         }
         Combine::Add if contiguous && element == ElementType::F64 => {
             for_isa!(S => add_rows::<S, f64>)
+        }
+        Combine::Add if contiguous && element == ElementType::BF16 => {
+            for_isa!(S => add_half_rows::<S>)
         }
         Combine::Add => for_element!(wrapping element, T => combine_rows::<T, Plus>),
         Combine::Mul => for_element!(wrapping element, T => combine_rows::<T, Times>),
@@ -237,6 +271,7 @@ fn row_kernel(element: ElementType, combine: Combine, row: &Axis<2>) -> RowKerne
     }
 }
 
+#[inline(always)]
 unsafe fn combine_rows<T: Number, O: Operation>(
     row: &Axis<2>,
     operand: *mut u8,
@@ -264,6 +299,19 @@ unsafe fn combine_rows<T: Number, O: Operation>(
         } else {
             along(row);
         }
+    }
+}
+
+unsafe fn add_half_rows<S: Isa>(
+    row: &Axis<2>,
+    operand: *mut u8,
+    offsets: &[isize],
+    updates: *const u8,
+    stride: isize,
+) {
+    // SAFETY: `for_isa!` chose `S`, and the rest is the caller's promise.
+    unsafe {
+        vectorized!(_ = S => combine_rows::<half::bf16, Plus>(row, operand, offsets, updates, stride))
     }
 }
 

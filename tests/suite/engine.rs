@@ -1,5 +1,6 @@
 //! The embedded engine: random programs against XLA, and values that fusion could spoil.
 
+mod indexing;
 #[cfg(target_os = "linux")]
 mod programs;
 

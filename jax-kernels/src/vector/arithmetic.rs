@@ -12,6 +12,7 @@ use super::instructions::{
     Zip, ZipStaged, ZipTwo,
 };
 use super::machine::{Opcode, WIDE};
+use super::narrow;
 use super::target::{fixed_opcode, opcode};
 use crate::ElementType;
 use crate::lanes::Isa;
@@ -212,29 +213,20 @@ unary! {
     F64_TO_F32(x: f64s) = x.narrow(x).zip_low(x.narrow(x));
     I32_TO_I64(x: i64s) = x << 32 >> 32;
     U32_TO_U64(x: u64s) = x & u64::from(u32::MAX);
+    /// Keeps 13 digits of an `f64`, the last of them odd if any were lost. Rounding that to an `f32`
+    /// and then to 16 bits gives what rounding once would.
+    SHORTEN_TO_ODD(x: u64s) = {
+        let lost = (1u64 << 40) - 1;
+        (x | ((x & lost) + lost)) & !lost
+    };
     /// Rounds an `f32` to the nearest `bf16`, which is its upper half.
     ROUND_TO_BF16(x: u32s) = {
         let rounded = x + ((x >> 16) & 1) + 0x7fff;
         x.bitcast::<S::f32s>().is_nan().select(x | 0x40_0000, rounded) & 0xffff_0000
     };
-    /// Widens the bits of an `f16`.
-    DECODE_F16(x: u32s) = {
-        let shifted = (x & 0x7fff) << 13;
-        let normal = shifted + (112 << 23);
-        let subnormal = (normal + (1 << 23)).bitcast::<S::f32s>() - 1.0 / 16384.0;
-        let finite = shifted.simd_lt(1 << 23).select(subnormal.to_bits(), normal);
-        shifted.simd_lt(31 << 23).select(finite, shifted | (255 << 23)) | ((x & 0x8000) << 16)
-    };
-    /// Rounds to the bits of the nearest `f16`.
-    ENCODE_F16(x: u32s) = {
-        let magnitude = x & 0x7fff_ffff;
-        let normal = (magnitude - (112 << 23) + ((magnitude >> 13) & 1) + 0xfff) >> 13;
-        // In a sum with one half, the last place of an `f32` is that of a subnormal `f16`.
-        let subnormal = (magnitude.bitcast::<S::f32s>() + 0.5).to_bits() - 0.5f32.to_bits();
-        let number = magnitude.simd_lt(113 << 23).select(subnormal, normal.min(0x7c00));
-        let nan = ((magnitude >> 13) & 0x7fff).max(0x7c01);
-        magnitude.simd_gt(255 << 23).select(nan, number) | ((x >> 16) & 0x8000)
-    };
+    WIDEN_BF16(x: u32s) = x << 16;
+    DECODE_F16(x: u32s) = narrow::decode_f16::<S>(x);
+    ENCODE_F16(x: u32s) = narrow::encode_f16::<S>(x);
 }
 
 // Some levels have no instruction for these.

@@ -5,7 +5,7 @@
 
 use super::machine::{NARROW, WIDE};
 use super::nest::{Access, Nest};
-use super::spread;
+use super::{narrow, spread};
 use crate::level::Level;
 
 #[derive(Clone, Copy, Debug)]
@@ -97,6 +97,13 @@ impl Block {
             && self.is_run_in(access)
     }
 
+    /// Whether masks can move rows of neighbouring elements that are narrower than the lanes.
+    pub fn has_narrow_rows_in(&self, access: &Access, element_size: usize) -> bool {
+        self.vector_bytes == narrow::VECTOR_BYTES
+            && element_size < self.lane_bytes
+            && self.strides(access)[0] == 1
+    }
+
     /// Whether the block is one full row, with at least two lanes in each vector of memory.
     pub fn is_spread_in(&self, access: &Access, element_size: usize) -> bool {
         let distance = self.strides(access)[0].unsigned_abs() * element_size;
@@ -177,6 +184,7 @@ fn cycles_per_point(nest: &Nest, first: Block, movable: &dyn Fn(&Access) -> bool
         _ if block.is_packed_in(access, size) => 2.0 * instruction(block),
         [0, 0] => 0.0,
         [0 | 1, _] if size == block.lane_bytes => 2.0 * instruction(block),
+        _ if block.has_narrow_rows_in(access, size) => 3.0 * instruction(block),
         _ if movable(access) => 2.0 * instruction(block),
         [stride, _] if block.is_spread_in(access, size) => {
             (1 + 2 * stride.abs()) as f32 * instruction(block)
@@ -202,5 +210,8 @@ fn cycles_per_point(nest: &Nest, first: Block, movable: &dyn Fn(&Access) -> bool
         memory + instruction(block) * (nest.cost_per_point() + 1) as f32
     };
     let partial = if rest == 0 { 0.0 } else { cycles(first.at(0, rest)) };
-    (whole * cycles(first) + partial) / product(&in_block)
+    // Blocks that follow each other along an outer axis jump through memory.
+    let skipped = (first.axis()..nest.extents.len()).filter(|axis| !in_block(axis)).count();
+    let jumping = if nest.uncached.is_empty() { 1.0 } else { 1.0 + skipped as f32 };
+    jumping * (whole * cycles(first) + partial) / product(&in_block)
 }

@@ -4,22 +4,32 @@
 //! buffer or the constants where the layout allows, and otherwise from a slot. A value with several
 //! uses is computed once and kept in a slot until the last.
 
+use super::arithmetic::WIDEN_BF16;
 use super::block::Block;
 use super::expand::{Node, NodeId, Output};
 use super::instructions::*;
+use super::lookahead::Walk;
 use super::machine::{
     Address, CONSTANTS, FUEL, Instruction, NARROW, Opcode, Program, SLOT_BYTES, SLOTS, STREAMS,
     Scalar, WIDE,
 };
 use super::nest::{Access, Nest, TermId};
-use super::scalar::gather_and_scatter;
 use super::spread::{self, Piece};
 use super::target::{fixed_opcode, opcode};
+use super::transfer::{Transfers, transfers};
 
-/// The processor does not foresee steps of a page or more.
-const PAGE_BYTES: usize = 4 << 10;
-/// A loop that spans this much memory is taken to read it from outside the nearer caches.
-const DISTANT_BYTES: usize = 256 << 10;
+/// The opcode of a handler for elements of one size in wider lanes.
+macro_rules! for_widths {
+    ($handler:ident, $size:expr, $lane_bytes:expr) => {
+        match ($size, $lane_bytes) {
+            (1, 4) => opcode::<$handler<1, 4>> as Opcode,
+            (2, 4) => opcode::<$handler<2, 4>>,
+            (1, _) => opcode::<$handler<1, 8>>,
+            (2, _) => opcode::<$handler<2, 8>>,
+            _ => opcode::<$handler<4, 8>>,
+        }
+    };
+}
 
 /// An operand in memory, and whether it is one value for all lanes.
 type Operand = (Address, bool);
@@ -129,6 +139,10 @@ impl<'a> Emitter<'a> {
         self.accumulator = None;
     }
 
+    fn transfers(&self, term: TermId) -> Transfers {
+        transfers(self.program.level, self.nest.terms[term].element, self.block.lane_bytes)
+    }
+
     /// The staging slot as a side of a call.
     fn staged(&self) -> (Address, isize) {
         (slot_address(0), self.block.row_bytes() as isize)
@@ -151,21 +165,25 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Where the innermost loop goes down the long rows of an array, asks for the next block of each.
-    pub fn prefetch_along_rows(&mut self) {
-        let (nest, block) = (self.nest, self.block);
-        let Some((axis, _)) = self.indexed.filter(|&(axis, _)| axis != block.axis()) else {
-            return;
-        };
-        for term in &nest.terms {
+    /// Asks for a later block of each array that the processor would not fetch in time by itself.
+    pub fn prefetch(&mut self) {
+        for term in &self.nest.terms {
             let Some(access) = term.load() else { continue };
+            let buffer = self.program.streams[access.buffer].buffer;
+            let is_uncached = buffer.is_some_and(|buffer| self.nest.uncached.contains(&buffer));
             let size = term.element.size();
             let (address, strides) = self.locate(access, size);
-            let (step, bytes) = (address.step.unsigned_abs(), block.lanes * size);
-            let is_distant = step >= PAGE_BYTES && step * nest.extents[axis] >= DISTANT_BYTES;
-            if is_distant && strides == [size as isize, 0] {
-                let next = Address { offset: address.offset + bytes as isize, ..address };
-                self.push(opcode::<Prefetch>, &[next]).count = bytes.div_ceil(64);
+            let walk = Walk {
+                bytes: self.block.lanes * size + (self.block.rows - 1) * strides[1].unsigned_abs(),
+                step: address.step,
+                trips: self.indexed.map_or(1, |(axis, length)| self.nest.extents[axis] / length),
+                strides: access.strides.iter().map(|stride| stride * size as isize).collect(),
+            };
+            if let Some(distance) =
+                walk.lookahead(is_uncached).filter(|_| strides[0] == size as isize)
+            {
+                let later = Address { offset: address.offset + distance, ..address };
+                self.push(opcode::<Prefetch>, &[later]).count = walk.bytes.div_ceil(64);
             }
         }
     }
@@ -187,12 +205,11 @@ impl<'a> Emitter<'a> {
     /// Computes and stores the output of sink `number`.
     pub fn store(&mut self, number: usize, output: Output) {
         let sink = &self.nest.sinks[number];
-        let element = self.nest.terms[sink.term].element;
         self.compute(output.stored);
         if let Some(buffer) = sink.overwrites {
             self.save_loads_of(buffer, output.stored);
         }
-        let (size, block) = (element.size(), self.block);
+        let (size, block) = (self.nest.terms[sink.term].element.size(), self.block);
         let (address, strides) = self.locate(&sink.target, size);
         if block.points() == 1 && size >= 4 {
             let first =
@@ -207,12 +224,15 @@ impl<'a> Emitter<'a> {
         } else if block.has_dense_rows_in(&sink.target, size) {
             let parts = self.parts(strides);
             self.push(opcode::<StoreParts>, &[address, parts]);
+        } else if block.has_narrow_rows_in(&sink.target, size) {
+            let parts = self.parts(strides);
+            self.push(for_widths!(StoreNarrow, size, block.lane_bytes), &[address, parts]);
         } else if block.is_spread_in(&sink.target, size) {
             self.spread(address, strides[0], false);
         } else {
             self.push(opcode::<Store>, &[slot_address(0)]);
-            let scatter = gather_and_scatter(element, block.lane_bytes).1;
-            self.call(scatter, strides[0], [(address, strides[1]), self.staged()]);
+            let store = self.transfers(sink.term).store;
+            self.call(store, strides[0], [(address, strides[1]), self.staged()]);
         }
         self.release(output.stored);
     }
@@ -220,7 +240,7 @@ impl<'a> Emitter<'a> {
     /// Moves to slots the values still needed from the buffer that `stored` is about to overwrite.
     fn save_loads_of(&mut self, buffer: usize, stored: NodeId) {
         for id in 0..self.nodes.len() {
-            let Node::Load(term) = self.nodes[id] else { continue };
+            let (Node::Load(term) | Node::LoadBf16(term)) = self.nodes[id] else { continue };
             let stream = &self.program.streams[self.access(term).buffer];
             let Value { uses_left, slot } = self.values[id];
             let is_needed = uses_left > 0 && slot.is_none() && id != stored;
@@ -233,7 +253,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn access(&self, term: TermId) -> &'a Access {
-        self.nest.terms[term].access().expect("a load or an index has an access")
+        self.nest.terms[term].access().expect("the term has an access")
     }
 
     /// The address of the block's first element, and the distances between its lanes and rows.
@@ -356,6 +376,15 @@ impl<'a> Emitter<'a> {
         }
         match self.nodes[id] {
             Node::Load(term) => self.load(term),
+            Node::LoadBf16(term) if self.block.is_packed_in(self.access(term), 2) => {
+                let (address, _) = self.locate(self.access(term), 2);
+                self.push(fixed_opcode::<LoadHighHalves, WIDE>, &[address]);
+            }
+            Node::LoadBf16(term) => {
+                self.load(term);
+                self.push(WIDEN_BF16, &[]);
+            }
+            Node::Lookup(term, distance) => self.look_up(term, distance),
             Node::Index(term) => self.count(term),
             Node::Unary(opcode, x) => {
                 self.prepare(x, []);
@@ -392,18 +421,26 @@ impl<'a> Emitter<'a> {
     }
 
     fn load(&mut self, term: TermId) {
-        let (element, access) = (self.nest.terms[term].element, self.access(term));
-        let (address, strides) = self.locate(access, element.size());
-        if self.block.is_packed_in(access, element.size()) && !element.is_signed_integer() {
+        let (element, access, block) =
+            (self.nest.terms[term].element, self.access(term), self.block);
+        let (size, is_single) = (element.size(), self.is_single(term));
+        let (address, strides) = self.locate(access, size);
+        // The instructions extend with zeros.
+        let needs_sign = size < 4 && element.is_signed_integer();
+        if block.is_packed_in(access, size) && !needs_sign {
             let extended =
                 [fixed_opcode::<LoadExtended<1>, WIDE>, fixed_opcode::<LoadExtended<2>, WIDE>];
-            self.push(extended[element.size() - 1], &[address]);
+            self.push(extended[size - 1], &[address]);
             return;
         }
-        let from_parts = match (strides[0], element.size()) {
-            (_, size) if self.block.has_dense_rows_in(access, size) => {
-                Some(opcode::<LoadParts<0>> as Opcode)
+        let from_parts = match (strides[0], size) {
+            _ if needs_sign => None,
+            _ if block.has_dense_rows_in(access, size) => Some(opcode::<LoadParts<0>> as Opcode),
+            _ if block.has_narrow_rows_in(access, size) => {
+                Some(for_widths!(LoadNarrow, size, block.lane_bytes))
             }
+            (0, 1) => Some(opcode::<LoadParts<1>> as Opcode),
+            (0, 2) => Some(opcode::<LoadParts<2>> as Opcode),
             (0, 4) => Some(opcode::<LoadParts<4>> as Opcode),
             (0, 8) => Some(opcode::<LoadParts<8>> as Opcode),
             _ => None,
@@ -412,20 +449,26 @@ impl<'a> Emitter<'a> {
             let parts = self.parts(strides);
             self.push(load, &[address, parts]);
             return;
-        } else if self.block.is_spread_in(access, element.size()) {
+        } else if block.is_spread_in(access, size) {
             return self.spread(address, strides[0], true);
         }
-        let (block, is_single) = (self.block, self.is_single(term));
         if is_single {
             (self.block.rows, self.block.lanes) = (1, 1);
         }
-        let gather = gather_and_scatter(element, block.lane_bytes).0;
-        self.call(gather, strides[0], [self.staged(), (address, strides[1])]);
+        self.call(self.transfers(term).load, strides[0], [self.staged(), (address, strides[1])]);
         self.block = block;
         self.push(
             if is_single { opcode::<Load<4>> } else { opcode::<Load<0>> },
             &[slot_address(0)],
         );
+    }
+
+    fn look_up(&mut self, term: TermId, distance: NodeId) {
+        let (origin, _) = self.locate(self.access(term), self.nest.terms[term].element.size());
+        self.prepare(distance, []);
+        self.push(opcode::<Store>, &[slot_address(0)]);
+        self.call(self.transfers(term).look_up, 0, [self.staged(), (origin, 0)]);
+        self.push(opcode::<Load<0>>, &[slot_address(0)]);
     }
 
     fn count(&mut self, term: TermId) {

@@ -18,6 +18,10 @@ pub(super) enum Node {
     Constant(u64),
     /// The bits that a load term reads, extended to a lane.
     Load(TermId),
+    /// The value of a `bf16` load.
+    LoadBf16(TermId),
+    /// The bits of a lookup, and its distance.
+    Lookup(TermId, NodeId),
     Index(TermId),
     /// The finished value of the sink with this number.
     Reduced(usize),
@@ -34,9 +38,9 @@ pub(super) enum Node {
 impl Node {
     pub fn operands(&self) -> &[NodeId] {
         match self {
-            Self::Constant(_) | Self::Load(_) | Self::Index(_) => &[],
+            Self::Constant(_) | Self::Load(_) | Self::LoadBf16(_) | Self::Index(_) => &[],
             Self::Reduced(_) | Self::SecondWord => &[],
-            Self::Unary(_, id) => std::slice::from_ref(id),
+            Self::Unary(_, id) | Self::Lookup(_, id) => std::slice::from_ref(id),
             Self::Lanewise(_, ids) if ids[0] == ids[1] => &ids[..1],
             Self::Binary(_, ids) | Self::Lanewise(_, ids) => ids,
             Self::Ternary(_, ids) => ids,
@@ -68,6 +72,8 @@ pub(super) fn expand(nest: &Nest) -> (Vec<Node>, Vec<Output>) {
         uses: vec![0; nest.terms.len()],
         expanded: Vec::with_capacity(nest.terms.len()),
         nodes: Vec::with_capacity(2 * nest.terms.len()),
+        fills_lane: wide_masks(&nest.terms),
+        decoded: Vec::new(),
     };
     let operands = nest.terms.iter().flat_map(Term::operands).copied();
     for term in operands.chain(nest.sinks.iter().map(|sink| sink.term)) {
@@ -90,7 +96,11 @@ struct Expander<'a> {
     terms: &'a [Term],
     uses: Vec<u32>,
     expanded: Vec<NodeId>,
+    /// For each term, whether it is a Boolean that has its bit in all of a 64-bit lane.
+    fills_lane: Vec<bool>,
     nodes: Vec<Node>,
+    /// Each 16-bit float whose bits are a node already, and that node.
+    decoded: Vec<((ElementType, NodeId), NodeId)>,
 }
 
 impl Expander<'_> {
@@ -118,6 +128,14 @@ impl Expander<'_> {
             TermKind::Index(_) => self.push(Node::Index(id)),
             TermKind::Load(_) => {
                 let bits = self.push(Node::Load(id));
+                let value = self.decode(element, bits);
+                if element == ElementType::BF16 {
+                    self.nodes[value] = Node::LoadBf16(id);
+                }
+                value
+            }
+            TermKind::Lookup(_, distance) => {
+                let bits = self.push(Node::Lookup(id, self.expanded[distance]));
                 self.decode(element, bits)
             }
             TermKind::Unary(operation, x) => self.unary(operation, source, self.expanded[x]),
@@ -131,7 +149,13 @@ impl Expander<'_> {
             TermKind::Compare(comparison, [a, b]) => {
                 self.compare(comparison, Class::of(source), self.expanded[a], self.expanded[b])
             }
-            TermKind::Select(ids) => self.select(Class::of(element), ids.map(|x| self.expanded[x])),
+            TermKind::Select(ids) => {
+                let [mut mask, a, b] = ids.map(|x| self.expanded[x]);
+                if element.size() == 8 && !self.fills_lane[ids[0]] {
+                    mask = self.push(Node::Unary(op::I32_TO_I64, mask));
+                }
+                self.select(Class::of(element), [mask, a, b])
+            }
             TermKind::Convert(x) => self.convert(source, element, self.expanded[x]),
             TermKind::Bitcast(x) => {
                 let bits = self.encode(source, self.expanded[x]);
@@ -326,12 +350,10 @@ impl Expander<'_> {
         self.not(ElementType::Bool, opposite)
     }
 
-    fn select(&mut self, class: Class, [mask, a, b]: [NodeId; 3]) -> NodeId {
-        if class.bytes() == 4 {
-            return self.push(Node::Ternary(&op::SELECT_32, [mask, a, b]));
-        }
-        let mask = self.push(Node::Unary(op::I32_TO_I64, mask));
-        self.push(Node::Ternary(&op::SELECT_64, [mask, a, b]))
+    /// The mask is as wide as the values.
+    fn select(&mut self, class: Class, operands: [NodeId; 3]) -> NodeId {
+        let forms = if class.bytes() == 4 { &op::SELECT_32 } else { &op::SELECT_64 };
+        self.push(Node::Ternary(forms, operands))
     }
 
     fn convert(&mut self, from: ElementType, to: ElementType, x: NodeId) -> NodeId {
@@ -357,10 +379,9 @@ impl Expander<'_> {
             let raised = self.with(op::maximum, signed, whole, lowest);
             return self.with(op::minimum, signed, raised, highest);
         }
-        let converted = match source == Class::F64 && to.size() == 2 {
-            true => self.push(Node::Lanewise(scalar::NARROW_TO_ODD, [x; 2])),
-            false => self.change_class(source, target, x),
-        };
+        let rounds_twice = source == Class::F64 && to.size() == 2;
+        let x = if rounds_twice { self.push(Node::Unary(op::SHORTEN_TO_ODD, x)) } else { x };
+        let converted = self.change_class(source, target, x);
         self.normalise(to, converted)
     }
 
@@ -410,19 +431,24 @@ impl Expander<'_> {
 
     /// From the bits in memory, as a load extends them, to a lane.
     fn decode(&mut self, element: ElementType, bits: NodeId) -> NodeId {
-        match element {
+        let half = match element {
             ElementType::Bool => {
                 let zero = self.constant(Class::U32, 0);
-                self.apply(op::less, Class::U32, zero, bits)
+                return self.apply(op::less, Class::U32, zero, bits);
             }
-            ElementType::BF16 => self.with(op::shift_left, Class::U32, bits, 16),
+            ElementType::BF16 => self.push(Node::Unary(op::WIDEN_BF16, bits)),
             ElementType::F16 => self.push(Node::Unary(op::DECODE_F16, bits)),
-            _ => bits,
-        }
+            _ => return bits,
+        };
+        self.decoded.push(((element, half), bits));
+        half
     }
 
     /// From a lane to one whose low bits are those in memory.
     fn encode(&mut self, element: ElementType, x: NodeId) -> NodeId {
+        if let Some(&(_, bits)) = self.decoded.iter().find(|(half, _)| *half == (element, x)) {
+            return bits;
+        }
         match element {
             ElementType::Bool => self.with(op::and, Class::U32, x, 1),
             ElementType::BF16 => self.with(op::shift_right, Class::U32, x, 16),
@@ -477,6 +503,25 @@ impl Expander<'_> {
         self.nodes.push(node);
         self.nodes.len() - 1
     }
+}
+
+/// The tests of 64-bit values, and the logic on them.
+fn wide_masks(terms: &[Term]) -> Vec<bool> {
+    let mut are_wide = Vec::with_capacity(terms.len());
+    for term in terms {
+        let mut operands = term.operands().iter();
+        are_wide.push(match term.kind {
+            TermKind::Compare(_, [x, _]) | TermKind::Unary(Unary::IsFinite, x) => {
+                terms[x].element.size() == 8
+            }
+            TermKind::Unary(Unary::Not, _)
+            | TermKind::Binary(Binary::And | Binary::Or | Binary::Xor, _) => {
+                operands.all(|&x| are_wide[x])
+            }
+            _ => false,
+        });
+    }
+    are_wide
 }
 
 fn associative(operation: Binary, element: ElementType) -> BinaryForms {

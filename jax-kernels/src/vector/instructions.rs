@@ -1,7 +1,7 @@
 //! The instructions: loops, loads and stores, and the forms in which arithmetic takes operands.
 //!
-//! A parameter `SPLAT` is 0 for an operand that is a whole block in memory, and 4 or 8 for a single
-//! value of that many bytes, which every lane gets. An instruction on "parts" has as its second
+//! A parameter `SPLAT` is 0 for an operand that is a whole block in memory, and otherwise the size
+//! of a single value, which every lane gets. An instruction on "parts" has as its second
 //! operand a [`Part`] for each register.
 
 use std::marker::PhantomData;
@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 
 use super::machine::{CONSTANTS, Cursor, Handler, Instruction, Registers, SLOTS, STREAMS};
+use super::narrow;
 use super::spread::Piece;
 use crate::lanes::{Isa, load_first, prefetch, store_first, vectorized};
 
@@ -73,6 +74,8 @@ unsafe fn read<S: Isa, const SPLAT: usize>(simd: S, source: *const u8, r: usize)
     // SAFETY: the caller passes an operand of this form.
     unsafe {
         match SPLAT {
+            1 => S::u32s::splat(simd, source.read().into()).to_bytes(),
+            2 => S::u32s::splat(simd, source.cast::<u16>().read_unaligned().into()).to_bytes(),
             4 => S::u32s::splat(simd, source.cast::<u32>().read_unaligned()).to_bytes(),
             8 => S::u64s::splat(simd, source.cast::<u64>().read_unaligned()).to_bytes(),
             _ => source.cast::<S::u8s>().add(r).read_unaligned(),
@@ -229,6 +232,29 @@ handler! {
 }
 
 handler! {
+    /// `LoadParts` for unsigned elements that are narrower than the lanes.
+    LoadNarrow<; SIZE, LANE> |simd, instruction, cursor, accumulator| {
+        let (source, parts) = parts::<N>(instruction, cursor);
+        each_register!(r => {
+            let count = parts[r].words as usize / (LANE / 4);
+            accumulator[r] = narrow::load::<S, SIZE, LANE>(simd, parts[r].start(source), count);
+        });
+        true
+    }
+}
+
+handler! {
+    StoreNarrow<; SIZE, LANE> |_, instruction, cursor, accumulator| {
+        let (target, parts) = parts::<N>(instruction, cursor);
+        each_register!(r => {
+            let count = parts[r].words as usize / (LANE / 4);
+            narrow::store::<S, SIZE, LANE>(accumulator[r], parts[r].start(target), count);
+        });
+        true
+    }
+}
+
+handler! {
     /// Loads registers that are `distance` apart. The second operand has the `count` pieces of each.
     LoadSpread |_, instruction, cursor, accumulator| {
         let source = cursor.locate(&instruction.operands[0]);
@@ -272,6 +298,19 @@ handler! {
             };
             let (low, high) = halves.widen();
             (accumulator[r], accumulator[(r + 1) % N]) = (low.to_bytes(), high.to_bytes());
+        });
+        true
+    }
+}
+
+handler! {
+    /// `LoadExtended` for 2-byte elements that go to the high half of their lanes.
+    LoadHighHalves |simd, instruction, cursor, accumulator| {
+        let source = cursor.locate(&instruction.operands[0]);
+        each_register!(r => if r.is_multiple_of(2) {
+            let halves: S::u16s = read::<S, 0>(simd, source, r / 2).bitcast();
+            let (low, high) = halves.widen();
+            (accumulator[r], accumulator[(r + 1) % N]) = ((low << 16).to_bytes(), (high << 16).to_bytes());
         });
         true
     }

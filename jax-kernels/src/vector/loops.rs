@@ -1,10 +1,11 @@
 //! Lays out the loops of a nest.
 //!
-//! Blocks cover one axis: whole ones in a loop, and then a partial one. Reduced axes are always the
-//! inner loops, so a running total stays in a slot:
+//! Blocks cover one axis: whole ones in a loop, and then a partial one. Running totals stay in slots:
 //!
-//! - blocks along a kept axis: `kept axes { blocks { clear; reduced axes { body } finish } }`;
-//! - along a reduced axis: `kept axes { clear; reduced axes { blocks { body } } finish }`.
+//! - blocks along a reduced axis: `kept axes { clear; reduced axes { blocks { body } } finish }`;
+//! - along a kept axis: `kept axes { blocks { clear; reduced axes { body } finish } }`;
+//! - or, in a sweep, with a total for each block, so that no step waits for the one before:
+//!   `kept axes { blocks { clear } reduced axes { blocks { body } } blocks { finish } }`.
 
 use smallvec::SmallVec;
 
@@ -13,13 +14,15 @@ use super::block::{self, Block, memory_accesses};
 use super::emit::{Emitter, slot_address};
 use super::expand::{Output, Reducer, expand};
 use super::instructions::*;
-use super::machine::{Address, NARROW, Program, STREAMS, Stream};
+use super::machine::{Address, NARROW, Program, SLOT_BYTES, STREAMS, Stream};
 use super::nest::{Access, Nest, TermKind};
 use super::target::{fixed_opcode, opcode};
 use crate::level::Level;
 
 /// The most `f32` values that are added one after another. Longer sums run in `f64`.
-const LONGEST_F32_CHAIN: usize = 32;
+const LONGEST_F32_CHAIN: usize = 64;
+/// The most totals that stay in the nearest cache.
+const MOST_TOTALS: usize = 64;
 
 type Axes = SmallVec<[usize; 4]>;
 
@@ -71,7 +74,9 @@ fn name_streams(nest: &mut Nest) -> (Vec<Stream>, Axes) {
     };
     for term in &mut nest.terms {
         match &mut term.kind {
-            TermKind::Load(access) => name(access, Some(term.element.size())),
+            TermKind::Load(access) | TermKind::Lookup(access, _) => {
+                name(access, Some(term.element.size()));
+            }
             TermKind::Index(access) => name(access, None),
             _ => {}
         }
@@ -88,6 +93,7 @@ struct Total {
     sink: usize,
     reducer: Reducer,
     forms: &'static ReducingForms,
+    /// Its step is the distance to the next block's total, if each has its own.
     slot: Address,
     in_f64: bool,
 }
@@ -113,7 +119,8 @@ impl Layout<'_> {
         if reduces_blocks {
             self.chain *= extent.div_ceil(first.length());
         }
-        self.reserve_totals();
+        let sweeps = !reduces_blocks && self.should_sweep();
+        self.reserve_totals(sweeps.then(|| extent.div_ceil(first.length())));
         if self.totals.is_empty()
             && let Some(position) = self.transposed_axis(&outer)
         {
@@ -125,6 +132,10 @@ impl Layout<'_> {
                 this.clear_totals(first);
                 this.axes(&inner, !blocks_repeat, &|this| this.blocks(true, &Self::body));
                 this.finish_totals(first);
+            } else if sweeps {
+                this.blocks(true, &|this| this.clear_totals(this.emitter.block));
+                this.axes(&inner, false, &|this| this.blocks(true, &Self::body));
+                this.blocks(true, &|this| this.finish_totals(this.emitter.block));
             } else {
                 this.blocks(inner.is_empty(), &|this| {
                     let block = this.emitter.block;
@@ -135,6 +146,16 @@ impl Layout<'_> {
                 });
             }
         });
+    }
+
+    /// Whether to add whole rows to a row of totals. From main memory, many rows at once are faster.
+    fn should_sweep(&self) -> bool {
+        let (nest, first) = (self.emitter.nest, self.first);
+        let blocks = nest.extents[first.axis()].div_ceil(first.length());
+        self.chain > 1
+            && first.rows == 1
+            && nest.uncached.is_empty()
+            && (2..=MOST_TOTALS / self.outputs.len()).contains(&blocks)
     }
 
     /// The axis along which a strided access is dense. Walking it inside the blocks uses the rest
@@ -213,16 +234,30 @@ impl Layout<'_> {
         [counter, Address { entry: streams, offset: 8 * first as isize, step: 0 }]
     }
 
-    fn reserve_totals(&mut self) {
+    /// Reserves one total for each sink, or one for each of so many `blocks`.
+    fn reserve_totals(&mut self, blocks: Option<usize>) {
         for (sink, output) in self.outputs.iter().enumerate() {
             if let Some(reducer) = output.reducer {
                 let forms = reducer.forms.reducing.expect("a reduction is associative");
                 let in_f64 = reducer.is_f32_sum && self.chain > LONGEST_F32_CHAIN;
                 // The second slot is for `f64` totals, and for reading at a row's offset.
-                let slot = slot_address(self.emitter.reserve_slots(2));
+                let slots = if in_f64 || blocks.is_none() { 2 } else { 1 };
+                let first = slot_address(self.emitter.reserve_slots(slots * blocks.unwrap_or(1)));
+                let step = blocks.map_or(0, |_| slots * SLOT_BYTES) as isize;
+                let slot = Address { step, ..first };
                 self.totals.push(Total { sink, reducer, forms, slot, in_f64 });
             }
         }
+    }
+
+    /// The totals for a block. Only a partial block starts anywhere but at its loop's index.
+    fn totals_of(&self, block: Block) -> SmallVec<[Total; 4]> {
+        let number = (block.start / self.first.length()) as isize;
+        let moved = |&total: &Total| {
+            let offset = total.slot.offset + number * total.slot.step;
+            Total { slot: Address { offset, ..total.slot }, ..total }
+        };
+        self.totals.iter().map(moved).collect()
     }
 
     /// Whether the reductions run along a block's lanes, and along its rows.
@@ -237,7 +272,7 @@ impl Layout<'_> {
 
     fn clear_totals(&mut self, block: Block) {
         self.emitter.block = self.shape_of_totals(block);
-        for total in self.totals.iter().filter(|_| self.chain > 1) {
+        for total in self.totals_of(block).iter().filter(|_| self.chain > 1) {
             if total.in_f64 {
                 self.emitter.push(opcode::<ClearTotals>, &[total.slot]);
             } else {
@@ -250,10 +285,11 @@ impl Layout<'_> {
 
     fn body(&mut self) {
         let root = |output: &Output| output.reducer.map_or(output.stored, |reducer| reducer.input);
-        self.emitter.prefetch_along_rows();
+        self.emitter.prefetch();
         self.emitter.begin(self.outputs.iter().map(root));
+        let totals = self.totals_of(self.emitter.block);
         for (sink, &output) in self.outputs.iter().enumerate() {
-            match self.totals.iter().find(|total| total.sink == sink) {
+            match totals.iter().find(|total| total.sink == sink) {
                 Some(&total) => self.add_to(total),
                 None => self.emitter.store(sink, output),
             }
@@ -291,8 +327,8 @@ impl Layout<'_> {
         let (totals, [along_lanes, along_rows]) =
             (self.shape_of_totals(block), self.reduced_sides());
         let is_at_hand = self.is_total_at_hand();
-        let emitter = &mut self.emitter;
-        for total in &self.totals {
+        for total in self.totals_of(block) {
+            let emitter = &mut self.emitter;
             let output = self.outputs[total.sink];
             emitter.block = totals;
             emitter.begin([output.stored].into_iter());

@@ -8,7 +8,7 @@
 //! 3. `emit` orders the operations for the accumulator and gives scratch slots to other values.
 //!
 //! `machine` and `target` run the code. `instructions`, `arithmetic` and `functions` are its
-//! instruction set, and `scalar` has what is done one lane at a time.
+//! instruction set, and it calls `scalar` and `transfer` for what they cannot do.
 
 mod arithmetic;
 mod block;
@@ -16,12 +16,15 @@ mod emit;
 mod expand;
 mod functions;
 mod instructions;
+mod lookahead;
 mod loops;
 mod machine;
+mod narrow;
 mod nest;
 mod scalar;
 mod spread;
 mod target;
+mod transfer;
 
 #[cfg(test)]
 pub(crate) mod tests;

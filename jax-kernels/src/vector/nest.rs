@@ -147,6 +147,8 @@ impl Reduction {
 pub enum TermKind {
     /// An element of a buffer.
     Load(Access),
+    /// The element that is as far from the access, whose strides are zero, as an `I32` term says.
+    Lookup(Access, TermId),
     /// The position that the access would read, as an `I32` or `I64`. Its buffer is ignored.
     Index(Access),
     /// The bits of a value as memory holds them, extended with zeros.
@@ -181,9 +183,8 @@ impl Term {
     pub fn operands(&self) -> &[TermId] {
         match &self.kind {
             TermKind::Load(_) | TermKind::Index(_) | TermKind::Constant(_) => &[],
-            TermKind::Unary(_, id) | TermKind::Convert(id) | TermKind::Bitcast(id) => {
-                std::slice::from_ref(id)
-            }
+            TermKind::Unary(_, id) | TermKind::Lookup(_, id) => std::slice::from_ref(id),
+            TermKind::Convert(id) | TermKind::Bitcast(id) => std::slice::from_ref(id),
             TermKind::Binary(_, ids) | TermKind::Compare(_, ids) => ids,
             TermKind::Select(ids) => ids,
             TermKind::Threefry(_, ids) => ids,
@@ -194,9 +195,8 @@ impl Term {
     pub fn operands_mut(&mut self) -> &mut [TermId] {
         match &mut self.kind {
             TermKind::Load(_) | TermKind::Index(_) | TermKind::Constant(_) => &mut [],
-            TermKind::Unary(_, id) | TermKind::Convert(id) | TermKind::Bitcast(id) => {
-                std::slice::from_mut(id)
-            }
+            TermKind::Unary(_, id) | TermKind::Lookup(_, id) => std::slice::from_mut(id),
+            TermKind::Convert(id) | TermKind::Bitcast(id) => std::slice::from_mut(id),
             TermKind::Binary(_, ids) | TermKind::Compare(_, ids) => ids,
             TermKind::Select(ids) => ids,
             TermKind::Threefry(_, ids) => ids,
@@ -208,10 +208,17 @@ impl Term {
         self.access().filter(|_| matches!(self.kind, TermKind::Load(_)))
     }
 
-    /// The access of a `Load` or an `Index`.
+    /// The access of a `Load` or a `Lookup`.
+    pub fn read(&self) -> Option<&Access> {
+        self.access().filter(|_| !matches!(self.kind, TermKind::Index(_)))
+    }
+
+    /// The access of a `Load`, a `Lookup` or an `Index`.
     pub fn access(&self) -> Option<&Access> {
         match &self.kind {
-            TermKind::Load(access) | TermKind::Index(access) => Some(access),
+            TermKind::Load(access) | TermKind::Lookup(access, _) | TermKind::Index(access) => {
+                Some(access)
+            }
             _ => None,
         }
     }
@@ -223,7 +230,7 @@ impl Term {
             TermKind::Constant(_) => 0,
             TermKind::Unary(Sqrt | Rsqrt, _) | TermKind::Binary(Binary::Div, _) => 4,
             TermKind::Unary(Exp | Expm1 | Log | Log1p | Logistic | Tanh | Erf | ErfInv, _) => 10,
-            TermKind::Unary(Sin | Cos, _) | TermKind::Threefry(..) => 16,
+            TermKind::Unary(Sin | Cos, _) | TermKind::Threefry(..) | TermKind::Lookup(..) => 16,
             TermKind::Unary(Cbrt | Tan, _) | TermKind::Binary(Binary::Rem | Binary::Atan2, _) => 20,
             TermKind::Binary(Binary::Pow, _) => 40,
             _ => 1,
@@ -264,6 +271,8 @@ pub struct Nest {
     pub terms: Vec<Term>,
     /// The results.
     pub sinks: Vec<Sink>,
+    /// The buffers that are expected to be in no cache.
+    pub uncached: Vec<usize>,
 }
 
 impl Nest {
@@ -311,9 +320,9 @@ impl Nest {
         self.sinks.iter().any(reduces)
     }
 
-    /// The accesses of the loads.
+    /// The accesses of the loads and lookups.
     pub fn loads(&self) -> impl Iterator<Item = &Access> {
-        self.terms.iter().filter_map(Term::load)
+        self.terms.iter().filter_map(Term::read)
     }
 
     /// The accesses of all terms and sinks.
@@ -325,7 +334,9 @@ impl Nest {
     /// The accesses of all terms and sinks, to be changed.
     pub fn accesses_mut(&mut self) -> impl Iterator<Item = &mut Access> {
         let terms = self.terms.iter_mut().filter_map(|term| match &mut term.kind {
-            TermKind::Load(access) | TermKind::Index(access) => Some(access),
+            TermKind::Load(access) | TermKind::Lookup(access, _) | TermKind::Index(access) => {
+                Some(access)
+            }
             _ => None,
         });
         terms.chain(self.sinks.iter_mut().map(|sink| &mut sink.target))

@@ -447,7 +447,8 @@ fn a_long_program_swaps_in_place() {
 #[test]
 fn strided_lanes_leave_the_gaps_alone() {
     let strides = [-9, -8, -3, -2, -1, 1, 2, 3, 4, 5, 7, 8];
-    for (element, length) in [(U32, 288), (U32, 131), (U64, 144), (U64, 70)] {
+    for (element, length) in [(U32, 288), (U32, 131), (U64, 144), (U64, 70), (U16, 151), (I8, 145)]
+    {
         for (from, to) in strides.into_iter().flat_map(|from| strides.map(|to| (from, to))) {
             let last = length as isize - 1;
             let view = |buffer, stride: isize| access(buffer, (-stride * last).max(0), &[stride]);
@@ -478,16 +479,85 @@ fn strided_lanes_leave_the_gaps_alone() {
 
 #[test]
 fn columns_of_long_rows_are_summed() {
-    let (rows, columns) = (67, 1100);
-    let values: Vec<_> = (0..rows * columns).map(|n| (n * n % 1009) as u64).collect();
-    let sum = |column: usize| values[column..].iter().step_by(columns).sum();
-    let mut nest = Nest { extents: [rows, columns][..].into(), ..Nest::default() };
-    let term = nest.push(U32, TermKind::Load(access(0, 0, &[columns as isize, 1])));
-    let sink = Sink::new(term, access(1, 0, &[0, 1]));
-    nest.sinks.push(Sink { reduction: Some(Reduction::Sum), ..sink });
-    for level in Level::supported() {
-        let mut arrays = [(U32, values.clone()), (U32, vec![0; columns])];
-        run(&nest, level, &mut arrays);
-        assert_eq!(arrays[1].1, (0..columns).map(sum).collect::<Vec<u64>>());
+    for (element, uncached) in [(U32, vec![]), (U32, vec![0]), (F32, vec![]), (U16, vec![])] {
+        let (rows, columns) = (67, 1100);
+        let bits = |x: usize| if element == F32 { round(F32, x as f64) } else { x as u64 };
+        let numbers: Vec<_> = (0..rows * columns).map(|n| n * n % 911).collect();
+        let sum = |column: usize| bits(numbers[column..].iter().step_by(columns).sum());
+        let mut nest = Nest { extents: [rows, columns][..].into(), uncached, ..Nest::default() };
+        let term = nest.push(element, TermKind::Load(access(0, 0, &[columns as isize, 1])));
+        let sink = Sink::new(term, access(1, 0, &[0, 1]));
+        nest.sinks.push(Sink { reduction: Some(Reduction::Sum), ..sink });
+        for level in Level::supported() {
+            let values = numbers.iter().copied().map(bits).collect();
+            let mut arrays = [(element, values), (element, vec![0; columns])];
+            run(&nest, level, &mut arrays);
+            assert_eq!(arrays[1].1, (0..columns).map(sum).collect::<Vec<u64>>());
+        }
+    }
+}
+
+/// Rows with gaps between them, through lanes that are wider than the elements.
+#[test]
+fn narrow_rows_leave_the_gaps_alone() {
+    let widths = [(U8, U32), (U16, U32), (I16, I32), (U8, U64), (U16, U64), (U32, U64), (I32, I64)];
+    for (element, lane) in widths {
+        for columns in [1, 2, 7, 16, 17, 63, 64, 65, 130] {
+            let (rows, pitch) = (5, columns + 2);
+            let mut nest = Nest { extents: [rows, columns][..].into(), ..Nest::default() };
+            let view = |buffer| access(buffer, 0, &[pitch as isize, 1]);
+            let load = nest.push(element, TermKind::Load(view(0)));
+            let wide = nest.push(lane, TermKind::Convert(load));
+            let two = nest.push(lane, TermKind::Constant(2));
+            let half = nest.push(lane, TermKind::Binary(Binary::Div, [wide, two]));
+            let term = nest.push(element, TermKind::Convert(half));
+            nest.sinks.push(Sink::new(term, view(1)));
+            let numbers = (0..rows * pitch - 2).map(|n| wrap(element, n as i128 * 0x9e37_79b9));
+            let halved = |(n, x)| match n % pitch < columns {
+                true => wrap(element, integer(element, x) / 2),
+                false => x,
+            };
+            let expected: Vec<_> = numbers.clone().enumerate().map(halved).collect();
+            for level in Level::supported() {
+                let mut arrays = [0, 1].map(|_| (element, numbers.clone().collect()));
+                run(&nest, level, &mut arrays);
+                assert_eq!(arrays[1].1, expected, "{columns} of {element:?} at {level:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn lookups_reach_both_ways_from_their_origin() {
+    for (element, count) in all_elements().flat_map(|element| [1, 9, 200].map(|n| (element, n))) {
+        let table = samples(element);
+        let places: Vec<_> = (0..count).map(|n| n * 7 % table.len()).collect();
+        let distances = places.iter().map(|&place| wrap(I32, place as i128 - 1));
+        let mut nest = Nest { extents: [count][..].into(), ..Nest::default() };
+        let distance = nest.push(I32, TermKind::Load(access(0, 0, &[1])));
+        let term = nest.push(element, TermKind::Lookup(access(1, 1, &[0]), distance));
+        nest.sinks.push(Sink::new(term, access(2, 0, &[1])));
+        for level in Level::supported() {
+            let distances = (I32, distances.clone().collect());
+            let mut arrays = [distances, (element, table.clone()), (element, vec![0; count])];
+            run(&nest, level, &mut arrays);
+            assert!(arrays[2].1.iter().eq(places.iter().map(|&place| &table[place])));
+        }
+    }
+}
+
+/// A hair above or below the middle of two 16-bit floats, which rounding to `f32` first would lose.
+#[test]
+fn a_double_is_rounded_to_a_half_once() {
+    for (element, infinity) in [(F16, 0x7c00), (BF16, 0x7f80)] {
+        let lower: Vec<u64> = (0..300).chain((300..infinity - 1).step_by(37)).collect();
+        let middle = |bits| (float(element, bits) + float(element, bits + 1)) / 2.0;
+        let doubles = lower.iter().flat_map(|&bits| [-1, 1].map(|hair| (bits, hair)));
+        let doubles = doubles.map(|(bits, hair)| middle(bits).to_bits().wrapping_add_signed(hair));
+        let expected: Vec<_> = lower.iter().flat_map(|&bits| [bits, bits + 1]).collect();
+        for level in Level::supported() {
+            let doubles = [(F64, doubles.clone().collect())];
+            assert!(map(level, &doubles, element, TermKind::Convert(0)) == expected, "{element:?}");
+        }
     }
 }

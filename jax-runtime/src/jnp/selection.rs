@@ -168,7 +168,12 @@ impl Selection {
         );
         if !indices.is_empty() {
             let axes = self.axes_where(|pick| matches!(pick, Pick::Indices(_)));
-            read = gather_windows(&read, &indices, self.window(axes, self.lengths()));
+            let mut window = self.window(axes, self.lengths());
+            if fill.is_some() && !window.unique {
+                // The fill covers what is out of range. Clamping could make unique indices repeat.
+                window.out_of_bounds = OutOfBounds::Clamp;
+            }
+            read = gather_windows(&read, &indices, window);
             if let Some(fill) = fill {
                 read = lax::select(
                     lax::broadcast_in_dim(

@@ -118,7 +118,7 @@ fn merge(step: &mut Step, later: &mut Nest, _: &[Buffer]) -> bool {
         || (0..nest.extents.len()).all(|axis| nest.reduces(axis) == later.reduces(axis));
     let is_written = |buffer| nest.sinks.iter().any(|sink| sink.target.buffer == buffer);
     let loads_agree = later.terms.iter().all(|term| {
-        term.load()
+        term.read()
             .is_none_or(|load| !is_written(load.buffer) || stored_term(&nest.sinks, term).is_some())
     });
     // A large copy has a kernel of its own, which is better at transposing.

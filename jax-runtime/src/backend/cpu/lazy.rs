@@ -22,7 +22,7 @@ pub(super) struct Lazy {
 impl Lazy {
     pub fn leaf(element: ElementType, shape: &[usize], kind: TermKind) -> Self {
         let terms = vec![Term { element, kind }];
-        Self { nest: Nest { extents: shape.into(), terms, sinks: Vec::new() }, root: 0 }
+        Self { nest: Nest { extents: shape.into(), terms, ..Nest::default() }, root: 0 }
     }
 
     /// A row-major array that fills a buffer.
@@ -97,10 +97,15 @@ impl Lazy {
     /// Whether computing the array for each use costs about as much as loading it.
     ///
     /// It may have one operation only. A second could be contracted with the first in one copy and
-    /// not in another, and the copies of a value must be equal.
+    /// not in another, and the copies of a value must be equal. Widening a `bf16` counts as part of its load.
     pub fn is_cheap(&self) -> bool {
         let loaded = self.nest.loads().map(|load| footprint(self.shape(), &load.strides));
-        self.operations().map(Term::cost).sum::<usize>() <= 1
+        let widens_half = |term: &&Term| {
+            let source = term.operands().first().map(|&x| self.nest.terms[x].element);
+            matches!((&term.kind, source), (TermKind::Convert(_), Some(ElementType::BF16)))
+                && term.element == ElementType::F32
+        };
+        self.operations().filter(|term| !widens_half(term)).map(Term::cost).sum::<usize>() <= 1
             && loaded.sum::<usize>() <= self.size() + self.size() / 2
     }
 

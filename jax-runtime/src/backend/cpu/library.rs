@@ -2,19 +2,18 @@
 
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use jax_kernels::vector::{Access, Binary, Reduction, TermKind};
+use jax_kernels::vector::{Binary, TermKind};
 use jax_kernels::{self as kernels, ElementType};
 use smallvec::SmallVec;
 
-use super::lazy::{Lazy, all_of};
-use super::lower::{FEW_ELEMENTS, Lazies, Lowering, element_type};
-use super::patchwork::Patchwork;
+use super::lazy::Lazy;
+use super::lower::{Lazies, Lowering, element_type};
 use super::routine::{Pointer, Task};
 use super::schedule::{Call, Start, row_major};
 use crate::ArrayType;
 use crate::display::HostView;
 use crate::error::{Result, error};
-use crate::ir::{Dot, HostCall, OutOfBounds, Reducer, Scatter, Span, Value, Window};
+use crate::ir::{Dot, HostCall, Reducer, Value};
 use crate::shape::{Dims, concatenated, inverse, moving_axis, picked};
 
 impl Lowering<'_> {
@@ -147,78 +146,6 @@ impl Lowering<'_> {
         self.call_for(task, vec![source], ElementType::I32, shape)
     }
 
-    pub(super) fn gather(
-        &mut self,
-        mut operands: Lazies,
-        window: &Window,
-        shape: &[usize],
-    ) -> Lazy {
-        let x = operands.remove(0);
-        if Self::is_one_window(&operands, window) {
-            return self.read_window(x, operands.into_vec(), window).reshape(shape);
-        }
-        let (element, operand_shape) = (x.element(), x.nest.extents.clone());
-        let operand = self.view(x);
-        let indices = self.indices(operands);
-        let task = indices.describe(window, &operand_shape, &operand.strides, |windows| {
-            kernels::Gather::new(element.size(), windows)
-        });
-        let stored = task.result_shape();
-        if stored[0] == 1 {
-            return self.call_for(task, indices.after(&operand), element, shape);
-        }
-        let by_rows = self.call_for(task, indices.after(&operand), element, &stored);
-        self.reshape(by_rows.transpose(&[1, 0, 2]), shape)
-    }
-
-    pub(super) fn scatter(&mut self, mut operands: Lazies, scatter: &Scatter) -> Lazy {
-        let (x, mut updates) = (operands.remove(0), operands.remove(0));
-        if updates.size() == 0 {
-            return x;
-        }
-        if let Some(window) = fixed_window(&operands, &scatter.window, x.shape())
-            && scatter.combiner.is_none()
-            && (2 * updates.size() > x.size() || x.size() <= FEW_ELEMENTS)
-        {
-            // Copying the rest costs less than putting the updates in memory first.
-            let rest = |region: &[Span]| x.clone().slice(region);
-            return self.assemble(Patchwork::from(updates).surrounded(&window, x.shape(), rest));
-        }
-        if self.reads_memory_of(&updates, &x) {
-            // The operand can be updated in place only if nothing reads it meanwhile.
-            updates = self.in_own_memory(updates);
-        } else if updates.view().is_none() && Self::is_one_window(&operands, &scatter.window) {
-            return self.write_window([x, updates], operands.into_vec(), scatter);
-        }
-        let combine = match scatter.combiner {
-            None => kernels::Combine::Set,
-            Some(Reducer::Sum) => kernels::Combine::Add,
-            Some(Reducer::Product) => kernels::Combine::Mul,
-            Some(Reducer::Max) => kernels::Combine::Max,
-            Some(Reducer::Min) => kernels::Combine::Min,
-            Some(Reducer::And | Reducer::Or | Reducer::Xor) => {
-                unreachable!("the graph is well typed")
-            }
-        };
-        let (element, shape) = (x.element(), x.nest.extents.clone());
-        let (updates, indices) = (self.view(updates), self.indices(operands));
-        let task = indices.describe(&scatter.window, &shape, &row_major(&shape), |windows| {
-            kernels::Scatter::new(element, combine, windows, &updates.strides)
-        });
-        let buffer = self.updatable(x);
-        let outputs = vec![Start::of(buffer)];
-        self.call(Call { task: Box::new(task), inputs: indices.after(&updates), outputs });
-        Lazy::stored(element, &shape, buffer)
-    }
-
-    fn indices(&mut self, arrays: Lazies) -> Indices {
-        Indices {
-            element: arrays[0].element(),
-            shape: arrays[0].nest.extents.clone(),
-            views: arrays.into_iter().map(|array| self.view(array)).collect(),
-        }
-    }
-
     pub(super) fn host_call(
         &mut self,
         operands: Lazies,
@@ -243,59 +170,6 @@ impl Lowering<'_> {
             Ok((Start::of(buffer), Lazy::stored(element, &ty.shape, buffer)))
         };
         types.map(result).collect()
-    }
-}
-
-/// The one window that constant, scalar indices name, if it is within the operand.
-fn fixed_window(indices: &[Lazy], window: &Window, shape: &[usize]) -> Option<Vec<Span>> {
-    let mut spans = all_of(&window.sizes).into_vec();
-    for (index, &axis) in indices.iter().zip(&window.axes) {
-        let TermKind::Constant(start) = index.nest.terms[index.root].kind else { return None };
-        let largest = Reduction::Min.identity(index.element());
-        let fits = start <= largest.min((shape[axis] - window.sizes[axis]) as u64);
-        spans[axis].start = (fits && index.shape().is_empty()).then_some(start as usize)?;
-    }
-    Some(spans)
-}
-
-/// The index arrays of a gather or a scatter.
-struct Indices {
-    element: ElementType,
-    shape: Dims,
-    views: Vec<Access>,
-}
-
-impl Indices {
-    fn describe<T>(
-        &self,
-        window: &Window,
-        operand_shape: &[usize],
-        operand_strides: &[isize],
-        plan: impl FnOnce(&kernels::Windows) -> T,
-    ) -> T {
-        let indices: Vec<_> = (window.axes.iter().zip(&self.views))
-            .map(|(&axis, view)| kernels::IndexArray {
-                axis,
-                element: self.element,
-                strides: &view.strides,
-            })
-            .collect();
-        plan(&kernels::Windows {
-            operand_shape,
-            operand_strides,
-            index_shape: &self.shape,
-            indices: &indices,
-            window: &window.sizes,
-            out_of_bounds: match window.out_of_bounds {
-                OutOfBounds::Clamp => kernels::OutOfBounds::Clamp,
-                OutOfBounds::Drop => kernels::OutOfBounds::Drop,
-            },
-        })
-    }
-
-    /// The inputs of a call that takes one array and then the indices.
-    fn after(&self, first: &Access) -> Vec<Start> {
-        [first].into_iter().chain(&self.views).map(Start::from).collect()
     }
 }
 

@@ -4,8 +4,8 @@
 //!
 //! 1. `hoist` moves invariant work out of loops.
 //! 2. `lower` turns it into a `schedule` of loop nests and calls. Values stay `lazy` expressions, or
-//!    a `patchwork` of them, until something needs them in memory; `library` and `control` make the
-//!    calls.
+//!    a `patchwork` of them, until something needs them in memory; `library` and `control` make most
+//!    of the calls.
 //! 3. `fuse` merges nests over the same points, and groups those that share their rows.
 //! 4. `tile` cuts each group into tiles, which are the tasks for threads.
 //! 5. `memory` gives each buffer its place.

@@ -4,6 +4,8 @@
 //! buffer that only one group uses shrinks to one tile for each thread. A reduction over the rows
 //! gives one partial result for each tile, which a later nest combines.
 
+use std::collections::BTreeMap;
+
 use jax_kernels::vector::{Access, Nest, Program, Sink, Stream, TermKind};
 use jax_kernels::{Level, pool};
 
@@ -27,6 +29,8 @@ const TASKS: usize = 64;
 /// A partial result stands for at least this many rows.
 const ROWS_PER_PARTIAL: usize = 32;
 const MAX_PARTIALS: usize = 256;
+/// A common size of the last cache. Asking for data ahead slows a loop that finds it there.
+const CACHE_BYTES: usize = 32 << 20;
 
 /// Nests that run one after another on each tile.
 pub(super) struct Group {
@@ -126,6 +130,21 @@ impl Group {
         sinks.map(finish).collect()
     }
 
+    /// The large inputs, if together with the results they outgrow the caches.
+    fn uncached(&self, buffers: &[Buffer]) -> Vec<BufferId> {
+        let mut sizes = BTreeMap::new();
+        for nest in &self.nests {
+            for access in nest.loads().chain(nest.sinks.iter().map(|sink| &sink.target)) {
+                let size = buffers[access.buffer].element.size();
+                let bytes = footprint(&nest.extents, &access.strides).saturating_mul(size);
+                sizes.entry(access.buffer).or_insert(bytes);
+            }
+        }
+        sizes.retain(|buffer, bytes| *bytes >= CACHE_BYTES / 8 && !self.local.contains(buffer));
+        let total = sizes.values().copied().fold(0, usize::saturating_add);
+        sizes.into_keys().filter(|_| total > CACHE_BYTES).collect()
+    }
+
     /// Turns the group into a call. Its inputs are all the buffers that are not local.
     pub fn compile(self, buffers: &[Buffer], level: Level) -> Call {
         let mut local_bytes = 0;
@@ -137,10 +156,13 @@ impl Group {
         let local_offsets: Vec<_> = self.local.iter().map(&mut place_local).collect();
         let (tiles, mut shared) = (self.tiles(), Vec::new());
         let last_rows = self.rows - (tiles - 1) * self.tile_rows;
+        let mut unread = self.uncached(buffers);
         let stage = |nest: &Nest| {
+            let is_loaded = |buffer: &mut BufferId| nest.loads().any(|load| load.buffer == *buffer);
+            let uncached: Vec<_> = unread.extract_if(.., is_loaded).collect();
             let scale = nest.extents[0] / self.rows;
             let compile = |rows: usize| {
-                let mut tile = nest.clone();
+                let mut tile = Nest { uncached: uncached.clone(), ..nest.clone() };
                 tile.extents[0] = rows * scale;
                 Program::compile(&tile, level)
             };

@@ -15,18 +15,13 @@ use crate::ir::{OutOfBounds, Scatter, Window};
 
 impl Lowering<'_> {
     /// Whether the indices name one window, which is too large to copy for nothing.
-    pub(in crate::backend::cpu) fn is_one_window(indices: &[Lazy], window: &Window) -> bool {
+    pub(super) fn is_one_window(indices: &[Lazy], window: &Window) -> bool {
         indices[0].size() == 1
             && matches!(indices[0].element(), ElementType::I32 | ElementType::I64)
             && window.sizes.iter().product::<usize>() > FEW_ELEMENTS
     }
 
-    pub(in crate::backend::cpu) fn read_window(
-        &mut self,
-        x: Lazy,
-        indices: Vec<Lazy>,
-        window: &Window,
-    ) -> Lazy {
+    pub(super) fn read_window(&mut self, x: Lazy, indices: Vec<Lazy>, window: &Window) -> Lazy {
         let indices = self.scalars(indices);
         let fits = self.fits(&indices, window, x.shape());
         let view = self.locate(x, &indices, window);
@@ -35,7 +30,7 @@ impl Lowering<'_> {
     }
 
     /// Computes `updates`, which must not read the memory of `x`, straight into the window.
-    pub(in crate::backend::cpu) fn write_window(
+    pub(super) fn write_window(
         &mut self,
         [x, updates]: [Lazy; 2],
         indices: Vec<Lazy>,
@@ -114,7 +109,7 @@ impl Lowering<'_> {
     }
 
     /// Whether `reader` loads memory that updating `x` in place would change.
-    pub(in crate::backend::cpu) fn reads_memory_of(&self, reader: &Lazy, x: &Lazy) -> bool {
+    pub(super) fn reads_memory_of(&self, reader: &Lazy, x: &Lazy) -> bool {
         let buffer = self.filled_buffer(x);
         reader.nest.loads().any(|load| Some(self.base_of(load.buffer)) == buffer)
     }

@@ -8,6 +8,8 @@ mod accumulate;
 mod assemble;
 mod convolution;
 mod dynamic;
+mod indexing;
+mod lookup;
 pub(super) mod names;
 mod reduce;
 mod relayout;
@@ -76,6 +78,7 @@ pub(super) fn lower(graph: &Graph, reuse: Reuse, level: Level) -> Result<Schedul
     let mut sums = accumulations(graph, &lowering.consumers);
     // A product with nothing to sum fuses instead.
     sums.retain(|_, sum| sum.depth(graph) > 1);
+    let fills = lookup::fills(graph, &lowering.consumers);
     for equation in graph.equations() {
         let results = match (&equation.op, equation.outputs.first().and_then(|y| sums.get(y))) {
             (Op::Dot(_), Some(_)) => continue,
@@ -84,6 +87,10 @@ pub(super) fn lower(graph: &Graph, reuse: Reuse, level: Level) -> Result<Schedul
                 let [total] = exactly(lowering.operands(&[total]));
                 let shape = total.nest.extents.clone();
                 smallvec![lowering.dot(factors, dot, &shape, Some(total))]
+            }
+            (Op::Select, None) if fills.contains(&equation.inputs[1]) => {
+                let operands = lowering.operands(&equation.inputs);
+                smallvec![lowering.fill(exactly(operands))]
             }
             (_, None) if let Some(result) = lowering.with_seams(equation)? => {
                 let value = equation.outputs[0];

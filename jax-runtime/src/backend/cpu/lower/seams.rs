@@ -119,9 +119,14 @@ impl Lowering<'_> {
             let operands = self.peek_patchworks(inputs);
             let regions = common_regions(&operands);
             let terms: usize = operands.iter().map(longest).sum();
+            // Thin patches must be stored in the end anyway. They do harm only by cutting an array.
+            let is_cut = |x: &Patchwork| {
+                x.patches.len() < regions.len() && x.lazies().any(|x| x.varying_axes() != 0)
+            };
+            let pays = !operands.iter().any(is_cut) || are_worthwhile(&regions, &ty.shape);
             let patched = inputs.iter().filter_map(|&input| Some((input, self.patched(input)?)));
             match patched.max_by_key(|(_, x)| (x.patches.len(), longest(x))) {
-                Some((input, _)) if terms >= MAX_TERMS || !are_worthwhile(&regions, &ty.shape) => {
+                Some((input, _)) if terms >= MAX_TERMS || !pays => {
                     self.make_whole(input);
                 }
                 _ => break (operands, regions),

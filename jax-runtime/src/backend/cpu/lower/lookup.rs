@@ -1,0 +1,119 @@
+//! Keeps gathers to one pass over their results.
+//!
+//! A gather of single elements is a term of an expression, so it fuses with the arithmetic on its
+//! indices and with its consumers. Larger windows are copied by a kernel, and those that were out of
+//! bounds then get their fill value in place.
+
+use jax_kernels::ElementType::{Bool, I32, I64};
+use jax_kernels::vector::{Access, Binary, Comparison, TermKind};
+use rustc_hash::FxHashSet;
+
+use super::{Lazies, Lowering};
+use crate::backend::cpu::lazy::{Lazy, all_of};
+use crate::ir::{Graph, Op, OutOfBounds, Scatter, Value, Window};
+use crate::shape::{Dims, concatenated, inverse, picked};
+
+/// To select in place pays where one condition stands for this many elements.
+const FEWEST_FILLED: usize = 16;
+
+/// The results of gathers that have one consumer.
+pub(super) fn fills(graph: &Graph, consumers: &[u32]) -> FxHashSet<Value> {
+    let gathers = graph.equations().iter().filter(|equation| matches!(equation.op, Op::Gather(_)));
+    gathers.map(|gather| gather.outputs[0]).filter(|value| consumers[value.index()] == 1).collect()
+}
+
+impl Lowering<'_> {
+    /// Whether several windows are single elements of a view that 32-bit distances cover.
+    pub(super) fn can_look_up(x: &Lazy, window: &Window, result: &[usize]) -> bool {
+        let strides = &x.view().expect("it is in memory").strides;
+        let reaches = x.shape().iter().zip(strides).map(|(n, step)| n * step.unsigned_abs().max(1));
+        window.sizes.iter().all(|&size| size == 1)
+            && x.varying_axes() != 0
+            && result.iter().any(|&length| length > 1)
+            && i32::try_from(reaches.sum::<usize>()).is_ok()
+    }
+
+    pub(super) fn look_up(&mut self, x: Lazy, indices: Lazies, window: &Window) -> Lazy {
+        let (view, shape) = (x.view().expect("it is in memory"), indices[0].nest.extents.clone());
+        let constant = |element, bits| Lazy::leaf(element, &shape, TermKind::Constant(bits));
+        let (mut distance, mut fits) = (None, None);
+        for (index, &axis) in indices.into_iter().zip(&window.axes) {
+            let index = match index.element().size() {
+                ..4 => index.convert(I32),
+                _ => index,
+            };
+            let element = index.element();
+            let last = constant(element, x.shape()[axis] as u64 - 1);
+            let raised = self.binary(Binary::Max, [index.clone(), constant(element, 0)]);
+            let clamped = self.binary(Binary::Min, [raised, last]);
+            if window.out_of_bounds == OutOfBounds::Drop {
+                let equal = |ids| TermKind::Compare(Comparison::Eq, ids);
+                let is_kept = self.apply([clamped.clone(), index], Bool, equal);
+                fits = Some(self.joined(Binary::And, fits, is_kept));
+            }
+            let along = match view.strides[axis] {
+                1 => clamped.convert(I32),
+                step => {
+                    let step = constant(I32, u64::from(step as u32));
+                    self.binary(Binary::Mul, [clamped.convert(I32), step])
+                }
+            };
+            distance = Some(self.joined(Binary::Add, distance, along));
+        }
+        let origin = Access { strides: shape.iter().map(|_| 0).collect(), ..view.clone() };
+        let (element, distance) = (x.element(), distance.expect("there is an index"));
+        let found = self.apply([distance], element, |[id]| TermKind::Lookup(origin, id));
+        match fits {
+            Some(fits) => {
+                self.apply([fits, found, constant(element, 0)], element, TermKind::Select)
+            }
+            None => found,
+        }
+    }
+
+    fn binary(&mut self, operation: Binary, operands: [Lazy; 2]) -> Lazy {
+        let element = operands[0].element();
+        self.apply(operands, element, |ids| TermKind::Binary(operation, ids))
+    }
+
+    fn joined(&mut self, operation: Binary, so_far: Option<Lazy>, next: Lazy) -> Lazy {
+        match so_far {
+            Some(so_far) => self.binary(operation, [so_far, next]),
+            None => next,
+        }
+    }
+
+    /// Selects between the result of a gather, which nothing else reads, and a filling. If the
+    /// condition holds or fails for whole slices, the filling is scattered to those where it fails.
+    pub(super) fn fill(&mut self, [keeps, gathered, filling]: [Lazy; 3]) -> Lazy {
+        let (element, order) = (gathered.element(), gathered.memory_order());
+        let varying = keeps.varying_axes();
+        let axes: Dims = (0..order.len()).filter(|&axis| varying >> order[axis] & 1 == 1).collect();
+        let x = gathered.clone().transpose(&order);
+        let counts = picked(x.shape(), &axes);
+        let slices: usize = counts.iter().product();
+        let is_stored = self.filled_buffer(&x).is_some();
+        if !is_stored
+            || filling.varying_axes() != 0
+            || slices < 2
+            || slices > x.size() / FEWEST_FILLED
+        {
+            return self.apply([keeps, gathered, filling], element, TermKind::Select);
+        }
+        let (mut sizes, mut firsts) = (Dims::from(x.shape()), all_of(&vec![1; order.len()]));
+        for &axis in &axes {
+            firsts[axis].length = std::mem::replace(&mut sizes[axis], 1);
+        }
+        let keeps = keeps.transpose(&order).slice(&firsts).reshape(&counts);
+        let mut indices = (0..axes.len()).map(|axis| Lazy::iota(&counts, axis).convert(I64));
+        let nowhere = Lazy::leaf(I64, &counts, TermKind::Constant(u64::MAX));
+        let first = indices.next().expect("the condition varies");
+        let first = self.apply([keeps, nowhere, first], I64, TermKind::Select);
+        let updates = filling.with_layout(&concatenated(&[&counts, &sizes]), |access| {
+            access.strides = std::iter::repeat_n(0, counts.len() + sizes.len()).collect();
+        });
+        let window = Window { axes, sizes, out_of_bounds: OutOfBounds::Drop, unique: true };
+        let operands = [x, updates, first].into_iter().chain(indices).collect();
+        self.scatter(operands, &Scatter { window, combiner: None }).transpose(&inverse(&order))
+    }
+}
