@@ -13,12 +13,21 @@ pub(crate) struct Bounds {
     pub high: i128,
 }
 
-/// Bounds in a form that does not make a handle larger.
+/// Bounds in the 12 bytes that a traced value's handle has to spare.
 #[derive(Clone, Copy)]
-pub(crate) struct PackedBounds([i64; 2]);
+#[repr(C, packed(4))]
+pub(crate) struct PackedBounds {
+    low: i32,
+    high: i64,
+}
 
 impl PackedBounds {
-    pub const UNKNOWN: Self = Self([1, 0]);
+    pub const UNKNOWN: Self = Self { low: 1, high: 0 };
+
+    fn unpacked(self) -> Option<Bounds> {
+        let (low, high) = (self.low.into(), self.high.into());
+        (low <= high).then_some(Bounds { low, high })
+    }
 }
 
 impl Bounds {
@@ -76,9 +85,7 @@ impl Array {
     pub(crate) fn bounds(&self) -> Option<Bounds> {
         self.dtype().is_integer().then(|| match (&self.storage, self.known_number()) {
             (_, Some(Number::Integer(integer))) => Bounds::between(integer, integer),
-            (&Storage::Tracer { bounds: PackedBounds([low, high]), .. }, _) if low <= high => {
-                Bounds::between(low.into(), high.into())
-            }
+            (Storage::Tracer { bounds, .. }, _) if let Some(known) = bounds.unpacked() => known,
             _ => Bounds::of(self.dtype()),
         })
     }
@@ -90,9 +97,9 @@ impl Array {
             && let Some(known) = known
             && dtype.is_integer()
             && known.fit(dtype)
-            && known.fit(DType::I64)
+            && let (Ok(low), Ok(high)) = (known.low.try_into(), known.high.try_into())
         {
-            *bounds = PackedBounds([known.low as i64, known.high as i64]);
+            *bounds = PackedBounds { low, high };
         }
         self
     }
