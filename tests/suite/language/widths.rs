@@ -84,7 +84,7 @@ programs! {
             (first, second, third) = (first * 3, second * 3, third * 3);
         }
         let (pair, list, maybe) = ((first, a), [second, second + 1], Some(third));
-        let mut total = (pair.0 % MODULUS) as i32 + (list[1] % modulus()) as i32;
+        let mut total = (pair.0 % MODULUS) as i32 + (list.map(|x| x + 1)[1] % modulus()) as i32;
         if let Some(value) = maybe {
             total += (value % 977u64) as i32;
         }

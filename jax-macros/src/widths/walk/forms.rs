@@ -184,6 +184,9 @@ impl<'a> Walk<'a> {
                 "cloned" | "copied" | "into_iter" | "iter" | "rev" | "skip" | "step_by" | "take",
                 _,
             ) if is_many => receiver,
+            ("map", 1) if let (true, Expr::Closure(closure)) = (is_many, &call.args[0]) => {
+                Type::many(self.closure(closure, vec![receiver.item()]).detached())
+            }
             ("expect" | "unwrap", _) => receiver.item(),
             ("unwrap_or", 1) => self.found.unify(receiver.item(), arguments.remove(0).detached()),
             ("enumerate", 0) => {
