@@ -83,6 +83,24 @@ fn long_sums_do_not_drift() {
     });
 }
 
+#[test]
+fn a_product_of_16_bit_floats_is_rounded_once() {
+    let (lhs, rhs) = (|i, j| ((i * 7 + j * 3) % 11) as f32, |i, j| ((i * 5 + j) % 9) as f32 - 3.0);
+    let shapes = [[1, 300, 1], [70, 131, 1], [1, 131, 70], [5, 33, 7], [33, 65, 70], [70, 128, 9]];
+    for (dtype, [m, k, n]) in
+        [DType::BF16, DType::F16].into_iter().flat_map(|d| shapes.map(|s| (d, s)))
+    {
+        on_engine(|| {
+            let exact = matrix(m, n, |i, j| (0..k).map(|step| lhs(i, step) * rhs(step, j)).sum());
+            let (a, b) = (matrix(m, k, lhs).astype(dtype), matrix(k, n, rhs).astype(dtype));
+            let of_transposes = jnp::einsum("km,nk->mn", [jnp::transpose(&a), jnp::transpose(&b)]);
+            for product in [a.matmul(&b), of_transposes] {
+                assert_close(&(product - exact.astype(dtype)).abs().max(..), &[0.0], 0.0);
+            }
+        });
+    }
+}
+
 #[jit]
 fn moments(x: &Array) -> (Array, Array) {
     let centred = x - x.mean(Keep(-1));

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::product::Product;
 use super::tile::{Operands, Tile, Tiling};
-use super::{LHS, RHS};
+use super::{LHS, RHS, pairs};
 use crate::plane::{Plane, PlaneKernel};
 use crate::pool;
 use crate::strided::{Axis, Shared, Split, TASK_CYCLES, Walk, part};
@@ -43,24 +43,41 @@ pub(super) struct Blocked {
 struct Packing {
     kernel: PlaneKernel,
     plane: Plane,
+    /// So many rows of the copy are interleaved.
+    steps: usize,
     /// The scratch that one thread needs.
     bytes: usize,
 }
 
 impl Packing {
     /// Plans room for `count` blocks of `depth` by `across` from the array numbered `array`.
-    fn new(size: usize, array: usize, depth: Axis<3>, across: Axis<3>, count: usize) -> Self {
+    fn new(
+        size: usize,
+        steps: usize,
+        array: usize,
+        depth: Axis<3>,
+        across: Axis<3>,
+        count: usize,
+    ) -> Self {
         let axis = |axis: Axis<3>, packed: usize| Axis {
             length: axis.length,
             strides: [axis.strides[array], packed as isize],
         };
-        let plane =
-            Plane { size, rows: axis(depth, across.length * size), columns: axis(across, size) };
+        let plane = Plane {
+            size,
+            rows: axis(depth, across.length * size),
+            columns: axis(across, steps * size),
+        };
         Self {
-            kernel: plane.kernel(),
+            kernel: if steps == 1 { plane.kernel() } else { pairs::packing_kernel() },
             plane,
+            steps,
             bytes: (count * depth.length * across.length * size).next_multiple_of(64),
         }
+    }
+
+    fn block_bytes(&self, depth: usize) -> usize {
+        depth.next_multiple_of(self.steps) * self.plane.rows.strides[1] as usize
     }
 
     unsafe fn copy(&self, depth: Range<usize>, across: usize, from: *const u8, to: *mut u8) {
@@ -73,7 +90,7 @@ impl Packing {
 
 impl Blocked {
     pub fn new(product: Product, tiling: Tiling) -> Self {
-        let Product { size, rows, depth, columns, .. } = product;
+        let Product { sizes: [size, ..], rows, depth, columns, .. } = product;
         let batch = Walk::new(product.batch.clone());
         let (bands, panels) =
             (rows.length.div_ceil(tiling.rows), columns.length.div_ceil(tiling.columns));
@@ -90,10 +107,10 @@ impl Blocked {
         Self {
             lhs_packing: tiling
                 .packs_lhs(&product)
-                .then(|| Packing::new(size, LHS, depth, band_block, 1)),
-            rhs_packing: tiling
-                .packs_rhs(&product)
-                .then(|| Packing::new(size, RHS, depth, panel, panels.div_ceil(grid[1]))),
+                .then(|| Packing::new(size, tiling.steps, LHS, depth, band_block, 1)),
+            rhs_packing: tiling.packs_rhs(&product).then(|| {
+                Packing::new(size, tiling.steps, RHS, depth, panel, panels.div_ceil(grid[1]))
+            }),
             split: Split::new(batch.length * grid[0] * grid[1], cycles),
             band_rows: (rows.length / bands, rows.length % bands),
             depth_block: depth.length,
@@ -176,7 +193,7 @@ impl Blocked {
                 unsafe { pack_panels(packing, block.rhs, depth.length, width, scratch[RHS]) };
                 block.rhs = scratch[RHS];
                 depth.strides[RHS] = packing.plane.rows.strides[1];
-                across.strides[RHS] = depth.length as isize * depth.strides[RHS];
+                across.strides[RHS] = packing.block_bytes(depth.length) as isize;
             }
             for first_band in bands.clone().step_by(PACKED_BANDS) {
                 let group = first_band..bands.end.min(first_band + PACKED_BANDS);
@@ -229,16 +246,16 @@ impl Blocked {
 
 /// Copies `depth` by `width` elements into consecutive panels, in about the source's own order.
 unsafe fn pack_panels(packing: &Packing, from: *const u8, depth: usize, width: usize, to: *mut u8) {
-    let Plane { size, rows, columns } = packing.plane;
+    let (Plane { rows, columns, .. }, panel_bytes) = (packing.plane, packing.block_bytes(depth));
     let by_rows = columns.strides[0].unsigned_abs() < rows.strides[0].unsigned_abs();
     let strip = if by_rows { 8 } else { depth };
     for step in (0..depth).step_by(strip) {
-        for column in (0..width).step_by(columns.length) {
+        for (panel, column) in (0..width).step_by(columns.length).enumerate() {
             // SAFETY: the strip is within the caller's block and within its panel.
             unsafe {
                 let (from, to) = (
                     from.offset(column as isize * columns.strides[0]),
-                    to.add(column * depth * size),
+                    to.add(panel * panel_bytes),
                 );
                 packing.copy(
                     step..depth.min(step + strip),

@@ -1,5 +1,6 @@
 //! Small products: a fixed list of tiles, each of which runs along a stretch of the batch.
 
+use super::LHS;
 use super::product::Product;
 use super::tile::{Operands, Tile, Tiling};
 use crate::strided::{Axis, Shared, Split, Walk, part};
@@ -39,7 +40,7 @@ impl Direct {
             let tile = tiling.tile(rows.with_length(band.len()), depth, width, product.accumulate);
             (tile, columns.advance(rows.advance([0; 3], band.start), column))
         };
-        let bytes = (depth.length + 1) * (rows.length + columns.length) * product.size;
+        let bytes = (depth.length + 1) * (rows.length + columns.length) * product.sizes[LHS];
         Some(Self {
             tiles: (0..down * across).map(tile).collect(),
             batch,

@@ -6,11 +6,15 @@ use super::kernels::ROWS;
 use crate::lanes::Isa;
 use crate::number::Number;
 
-pub(super) trait Factor: SimdElement + Number {
-    type Vector<S: Isa>: SimdBase<S, Element = Self>;
+pub(super) trait Factor {
+    type Lane: SimdElement + Number;
+    type Vector<S: Isa>: SimdBase<S, Element = Self::Lane>;
 
     /// The rows in a full broadcast tile.
     const ROWS: usize;
+    /// The steps along the depth that one lane of an operand holds. Only broadcast tiles take more
+    /// than one.
+    const STEPS: usize = 1;
 
     /// `a * b + sum`.
     fn mul_add<S: Isa>(
@@ -23,6 +27,7 @@ pub(super) trait Factor: SimdElement + Number {
 macro_rules! factors {
     ($($type:ty, $vector:ident, $rows:expr, |$a:ident, $b:ident, $sum:ident| $body:expr;)*) => {$(
         impl Factor for $type {
+            type Lane = Self;
             type Vector<S: Isa> = S::$vector;
 
             const ROWS: usize = $rows;

@@ -54,7 +54,8 @@ unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FUL
             let Tile { rows, depth, columns, accumulate, lookahead, .. } = *tile;
             let (lanes, bytes) = (T::Vector::<S>::LEN, size_of::<T::Vector<S>>());
             let last = if FULL { lanes } else { columns.length - (V - 1) * lanes };
-            let zeros = [[T::Vector::<S>::splat(simd, T::default()); V]; R];
+            let zeros = [[T::Vector::<S>::splat(simd, T::Lane::default()); V]; R];
+            let next = [depth.strides[LHS], depth.strides[RHS], 0].map(|stride| stride * T::STEPS as isize);
             let mut start = Operands { lhs, rhs, out };
             for _ in 0..repeat.length {
                 let place = |row: usize| start.out.offset(row as isize * rows.strides[OUT]);
@@ -63,9 +64,9 @@ unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FUL
                         (0..V).for_each(|vector| prefetch(place(row).wrapping_add(vector * bytes)));
                     }
                 }
-                let (mut sums, mut at, mut steps) = (zeros, start, depth.length);
+                let (mut sums, mut at, mut steps) = (zeros, start, depth.length / T::STEPS);
                 macro_rules! step {
-                    ($sums:expr) => {{
+                    ($sums:expr, $steps:expr) => {{
                         if const { V == S::REGISTERS / 8 } && lookahead != 0 {
                             for line in 0..(V * bytes).div_ceil(64) {
                                 prefetch(at.rhs.wrapping_offset(lookahead).wrapping_add(64 * line));
@@ -73,13 +74,12 @@ unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FUL
                         }
                         let factors = load_row::<S, T::Vector<S>, V>(simd, at.rhs, last);
                         for (row, sums) in $sums.iter_mut().enumerate() {
-                            let element = at.lhs.offset(row as isize * rows.strides[LHS]).cast::<T>().read();
+                            let element = read_lane::<T>(at.lhs.offset(row as isize * rows.strides[LHS]), $steps);
                             let element = T::Vector::<S>::splat(simd, element);
                             for vector in 0..V {
                                 sums[vector] = T::mul_add::<S>(element, factors[vector], sums[vector]);
                             }
                         }
-                        at = at.offset([depth.strides[LHS], depth.strides[RHS], 0]);
                     }};
                 }
                 // One row has too few sums to hide the latency of an addition, so it keeps more.
@@ -87,7 +87,8 @@ unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FUL
                     let mut chains = [zeros; 4];
                     while steps >= 4 {
                         for chain in &mut chains {
-                            step!(chain);
+                            step!(chain, T::STEPS);
+                            at = at.offset(next);
                         }
                         steps -= 4;
                     }
@@ -96,7 +97,11 @@ unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FUL
                     }
                 }
                 for _ in 0..steps {
-                    step!(sums);
+                    step!(sums, T::STEPS);
+                    at = at.offset(next);
+                }
+                if const { T::STEPS == 2 } && depth.length % 2 == 1 {
+                    step!(sums, 1);
                 }
                 if accumulate {
                     for (row, sums) in sums.iter_mut().enumerate() {
@@ -116,6 +121,16 @@ unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FUL
             }
         })
     }
+}
+
+/// Reads the first `steps` of a lane, and clears the rest.
+#[inline(always)]
+unsafe fn read_lane<T: Factor>(from: *const u8, steps: usize) -> T::Lane {
+    let mut lane = T::Lane::default();
+    let bytes = size_of::<T::Lane>() / T::STEPS * steps;
+    // SAFETY: the caller has that many steps, and any bits are a number.
+    unsafe { from.copy_to_nonoverlapping((&raw mut lane).cast(), bytes) };
+    lane
 }
 
 /// Reads `COUNT` vectors, of which the last has only `last` lanes.
@@ -154,7 +169,7 @@ pub(super) unsafe fn sweep<S: Isa, T: Factor>(
                 let start = Operands { lhs, rhs, out }.offset(repeat.advance([0; 3], step));
                 let row = |index| start.offset(depth.advance([0; 3], index));
                 if !accumulate {
-                    start.out.write_bytes(0, columns.length * size_of::<T>());
+                    start.out.write_bytes(0, columns.length * size_of::<T::Lane>());
                 }
                 for group in 0..groups {
                     add_rows::<S, T, 8>(simd, row(group), apart, columns.length);
@@ -176,17 +191,18 @@ unsafe fn add_rows<S: Isa, T: Factor, const COUNT: usize>(
     columns: usize,
 ) {
     let (lanes, bytes) = (T::Vector::<S>::LEN, size_of::<T::Vector<S>>());
-    let (out, mut rows) = (at.out, [(T::Vector::<S>::splat(simd, T::default()), at.rhs); COUNT]);
+    let (out, mut rows) =
+        (at.out, [(T::Vector::<S>::splat(simd, T::Lane::default()), at.rhs); COUNT]);
     // SAFETY: the caller has `COUNT` elements of `lhs`, and `columns` in `out` and in each row.
     unsafe {
         for row in &mut rows {
-            *row = (T::Vector::<S>::splat(simd, at.lhs.cast::<T>().read()), at.rhs);
+            *row = (T::Vector::<S>::splat(simd, at.lhs.cast::<T::Lane>().read()), at.rhs);
             at = at.offset(apart);
         }
         macro_rules! step {
             ($vector:expr, $count:expr) => {{
                 let (offset, mut sum) =
-                    ($vector * bytes, T::Vector::<S>::splat(simd, T::default()));
+                    ($vector * bytes, T::Vector::<S>::splat(simd, T::Lane::default()));
                 for (factor, row) in rows {
                     sum = T::mul_add::<S>(factor, load_first(simd, row.add(offset), $count), sum);
                 }
@@ -229,7 +245,7 @@ unsafe fn dot<S: Isa, T: Factor, const C: usize>(
     unsafe {
         vectorized!(simd = S => {
             let Tile { rows, depth, columns, accumulate, .. } = *tile;
-            let (lanes, size) = (T::Vector::<S>::LEN, size_of::<T>());
+            let (lanes, size) = (T::Vector::<S>::LEN, size_of::<T::Lane>());
             for step in 0..repeat.length {
                 let start = Operands { lhs, rhs, out }.offset(repeat.advance([0; 3], step));
                 let mut row = 0;
@@ -252,7 +268,7 @@ unsafe fn dot<S: Isa, T: Factor, const C: usize>(
                     }
                     for (lane, &sum) in sums.as_slice().iter().enumerate() {
                         if lane / C < count && lane % C < columns.length {
-                            let place = at.offset(columns.advance(rows.advance([0; 3], lane / C), lane % C)).out.cast::<T>();
+                            let place = at.offset(columns.advance(rows.advance([0; 3], lane / C), lane % C)).out.cast::<T::Lane>();
                             place.write(if accumulate { place.read().plus(sum) } else { sum });
                         }
                     }
@@ -272,7 +288,7 @@ unsafe fn dot_block<S: Isa, T: Factor, const C: usize>(
     depth: usize,
 ) -> T::Vector<S> {
     let (lanes, bytes) = (T::Vector::<S>::LEN, size_of::<T::Vector<S>>());
-    let zero = T::Vector::<S>::splat(simd, T::default());
+    let zero = T::Vector::<S>::splat(simd, T::Lane::default());
     let mut sums = [zero; 16];
     let (whole, rest) = (depth / lanes, depth % lanes);
     // More than eight rows at once would evict each other from the cache.
@@ -326,9 +342,9 @@ unsafe fn dot_block<S: Isa, T: Factor, const C: usize>(
 }
 
 #[inline(always)]
-unsafe fn dot_row<S: Isa, T: Factor>(simd: S, mut at: Operands, mut depth: usize) -> T {
+unsafe fn dot_row<S: Isa, T: Factor>(simd: S, mut at: Operands, mut depth: usize) -> T::Lane {
     let (lanes, bytes) = (T::Vector::<S>::LEN, size_of::<T::Vector<S>>());
-    let mut sums = [T::Vector::<S>::splat(simd, T::default()); 4];
+    let mut sums = [T::Vector::<S>::splat(simd, T::Lane::default()); 4];
     let next = [bytes as isize, bytes as isize, 0];
     // SAFETY: `depth` counts the elements that are left in both operands.
     unsafe {

@@ -3,12 +3,14 @@
 //! A product is cut into [`tile`]s that stay in registers. A [`pass`] estimates the cost of each kind
 //! of tile on the product and on its transpose, and takes the cheapest. A product of few tiles is
 //! run [`direct`]ly, and a larger one is [`blocked`] for the caches. Very long sums are first cut
-//! into [`slices`]. The tiles and the order of every sum depend on the shapes and strides alone.
+//! into [`slices`]. `BF16` operands are multiplied in [`pairs`]. The tiles and the order of every sum
+//! depend on the shapes and strides alone.
 
 mod blocked;
 mod direct;
 mod factor;
 mod kernels;
+mod pairs;
 mod pass;
 mod product;
 mod slices;
@@ -60,12 +62,20 @@ enum Plan {
 }
 
 impl Matmul {
-    /// Plans the products. Integers wrap, and booleans multiply by and and add by or.
+    /// Whether `BF16` matrices with these `[m, k, n]` are best multiplied as they are, and not as
+    /// `F32`. Subnormal operands and sums then count as zero.
+    pub fn prefers_bf16([m, k, n]: [usize; 3]) -> bool {
+        // A smaller product does not repay packing.
+        k.min(m.max(n)) >= 32 && m.min(n) >= 8 && pairs::are_fast()
+    }
+
+    /// Plans the products. Integers wrap, and booleans multiply by and and add by or. The result of
+    /// `BF16` operands is `F32`.
     ///
     /// # Panics
-    /// For `F16` and `BF16`, which are to be multiplied as `F32`.
+    /// For `F16`, and for `BF16` on a processor that never [prefers](Self::prefers_bf16) it.
     pub fn new(element: ElementType, layout: &MatmulLayout) -> Self {
-        let product = Product::new(element.size(), layout);
+        let product = Product::new(element, layout);
         Self(match Slices::new(element, &product) {
             Some(slices) => Plan::Sliced(Box::new(slices)),
             None => Plan::Whole(Pass::new(element, &product)),
@@ -74,14 +84,13 @@ impl Matmul {
 
     /// About how many cycles the products would take on one thread.
     pub fn cycles(element: ElementType, layout: &MatmulLayout) -> usize {
-        let (product, _, tiling) = Pass::choose(element, &Product::new(element.size(), layout));
+        let (product, _, tiling) = Pass::choose(element, &Product::new(element, layout));
         tiling.cycles(&product)
     }
 
     /// The columns in each panel, if the products would begin by copying `rhs` into panels.
     pub fn panel_width(element: ElementType, layout: &MatmulLayout) -> Option<usize> {
-        let (product, swapped, tiling) =
-            Pass::choose(element, &Product::new(element.size(), layout));
+        let (product, swapped, tiling) = Pass::choose(element, &Product::new(element, layout));
         (!swapped && tiling.packs_rhs(&product)).then_some(tiling.columns)
     }
 

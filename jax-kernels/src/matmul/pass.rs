@@ -98,7 +98,7 @@ impl Pass {
 impl Staging {
     /// Redirects the result of `product` to a contiguous buffer.
     fn new(product: &mut Product) -> Self {
-        let mut bytes = product.size;
+        let mut bytes = product.sizes[OUT];
         let mut axes = Vec::new();
         for axis in [&mut product.columns, &mut product.rows]
             .into_iter()
@@ -113,8 +113,8 @@ impl Staging {
         backwards.iter_mut().for_each(|axis| axis.strides.reverse());
         Self {
             bytes: bytes.next_multiple_of(64),
-            load: product.accumulate.then(|| StridedCopy::along(product.size, backwards)),
-            store: StridedCopy::along(product.size, axes),
+            load: product.accumulate.then(|| StridedCopy::along(product.sizes[OUT], backwards)),
+            store: StridedCopy::along(product.sizes[OUT], axes),
         }
     }
 }

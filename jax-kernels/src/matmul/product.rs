@@ -1,12 +1,14 @@
 //! The axes of a batch of products, and the ways to rearrange them.
 
-use super::{LHS, MatmulLayout, RHS};
+use super::{LHS, MatmulLayout, OUT, RHS};
+use crate::ElementType;
 use crate::strided::{Axis, merge};
 
 /// A batch of products, with strides in bytes. An array's stride is 0 along an axis that it lacks.
 #[derive(Clone, Debug)]
 pub(super) struct Product {
-    pub size: usize,
+    /// The bytes in an element of each array.
+    pub sizes: [usize; 3],
     pub batch: Vec<Axis<3>>,
     pub rows: Axis<3>,
     pub depth: Axis<3>,
@@ -15,7 +17,14 @@ pub(super) struct Product {
 }
 
 impl Product {
-    pub fn new(size: usize, layout: &MatmulLayout) -> Self {
+    pub fn new(element: ElementType, layout: &MatmulLayout) -> Self {
+        let result = if element == ElementType::BF16 { ElementType::F32 } else { element };
+        let sizes = [element, element, result].map(ElementType::size);
+        let in_bytes = |Axis { length, strides }: Axis<3>| Axis {
+            length,
+            strides: [LHS, RHS, OUT]
+                .map(|array| strides[array].wrapping_mul(sizes[array] as isize)),
+        };
         let strides = [layout.lhs_strides, layout.rhs_strides, layout.result_strides];
         let [lhs, rhs, out] =
             strides.map(|strides| strides.split_last_chunk().expect("a matrix has two strides"));
@@ -25,18 +34,21 @@ impl Product {
         let batch = if empty {
             Vec::new()
         } else {
-            merge(Axis::all(layout.batch, [lhs.0, rhs.0, out.0], size))
+            merge(
+                Axis::all(layout.batch, [lhs.0, rhs.0, out.0], 1)
+                    .into_iter()
+                    .map(in_bytes)
+                    .collect(),
+            )
         };
         // An axis that is never stepped along counts as contiguous.
-        let axis = |length, strides: [isize; 3], unit| Axis {
-            length,
-            strides: if length > 1 { strides } else { unit }
-                .map(|stride: isize| stride.wrapping_mul(size as isize)),
+        let axis = |length, strides, unit| {
+            in_bytes(Axis { length, strides: if length > 1 { strides } else { unit } })
         };
         let ([lhs_row, lhs_depth], [rhs_depth, rhs_column], [out_row, out_column]) =
             (*lhs.1, *rhs.1, *out.1);
         Self {
-            size,
+            sizes,
             batch,
             rows: axis(m, [lhs_row, 0, out_row], [1, 0, 1]),
             depth: axis(k, [lhs_depth, rhs_depth, 0], [1, 1, 0]),
@@ -76,6 +88,6 @@ impl Product {
     }
 
     pub fn is_contiguous(&self, axis: Axis<3>, array: usize) -> bool {
-        axis.strides[array] == self.size as isize
+        axis.strides[array] == self.sizes[array] as isize
     }
 }

@@ -40,7 +40,7 @@ impl Slices {
             _ => return None,
         }
         let (mut partial, swapped, tiling) = Pass::choose(element, product);
-        let Product { size, rows, depth, columns, .. } = partial;
+        let Product { sizes: sizes @ [.., size], rows, depth, columns, .. } = partial;
         // The slices' products are to be much smaller than what is read to make them.
         let most = (depth.length / (64 * rows.length.min(columns.length).max(1)))
             .min(tiling.cycles(&partial) / TASK_CYCLES)
@@ -75,7 +75,7 @@ impl Slices {
             ..axis
         };
         let sum = Product {
-            size,
+            sizes,
             batch: vec![from_partial(rows, partial.rows)],
             rows: Axis::UNIT,
             depth: Axis { length: count, strides: [0, slice_bytes as isize, 0] },

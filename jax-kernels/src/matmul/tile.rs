@@ -74,6 +74,8 @@ pub(super) struct Tiling {
     /// The most columns in a tile.
     pub columns: usize,
     lanes: usize,
+    /// The steps along the depth in one lane. If there are two, `rhs` is always packed.
+    pub steps: usize,
     /// The kernel for a number of rows and of columns.
     kernel: fn(usize, usize) -> Kernel,
 }
@@ -87,12 +89,17 @@ impl Tiling {
                 rows: ROWS,
                 columns: INTEGER_COLUMNS,
                 lanes: 4,
+                steps: 1,
                 kernel,
             }]
         };
         match element {
             ElementType::F32 => for_isa!(S => Self::in_vectors::<S, f32>(product)),
             ElementType::F64 => for_isa!(S => Self::in_vectors::<S, f64>(product)),
+            #[cfg(target_arch = "x86_64")]
+            ElementType::BF16 if super::pairs::are_fast() => {
+                vec![Self::broadcast::<fearless_simd::Avx512, super::pairs::Pair>()]
+            }
             ElementType::F16 | ElementType::BF16 => {
                 panic!("matmul: {element:?} is multiplied as F32")
             }
@@ -108,15 +115,22 @@ impl Tiling {
         }
     }
 
-    fn in_vectors<S: Isa, T: Factor>(product: &Product) -> Vec<Self> {
+    fn broadcast<S: Isa, T: Factor>() -> Self {
         let lanes = T::Vector::<S>::LEN;
-        let tiling = |kind, rows, columns, kernel| Self { kind, rows, columns, lanes, kernel };
-        let broadcast = tiling(
-            Kind::Broadcast,
-            T::ROWS,
-            lanes * S::REGISTERS / 8,
-            kernels::broadcast_for::<S, T>,
-        );
+        Self {
+            kind: Kind::Broadcast,
+            rows: T::ROWS,
+            columns: lanes * S::REGISTERS / 8,
+            lanes,
+            steps: T::STEPS,
+            kernel: kernels::broadcast_for::<S, T>,
+        }
+    }
+
+    fn in_vectors<S: Isa, T: Factor>(product: &Product) -> Vec<Self> {
+        let broadcast = Self::broadcast::<S, T>();
+        let tiling =
+            |kind, rows, columns, kernel| Self { kind, rows, columns, kernel, ..broadcast };
         let mut tilings = vec![broadcast];
         if product.rows.length == 1 && product.columns.length >= 256 && broadcast.streams(product) {
             tilings[0] = tiling(Kind::Sweep, 1, 4096, |_, _| kernels::sweep::<S, T>);
@@ -128,7 +142,7 @@ impl Tiling {
             tilings.push(tiling(
                 Kind::Dot,
                 DOT_ROWS,
-                kernels::dot_columns(lanes),
+                kernels::dot_columns(broadcast.lanes),
                 kernels::dot_for::<S, T>,
             ));
         }
@@ -157,14 +171,19 @@ impl Tiling {
         let spread = product.depth.strides[RHS].unsigned_abs();
         self.kind == Kind::Broadcast
             && product.depth.length != 0
-            && (!product.is_contiguous(product.columns, RHS)
+            && (self.steps > 1
+                || !product.is_contiguous(product.columns, RHS)
                 || (product.rows.length > 4 * ROWS
-                    && spread > self.columns * product.size
+                    && spread > self.columns * product.sizes[RHS]
                     && spread * product.depth.length > 16 << 10))
     }
 
-    /// Whether blocks of `lhs` are copied, because a tile would touch a distant line at each step.
+    /// Whether blocks of `lhs` are copied, because a tile would touch a distant line at each step,
+    /// or because the steps in a lane are not neighbours.
     pub fn packs_lhs(&self, product: &Product) -> bool {
+        if self.steps > 1 {
+            return !product.is_contiguous(product.depth, LHS);
+        }
         self.kind == Kind::Broadcast
             && product.depth.strides[LHS].unsigned_abs() > 256
             && product.depth.length > 16
@@ -177,7 +196,7 @@ impl Tiling {
         let spread = product.depth.strides[RHS].unsigned_abs();
         self.kind == Kind::Broadcast
             && !self.packs_rhs(product)
-            && spread > self.columns * product.size
+            && spread > self.columns * product.sizes[RHS]
             && spread * product.depth.length * product.count() > 256 << 10
     }
 
@@ -189,16 +208,17 @@ impl Tiling {
             Kind::Broadcast if self.streams(product) => {
                 16 * product.rows.length.div_ceil(2).clamp(1, 4)
             }
-            Kind::Broadcast => 512,
+            Kind::Broadcast => 512 * self.steps,
         };
         let depth = product.depth.length.max(1);
-        depth.div_ceil(depth.div_ceil(limit))
+        depth.div_ceil(depth.div_ceil(limit)).next_multiple_of(self.steps)
     }
 
     /// About how long the whole batch takes on one thread.
     pub fn cycles(&self, product: &Product) -> usize {
         let [rows, depth, columns] =
             [product.rows, product.depth, product.columns].map(|axis| axis.length as f64);
+        let depth = (depth / self.steps as f64).ceil();
         let vectors = |length: f64| (length / self.lanes as f64).ceil();
         let tiles = (rows / self.rows as f64).ceil() * (columns / self.columns as f64).ceil();
         let work = match self.kind {

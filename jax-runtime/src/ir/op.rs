@@ -196,6 +196,13 @@ impl Dot {
         other_axes(rank, &concatenated(&[&self.contracting[side], &self.batch[side]]))
     }
 
+    /// The rows, the length of the sums and the columns of the product of operands with `shapes`.
+    pub fn lengths(&self, shapes: [&[usize]; 2]) -> [usize; 3] {
+        let [lhs, rhs] = [0, 1].map(|side| self.as_matrices(side, shapes[side]).1);
+        let batch = self.batch[0].len();
+        [lhs[batch], lhs[batch + 1], rhs[batch]]
+    }
+
     /// The transposition and then the reshape that make operand `side` a batch of matrices whose
     /// rows are summed.
     pub fn as_matrices(&self, side: usize, shape: &[usize]) -> (Dims, Dims) {

@@ -39,22 +39,30 @@ impl Lowering<'_> {
         total: Option<Lazy>,
     ) -> Lazy {
         let element = operands[0].element();
-        let depth: usize = picked(operands[0].shape(), &dot.contracting[0]).iter().product();
+        let [m, depth, n] = dot.lengths(operands.each_ref().map(Lazy::shape));
+        let is_narrow = matches!(element, ElementType::F16 | ElementType::BF16);
+        let is_native =
+            element == ElementType::BF16 && kernels::Matmul::prefers_bf16([m, depth, n]);
         if depth == 0 {
             return Lazy::leaf(element, shape, TermKind::Constant(0));
         } else if depth == 1 {
-            return self.outer_product(operands, dot, shape);
-        } else if matches!(element, ElementType::F16 | ElementType::BF16) {
+            return self.sum_of_products(operands, dot, shape);
+        } else if is_narrow && !is_native {
             let operands = operands.map(|x| x.convert(ElementType::F32));
-            return self.dot(operands, dot, shape, None).convert(element);
+            // A matrix that meets one vector is read once, so widening it in memory cannot pay.
+            let product = match m.min(n) {
+                1 => self.sum_of_products(operands, dot, shape),
+                _ => self.dot(operands, dot, shape, None),
+            };
+            return product.convert(element);
         }
         let batch = &shape[..dot.batch[0].len()];
         let [lhs, rhs] = operands;
-        let [(m, lhs), (n, mut rhs)] = [(0, lhs), (1, rhs)].map(|(side, x)| {
+        let [lhs, mut rhs] = [(0, lhs), (1, rhs)].map(|(side, x)| {
             let (order, shape) = dot.as_matrices(side, x.shape());
             let ordered = self.in_memory(x).transpose(&order);
             let matrices = self.reshape(ordered, &shape);
-            (shape[batch.len()], self.view(matrices))
+            self.view(matrices)
         });
         rhs.strides.swap(batch.len(), batch.len() + 1);
         let layout = kernels::MatmulLayout {
@@ -68,29 +76,30 @@ impl Lowering<'_> {
             accumulate: total.is_some(),
         };
         let task = Box::new(kernels::Matmul::new(element, &layout));
+        let sums = if is_narrow { ElementType::F32 } else { element };
         let buffer = match total {
             Some(total) => self.updatable(total),
-            None => self.temporary(element, shape),
+            None => self.temporary(sums, shape),
         };
         let inputs = vec![(&lhs).into(), (&rhs).into()];
         self.call(Call { task, inputs, outputs: vec![Start::of(buffer)] });
-        Lazy::stored(element, shape, buffer)
+        Lazy::stored(sums, shape, buffer).convert(element)
     }
 
-    /// A product with nothing to sum is elementwise, and so is never stored unless it must be.
-    fn outer_product(&mut self, [lhs, rhs]: [Lazy; 2], dot: &Dot, shape: &[usize]) -> Lazy {
+    /// A product as elementwise work and a reduction, which fuse with their neighbours.
+    fn sum_of_products(&mut self, [lhs, rhs]: [Lazy; 2], dot: &Dot, shape: &[usize]) -> Lazy {
         let (element, batch_rank) = (lhs.element(), dot.batch[0].len());
-        let mut next_axis = batch_rank;
+        let points = concatenated(&[shape, &picked(lhs.shape(), &dot.contracting[0])]);
+        let (summed, mut next_axis) = (Dims::from_iter(shape.len()..points.len()), batch_rank);
         let factors = [(0, lhs), (1, rhs)].map(|(side, x)| {
             let free = dot.free_axes(side, x.shape().len());
-            let kept = concatenated(&[&dot.batch[side], &free]);
-            let axes: Dims = (0..batch_rank).chain(next_axis..next_axis + free.len()).collect();
+            let kept: Dims = (0..batch_rank).chain(next_axis..next_axis + free.len()).collect();
             next_axis += free.len();
-            let kept_shape = picked(x.shape(), &kept);
-            let ordered = x.transpose(&concatenated(&[&kept, &dot.contracting[side]]));
-            ordered.reshape(&kept_shape).broadcast(shape, &axes)
+            let order = concatenated(&[&dot.batch[side], &free, &dot.contracting[side]]);
+            x.transpose(&order).broadcast(&points, &concatenated(&[&kept, &summed]))
         });
-        self.apply(factors, element, |ids| TermKind::Binary(Binary::Mul, ids))
+        let products = self.apply(factors, element, |ids| TermKind::Binary(Binary::Mul, ids));
+        self.reduce(products, Reduction::Sum, &summed)
     }
 
     pub(super) fn cumulative(

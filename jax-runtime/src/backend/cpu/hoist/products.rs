@@ -66,6 +66,10 @@ impl Hoister<'_> {
         }
         let mut pair = [Operand::new(self.outer, matrix), Operand::new(b, other)];
         pair.rotate_left(side);
+        let lengths = dot.lengths(pair.each_ref().map(|operand| operand.ty.shape()));
+        if ty.dtype == DType::BF16 && Matmul::prefers_bf16(lengths) {
+            return None;
+        }
         pair.iter_mut().for_each(|operand| operand.ty.dtype = dtype);
         let (matrix, other) = (self.outer.convert(matrix, dtype), b.convert(other, dtype));
 

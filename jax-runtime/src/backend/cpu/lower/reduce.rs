@@ -14,7 +14,7 @@ use crate::shape::{Dims, other_axes, picked, without};
 const LONGEST_UNROLLED: usize = 4;
 
 impl Lowering<'_> {
-    pub(super) fn reduce(&mut self, x: Lazy, reduction: Reduction, axes: &[usize]) -> Lazy {
+    pub fn reduce(&mut self, x: Lazy, reduction: Reduction, axes: &[usize]) -> Lazy {
         let (element, shape) = (x.element(), without(x.shape(), axes));
         let long_axes: Dims = axes.iter().copied().filter(|&axis| x.shape()[axis] != 1).collect();
         let count: usize = picked(x.shape(), axes).iter().product();
