@@ -1,6 +1,8 @@
 //! Factorisations by their defining identities, at sizes and on inputs too large or too odd to
 //! record, and their higher derivatives against finite differences.
 
+use std::f64::consts::PI;
+
 use jax::linalg::{Extent, Triangle};
 use jax::prelude::*;
 use jax::{Modes, check_grads};
@@ -105,6 +107,94 @@ fn spectral_decompositions_rebuild_their_matrices() {
         assert_small(svd_errors, &noise(DType::F64, &[2, 50, 33]), 100.0);
         assert_small(svd_errors, &noise(DType::C64, &[10, 19]), 100.0);
     });
+}
+
+#[test]
+fn large_hermitian_matrices_are_diagonalised() {
+    for (dtype, n) in [(DType::F32, 330), (DType::F64, 128), (DType::C64, 75), (DType::C128, 49)] {
+        assert_small(eigh_errors, &noise(dtype, &[n, n]), 100.0);
+    }
+    // The second differences of `n` points have the eigenvalues `2 - 2 cos(k pi / (n + 1))`.
+    for n in [1, 2, 3, 200] {
+        let index = jnp::arange(n).astype(DType::F64);
+        let distance = (&index - index.expand_dims(1)).abs();
+        let a = distance.eq(0).astype(DType::F64) * 2 - distance.eq(1).astype(DType::F64);
+        let angles = (1..=n).map(|k| k as f64 * PI / (n + 1) as f64);
+        let expected = Vec::from_iter(angles.map(|angle| 2.0 - 2.0 * angle.cos()));
+        assert_close(&linalg::eigvalsh(&a), &expected, 1e-14);
+    }
+}
+
+#[test]
+fn graded_and_clustered_eigenvalues_converge() {
+    for (dtype, ratio) in [(DType::F32, 0.3), (DType::F64, 0.003)] {
+        let (index, random) = (jnp::arange(61).astype(dtype), noise(dtype, &[61, 61]));
+        let (grades, distance) = (jnp::power(ratio, &index), (&index - index.expand_dims(1)).abs());
+        let graded = &random * &grades * grades.expand_dims(1);
+        let banded = &graded * distance.le(1);
+        let wilkinson = distance.eq(0) * (&index - 30).abs() + distance.eq(1);
+        let cases = [
+            jnp::flip(&graded, ..),
+            graded,
+            jnp::flip(&banded, ..),
+            &banded * distance.eq(1),
+            banded,
+            wilkinson,
+            random * 1e-7 + distance.eq(0),
+            jnp::ones_like(distance),
+        ];
+        let each = |a: &Array| vec![vmap_at(a, |a| jnp::stack(eigh_errors(&a), 0))];
+        assert_small(each, &jnp::stack(cases, 0), 100.0);
+    }
+}
+
+#[test]
+fn solves_take_any_number_of_right_sides() {
+    for (dtype, sides) in [(DType::F32, 3), (DType::F32, 17), (DType::F64, 7), (DType::F64, 130)] {
+        let errors = |a: &Array| {
+            let (a, b) = (a + 9 * jnp::flip(jnp::eye(71), 0), noise(dtype, &[71, sides]));
+            vec![error(a.matmul(linalg::solve(&a, &b)), &b)]
+        };
+        assert_small(errors, &noise(dtype, &[71, 71]), 100.0);
+    }
+}
+
+#[test]
+fn many_short_signals_have_the_spectra_of_the_definition() {
+    let cases = [
+        (DType::C64, 1),
+        (DType::C64, 13),
+        (DType::C64, 120),
+        (DType::C128, 56),
+        (DType::C128, 207),
+    ];
+    for (dtype, n) in cases {
+        let errors = |z: &Array| {
+            let index = jnp::arange(n);
+            let angles =
+                (&index * index.expand_dims(1) % n).astype(DType::F64) * (2.0 * PI / n as f64);
+            let waves = lax::complex(angles.cos(), -angles.sin());
+            let (x, half) = (jnp::real(z), (.., ..n / 2 + 1));
+            let (spectrum, of_real) = (z.matmul(&waves), x.matmul(&waves));
+            // A real signal has no imaginary part at frequency zero, so that is not read.
+            let unread =
+                lax::complex(jnp::real(&of_real), jnp::imag(&of_real).at((.., 0)).set(f64::NAN));
+            let options = fft::Options { lengths: &[n], ..Default::default() };
+            // The same signals as the columns of two matrices.
+            let columns = |z: &Array| jnp::swapaxes(z.reshape((2, -1, n)), 1, 2) * 2;
+            let down = fft::Options { axes: &[1], ..options };
+            vec![
+                error(fft::fft_with(columns(z), down), &columns(&spectrum)),
+                error(fft::ifft_with(columns(&spectrum).astype(dtype), down), &columns(z)),
+                error(fft::fft(z), &spectrum),
+                error(fft::ifft(spectrum.astype(dtype)), z),
+                error(fft::fft(&x), &of_real),
+                error(fft::rfft(&x), &of_real.get(half)),
+                error(fft::irfft_with(unread.get(half).astype(dtype), options), &x),
+            ]
+        };
+        assert_small(errors, &noise(dtype, &[90, n]), 20.0);
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use num_complex::Complex;
 use num_traits::Float;
 
 use super::householder::{fill_q, qr};
-use super::scalar::{Scalar, subtract_multiple, sum_pairs};
+use super::scalar::{Scalar, subtract_multiple, subtract_rows, sum_pairs};
 use super::{Field, Kernel, Routine, Stack};
 use crate::lanes::{Isa, for_isa, vectorized};
 
@@ -41,7 +41,7 @@ unsafe fn run<S: Isa, T: Scalar>(
             (Routine::Cholesky, [l]) => cholesky(a, columns, cast_slice_mut(l)),
             (Routine::TriangularSolve { lower, unit_diagonal }, [x]) => {
                 x.copy_from_slice(operands[1]);
-                solve(a, columns, lower, unit_diagonal, cast_slice_mut(x));
+                solve(simd, a, columns, lower, unit_diagonal, cast_slice_mut(x));
             }
             (Routine::Lu, [factors, pivots, permutation]) => {
                 factors.copy_from_slice(operands[0]);
@@ -59,6 +59,7 @@ unsafe fn run<S: Isa, T: Scalar>(
 
 #[inline(always)]
 fn cholesky<T: Scalar>(a: &[T], n: usize, l: &mut [T]) {
+    l.fill(T::zero());
     // The entries of a column do not wait for each other, as those of a row would.
     for j in 0..n {
         let (row, below) = l[j * n..].split_at_mut(n);
@@ -75,7 +76,14 @@ fn cholesky<T: Scalar>(a: &[T], n: usize, l: &mut [T]) {
 
 /// Replaces the right sides in `x` by the solutions.
 #[inline(always)]
-fn solve<T: Scalar>(a: &[T], n: usize, lower: bool, unit_diagonal: bool, x: &mut [T]) {
+fn solve<S: Isa, T: Scalar>(
+    simd: S,
+    a: &[T],
+    n: usize,
+    lower: bool,
+    unit_diagonal: bool,
+    x: &mut [T],
+) {
     let sides = x.len() / n;
     for first in (0..sides).step_by(PANEL) {
         let width = PANEL.min(sides - first);
@@ -87,10 +95,8 @@ fn solve<T: Scalar>(a: &[T], n: usize, lower: bool, unit_diagonal: bool, x: &mut
             let coefficients = &a[i * n..][known];
             if sides == 1 {
                 row[0] = row[0] - sum_pairs(coefficients, solved, |a, x| a * x);
-            } else {
-                for (&coefficient, other) in coefficients.iter().zip(solved.chunks_exact(sides)) {
-                    subtract_multiple(row, coefficient, &other[first..]);
-                }
+            } else if step != 0 {
+                subtract_rows(simd, row, coefficients, &solved[first..], sides);
             }
             if !unit_diagonal {
                 divide(row, a[i * n + i]);
@@ -106,18 +112,32 @@ pub(super) fn divide<T: Scalar>(values: &mut [T], divisor: T) {
     }
 }
 
+#[inline(always)]
+fn first_largest<T: Scalar>(entries: &[T]) -> usize {
+    const LANES: usize = 16;
+    let (mut position, mut largest) = (0, entries[0].l1_norm());
+    for (chunk, entries) in entries.chunks(LANES).enumerate() {
+        // Few chunks have anything larger, which one comparison of vectors shows.
+        let has_larger =
+            |all: &[T; LANES]| all.iter().fold(false, |any, x| any | (x.l1_norm() > largest));
+        if entries.first_chunk().is_none_or(has_larger) {
+            for (lane, entry) in entries.iter().enumerate() {
+                if entry.l1_norm() > largest {
+                    (position, largest) = (chunk * LANES + lane, entry.l1_norm());
+                }
+            }
+        }
+    }
+    position
+}
+
 /// Factorises a matrix that is stored by columns, in place.
 #[inline(always)]
 fn lu<T: Scalar>(columns: &mut [T], pivots: &mut [i32], permutation: &mut [i32]) {
     let m = permutation.len();
     permutation.iter_mut().zip(0..).for_each(|(source, row)| *source = row);
     for (k, recorded) in pivots.iter_mut().enumerate() {
-        let (mut pivot, mut largest) = (k, columns[k * m + k].l1_norm());
-        for (i, entry) in columns[k * m..][..m].iter().enumerate().skip(k + 1) {
-            if entry.l1_norm() > largest {
-                (pivot, largest) = (i, entry.l1_norm());
-            }
-        }
+        let pivot = k + first_largest(&columns[k * m..][k..m]);
         *recorded = pivot as i32;
         permutation.swap(k, pivot);
         columns.chunks_exact_mut(m).for_each(|column| column.swap(k, pivot));

@@ -1,21 +1,44 @@
-//! The Fourier transform of one row, by `rustfft` and `realfft`.
+//! Fourier transforms: many short signals [in lanes](fft_in_lanes), and others one at a time by
+//! `rustfft` and `realfft`.
 
 use bytemuck::{Pod, cast_slice_mut};
 use num_complex::Complex;
 use realfft::RealFftPlanner;
 use rustfft::{FftDirection, FftNum, FftPlanner};
 
-use super::{Field, Kernel, Routine, Stack};
+use super::stockham::radices;
+use super::{Field, Fourier, Kernel, Routine, Stack, fft_in_lanes};
 
-/// The kernel, and the words of scratch memory that are its second result.
+/// `rustfft` has vectorised steps for these factors.
+const FAST_FACTORS: [usize; 5] = [2, 3, 5, 7, 11];
+
+/// Whether the lanes are quicker than `rustfft`, for which columns are first transposed to rows.
+pub(super) fn suits_lanes(fourier: Fourier, stack: Stack) -> bool {
+    let Some(in_lanes) = fft_in_lanes::cycles(fourier, stack) else { return false };
+    let Fourier { length, is_real, .. } = fourier;
+    let is_fast = radices(length).iter().all(|radix| *radix == 4 || FAST_FACTORS.contains(radix));
+    let points = if is_real && length % 2 == 0 { length / 2 } else { length };
+    let for_word = if is_fast { 3 } else { 20 };
+    let transposing = if stack.columns == 1 { 0 } else { 200 / stack.columns + 4 * length };
+    let each = 80 + points * for_word * stack.field.part_size() / 4 + transposing;
+    in_lanes < each.saturating_mul(stack.count * stack.columns)
+}
+
 pub(super) fn plan(routine: Routine, stack: Stack) -> (Kernel, usize) {
-    let Routine::Fft { length, is_real, is_inverse } = routine else {
+    let Routine::Fft(fourier @ Fourier { length, is_real, is_inverse }) = routine else {
         panic!("{routine:?} is not a Fourier transform")
     };
-    match stack.field {
-        Field::F32 | Field::C64 => plan_for::<f32>(length, is_real, is_inverse),
-        Field::F64 | Field::C128 => plan_for::<f64>(length, is_real, is_inverse),
+    if suits_lanes(fourier, stack) {
+        return fft_in_lanes::plan(fourier, stack);
     }
+    assert_eq!(stack.columns, 1, "`rustfft` takes contiguous signals");
+    routine.for_stack(
+        stack,
+        match stack.field {
+            Field::F32 | Field::C64 => plan_for::<f32>(length, is_real, is_inverse),
+            Field::F64 | Field::C128 => plan_for::<f64>(length, is_real, is_inverse),
+        },
+    )
 }
 
 fn plan_for<T: FftNum + Pod>(length: usize, is_real: bool, is_inverse: bool) -> (Kernel, usize) {

@@ -48,6 +48,7 @@ pub(super) fn fill_q<S: Isa, T: Scalar>(
     weights: &[T],
     q: &mut [T],
 ) {
+    q.fill(T::zero());
     q.iter_mut().step_by(m + 1).for_each(|entry| *entry = T::one());
     let reflections = Reflections { reflectors, m, weights, is_adjoint: false };
     // A reflection leaves the earlier columns of an identity as they are.
@@ -79,7 +80,7 @@ fn in_groups<T>(
 /// Finds the reflection that leaves only a real first element of `x`. Stores that element and the
 /// tail of the reflector in `x`, and returns the reflector's weight.
 #[inline(always)]
-fn make_reflector<T: Scalar>(x: &mut [T]) -> T {
+pub(super) fn make_reflector<T: Scalar>(x: &mut [T]) -> T {
     if x[0].im().is_zero() && x[1..].iter().all(T::is_zero) {
         return T::zero();
     }
@@ -106,7 +107,6 @@ impl<T: Scalar> Reflections<'_, T> {
     /// Multiplies each of `columns` by the factors that have these `numbers`.
     #[inline(never)]
     fn apply<S: Isa>(self, _: S, numbers: Range<usize>, columns: &mut [T]) {
-        let is_real = size_of::<T>() == size_of::<T::Real>();
         // SAFETY: the token proves the instruction set.
         unsafe {
             vectorized!(simd = S => for group in columns.chunks_mut(GROUP * self.m) {
@@ -115,7 +115,7 @@ impl<T: Scalar> Reflections<'_, T> {
                     let count = if left.len() >= BUNCH { BUNCH } else { 1 };
                     let first = if self.is_adjoint { left.start } else { left.end - count };
                     left = if self.is_adjoint { first + count..left.end } else { left.start..first };
-                    if !is_real || group.len() < GROUP * self.m || self.m - first < S::f32s::LEN {
+                    if !T::IS_REAL || group.len() < GROUP * self.m || self.m - first < S::f32s::LEN {
                         for step in 0..count {
                             self.apply_one(first + self.in_turn(step, count), group);
                         }

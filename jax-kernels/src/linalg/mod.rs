@@ -1,15 +1,22 @@
-//! Factorisations, solves and Fourier transforms of each matrix or row in a stack.
+//! Factorisations, solves and Fourier transforms of each matrix in a stack.
 //!
-//! Operands and results are contiguous, row-major and aligned, and results start as zeros. The
-//! threads share the stack, and one thread does all of one matrix, except in a large QR.
+//! Operands and results are contiguous, row-major and aligned, and a kernel writes all of its
+//! results. The threads share the stack, and one thread does all of one matrix, except in a large QR
+//! or Hermitian eigenproblem and in Fourier transforms.
 
 mod direct;
 #[cfg(feature = "fft")]
 mod fft;
+#[cfg(feature = "fft")]
+mod fft_in_lanes;
+mod hermitian;
 mod householder;
 mod scalar;
 #[cfg(feature = "linalg")]
 mod spectral;
+#[cfg(feature = "fft")]
+mod stockham;
+mod tridiagonal;
 
 use std::hash::{Hash, Hasher};
 
@@ -27,8 +34,16 @@ pub enum Field {
     C128,
 }
 
+#[cfg(feature = "fft")]
+impl Field {
+    /// The bytes in a real number, or in each part of a complex one.
+    fn part_size(self) -> usize {
+        if matches!(self, Self::F32 | Self::C64) { 4 } else { 8 }
+    }
+}
+
 /// The type of a routine's first operand, which is not empty.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stack {
     /// The type of the elements.
     pub field: Field,
@@ -59,21 +74,36 @@ pub enum Routine {
     Qr,
     /// `the results of Qr -> transposed q`.
     Q,
-    /// `a -> ascending values` and optionally the vectors, for finite `F64` or `C128`.
+    /// `a -> ascending values` and optionally the transposed vectors. The largest element of `a` is
+    /// about 1, or it is zero.
     Eigh,
     /// `a -> complex values` and optionally the vectors, for finite `F64` or `C128`.
     Eig,
     /// `a -> descending values` and optionally `u, v`, for finite `F64` or `C128`.
     Svd,
-    /// `row -> row`. An inverse is divided by the length.
-    Fft {
-        /// The number of points in the signal.
-        length: usize,
-        /// Whether the signal is real, so that the spectrum has `length / 2 + 1` points.
-        is_real: bool,
-        /// Whether the operand is the spectrum.
-        is_inverse: bool,
-    },
+    /// `columns -> columns`. There is one, unless the transform [takes](Fourier::takes_columns) more.
+    Fft(Fourier),
+}
+
+/// A discrete Fourier transform. An inverse is divided by the length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fourier {
+    /// The number of points in the signal.
+    pub length: usize,
+    /// Whether the signal is real, so that the spectrum has `length / 2 + 1` points.
+    pub is_real: bool,
+    /// Whether the operand is the spectrum.
+    pub is_inverse: bool,
+}
+
+impl Fourier {
+    /// Whether the columns of these matrices are best transformed where they are.
+    pub fn takes_columns(self, stack: Stack) -> bool {
+        cfg_select! {
+            feature = "fft" => fft::suits_lanes(self, stack),
+            _ => stack.columns == 1,
+        }
+    }
 }
 
 /// Fills the results from the operands.
@@ -86,15 +116,19 @@ pub type Kernel = Box<dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Send + Sync>;
 #[derive(Clone, Copy, Debug)]
 pub struct Library(Option<Planner>);
 
-/// Gives the kernel for one matrix, and its words of scratch memory.
+/// Gives the kernel for a stack, and its words of scratch memory.
 type Planner = fn(Routine, Stack) -> (Kernel, usize);
 
 impl Library {
     /// Cholesky, LU and QR factorisations, and triangular solves.
-    pub const DIRECT: Self = Self(Some(|routine, stack| (direct::plan(routine, stack), 0)));
-    /// Eigenvalue and singular value decompositions, with the `linalg` feature.
+    pub const DIRECT: Self =
+        Self(Some(|routine, stack| routine.for_stack(stack, (direct::plan(routine, stack), 0))));
+    /// The eigenvalue decomposition of a Hermitian matrix.
+    pub const HERMITIAN: Self =
+        Self(Some(|routine, stack| routine.for_stack(stack, hermitian::plan(stack))));
+    /// Other eigenvalue decompositions, and singular value ones, with the `linalg` feature.
     pub const SPECTRAL: Self = Self(cfg_select! {
-        feature = "linalg" => Some(|routine, stack| (spectral::plan(routine, stack), 0)),
+        feature = "linalg" => Some(|routine, stack| routine.for_stack(stack, (spectral::plan(routine, stack), 0))),
         _ => None,
     });
     /// Fourier transforms, with the `fft` feature.
@@ -120,17 +154,15 @@ impl Routine {
     /// The cargo feature that the routine needs, if it is off.
     pub fn missing_feature(self) -> Option<&'static str> {
         match self {
-            Self::Eigh | Self::Eig | Self::Svd => {
-                Some("linalg").filter(|_| !cfg!(feature = "linalg"))
-            }
-            Self::Fft { .. } => Some("fft").filter(|_| !cfg!(feature = "fft")),
+            Self::Eig | Self::Svd => Some("linalg").filter(|_| !cfg!(feature = "linalg")),
+            Self::Fft(_) => Some("fft").filter(|_| !cfg!(feature = "fft")),
             _ => None,
         }
     }
 
     /// Whether the kernel allocates as it runs.
     pub fn allocates(self) -> bool {
-        matches!(self, Self::Eigh | Self::Eig | Self::Svd)
+        matches!(self, Self::Eig | Self::Svd)
     }
 
     /// The kernel for a whole stack, and the 64-bit words of scratch memory that it needs. If there
@@ -139,14 +171,21 @@ impl Routine {
     /// # Panics
     /// If a [feature is missing](Self::missing_feature), or the routine is not of this `library`.
     pub fn plan(self, library: Library, stack: Stack) -> (Kernel, usize) {
+        library.0.expect("the feature is on")(self, stack)
+    }
+
+    /// The plan for a stack, from that for one matrix.
+    fn for_stack(self, stack: Stack, (kernel, words): (Kernel, usize)) -> (Kernel, usize) {
         let Stack { count, rows, columns, .. } = stack;
         let cubic = (rows * columns).saturating_mul(rows.min(columns));
         let cycles = match self {
-            Self::Fft { length, .. } => length * (1 + length.ilog2() as usize / 2),
+            Self::Fft(Fourier { length, .. }) => length * (1 + length.ilog2() as usize / 2),
             Self::Eigh | Self::Eig | Self::Svd => cubic.saturating_mul(16),
             _ => cubic / 4 + 2 * rows * columns,
         };
-        let (kernel, words) = library.0.expect("the feature is on")(self, stack);
+        if count == 1 {
+            return (kernel, words);
+        }
         let split = Split::new(count, cycles.saturating_mul(count));
         let for_stack: Kernel = Box::new(move |operands, results| {
             for_each_matrix(&split, count, operands, results, words > 0, &kernel)

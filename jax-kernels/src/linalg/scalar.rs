@@ -1,9 +1,13 @@
-//! Real and complex numbers alike, and the two loops that the factorisations spend their time in.
+//! Real and complex numbers alike, and the loops that the factorisations spend their time in.
 
 use std::ops::{Div, Mul};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use fearless_simd::SimdFloat;
 use num_complex::{Complex, ComplexFloat};
+use num_traits::NumCast;
+
+use crate::lanes::{Isa, load_first, store_first};
 
 pub(super) trait Scalar:
     ComplexFloat<Real: Pod>
@@ -13,10 +17,12 @@ pub(super) trait Scalar:
     + Mul<Self::Real, Output = Self>
     + Div<Self::Real, Output = Self>
 {
+    const IS_REAL: bool = size_of::<Self>() == size_of::<Self::Real>();
+
     /// A quotient that overflows only if its value does.
     #[inline(always)]
     fn over(self, divisor: Self) -> Self {
-        if size_of::<Self>() == size_of::<Self::Real>() {
+        if Self::IS_REAL {
             return self / divisor;
         }
         let scale = divisor.l1_norm();
@@ -28,6 +34,11 @@ impl Scalar for f32 {}
 impl Scalar for f64 {}
 impl Scalar for Complex<f32> {}
 impl Scalar for Complex<f64> {}
+
+#[inline(always)]
+pub(super) fn converted<T: NumCast>(x: impl NumCast) -> T {
+    T::from(x).expect("a float holds any number")
+}
 
 /// The sum of `term` of each pair, in lanes that the compiler can keep in a vector.
 #[inline(always)]
@@ -52,5 +63,62 @@ pub(super) fn sum_pairs<T: Scalar>(x: &[T], y: &[T], term: impl Fn(T, T) -> T) -
 pub(super) fn subtract_multiple<T: Scalar>(target: &mut [T], factor: T, source: &[T]) {
     for (target, &source) in target.iter_mut().zip(source) {
         *target = *target - factor * source;
+    }
+}
+
+/// Subtracts from `target` each of `factors` times a row of `rows`, which are `stride` apart.
+#[inline(always)]
+pub(super) fn subtract_rows<S: Isa, T: Scalar>(
+    simd: S,
+    target: &mut [T],
+    factors: &[T],
+    rows: &[T],
+    stride: usize,
+) {
+    match size_of::<T>() {
+        4 => subtract_real_rows::<S, S::f32s, T>(simd, target, factors, rows, stride),
+        8 if T::IS_REAL => subtract_real_rows::<S, S::f64s, T>(simd, target, factors, rows, stride),
+        _ => {
+            for (&factor, row) in factors.iter().zip(rows.chunks(stride)) {
+                subtract_multiple(target, factor, row);
+            }
+        }
+    }
+}
+
+/// Each vector of the target is stored once, however short it is.
+#[inline(always)]
+fn subtract_real_rows<S: Isa, V: SimdFloat<S, Element: Pod>, T: Pod>(
+    simd: S,
+    target: &mut [T],
+    factors: &[T],
+    rows: &[T],
+    stride: usize,
+) {
+    let Some(last) = factors.len().checked_sub(1) else { return };
+    let rows: &[V::Element] = cast_slice(&rows[..last * stride + target.len()]);
+    let (fours, rest) = cast_slice::<T, V::Element>(factors).as_chunks::<4>();
+    for (index, part) in cast_slice_mut::<T, V::Element>(target).chunks_mut(V::LEN).enumerate() {
+        let (count, place) = (part.len(), part.as_mut_ptr().cast::<u8>());
+        let mut row = rows[index * V::LEN..].as_ptr();
+        // Four sums hide the latency of an addition.
+        let mut sums = [V::splat(simd, V::Element::default()); 4];
+        // SAFETY: the target and each of the rows have `count` elements from here on.
+        unsafe {
+            macro_rules! add {
+                ($factors:expr) => {
+                    for (sum, &factor) in sums.iter_mut().zip($factors) {
+                        *sum = load_first::<S, V>(simd, row.cast(), count).mul_add(factor, *sum);
+                        row = row.wrapping_add(stride);
+                    }
+                };
+            }
+            for four in fours {
+                add!(four);
+            }
+            add!(rest);
+            let sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+            store_first(load_first::<S, V>(simd, place, count) - sum, place, count);
+        }
     }
 }

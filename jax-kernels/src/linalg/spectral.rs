@@ -1,4 +1,4 @@
-//! Eigenvalue and singular value decompositions of one matrix, by `faer`.
+//! General eigenvalue and singular value decompositions of one matrix, by `faer`.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use faer::diag::Diag;
@@ -12,8 +12,6 @@ use super::{Field, Kernel, Routine, Stack};
 
 pub(super) fn plan(routine: Routine, Stack { field, rows, columns, .. }: Stack) -> Kernel {
     let decompose = match (routine, field) {
-        (Routine::Eigh, Field::F64) => eigh::<f64>,
-        (Routine::Eigh, Field::C128) => eigh::<c64>,
         (Routine::Svd, Field::F64) => singular::<f64>,
         (Routine::Svd, Field::C128) => singular::<c64>,
         (Routine::Eig, Field::F64) => real_eig,
@@ -54,30 +52,6 @@ fn eigenvectors<T: ComplexField>(
         1 => (ComputeEigenvectors::No, None),
         _ => (ComputeEigenvectors::Yes, Some(Mat::zeros(n, n))),
     }
-}
-
-fn eigh<T: Pod + ComplexField<Real = f64>>(
-    a: &[u8],
-    n: usize,
-    _: usize,
-    results: &mut [&mut [u8]],
-) -> Option<()> {
-    let (mut values, (wanted, mut vectors)) = (Diag::<T>::zeros(n), eigenvectors(n, results));
-    let mut scratch =
-        MemBuffer::new(evd::self_adjoint_evd_scratch::<T>(n, wanted, Par::Seq, Default::default()));
-    let (v, scratch) = (vectors.as_mut().map(Mat::as_mut), MemStack::new(&mut scratch));
-    evd::self_adjoint_evd(
-        matrix(a, n, n),
-        values.as_mut(),
-        v,
-        Par::Seq,
-        scratch,
-        Default::default(),
-    )
-    .ok()?;
-    store_real(&values, results[0]);
-    vectors.inspect(|vectors| store(vectors, results[1]));
-    Some(())
 }
 
 fn singular<T: Pod + ComplexField<Real = f64>>(

@@ -18,6 +18,11 @@ pub(crate) trait HostKernel: Any + Send + Sync {
     /// Whether a call matters even if its results do not.
     fn has_effects(&self) -> bool;
 
+    /// Whether the results need not be cleared before a call.
+    fn writes_every_byte(&self) -> bool {
+        false
+    }
+
     /// Why a call may allocate, lock or wait, as a phrase that follows the name. `None` if it cannot.
     fn obstacle_to_real_time(&self) -> Option<&'static str> {
         Some("runs Rust code that may allocate")
@@ -63,10 +68,12 @@ pub(crate) struct HostCall {
 }
 
 impl HostCall {
-    /// Runs the kernel on results that are cleared first, so that it cannot show what the memory
-    /// held before. A panic becomes an error.
+    /// Runs the kernel on results that are cleared if need be, so that it cannot show what the
+    /// memory held before. A panic becomes an error.
     pub fn run(&self, operands: &[HostView<'_>], results: &mut [&mut [u8]]) -> Result<()> {
-        results.iter_mut().for_each(|result| result.fill(0));
+        if !self.kernel.writes_every_byte() {
+            results.iter_mut().for_each(|result| result.fill(0));
+        }
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.kernel.run(operands, results)));
         outcome.unwrap_or_else(|payload| Err(panic_as_error(self.kernel.name(), &*payload)))
     }

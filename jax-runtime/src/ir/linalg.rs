@@ -39,7 +39,7 @@ pub(crate) enum Linalg {
 
 impl Linalg {
     pub fn eigh(vectors: bool) -> Self {
-        Self::Eigh { vectors, library: Library::SPECTRAL }
+        Self::Eigh { vectors, library: Library::HERMITIAN }
     }
 
     pub fn eig(vectors: bool) -> Self {

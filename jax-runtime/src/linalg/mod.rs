@@ -3,7 +3,7 @@
 //! A matrix is an array's last two axes, and the axes before them are a stack of matrices. Integers
 //! are converted to floats; `float16` and `bfloat16` are refused, as in JAX. A singular, indefinite
 //! or non-finite matrix gives infinities or NaN, and never a panic. The cargo feature `linalg` adds
-//! [`eig`], and makes [`eigh`] and [`svd`] faster.
+//! [`eig`], and makes [`svd`] faster.
 //!
 //! ```
 //! use jax::prelude::*;

@@ -91,6 +91,10 @@ impl HostKernel for Retyped {
         self.kernel.has_effects()
     }
 
+    fn writes_every_byte(&self) -> bool {
+        self.kernel.writes_every_byte()
+    }
+
     fn equals(&self, other: &dyn HostKernel) -> bool {
         (other as &dyn Any).downcast_ref::<Self>().is_some_and(|other| {
             self.operands == other.operands && self.kernel.equals(&*other.kernel)

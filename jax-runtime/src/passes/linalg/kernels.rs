@@ -4,13 +4,14 @@ use std::any::Any;
 use std::hint;
 use std::sync::Arc;
 
-use jax_kernels::linalg::{Field, Kernel, Routine, Stack};
+use jax_kernels::linalg::{Field, Fourier, Kernel, Routine, Stack};
 use smallvec::SmallVec;
 
 use crate::display::HostView;
 use crate::error::{Result, error};
 use crate::ir::Axis::Columns;
 use crate::ir::{Builder, Fft, HostCall, HostKernel, Library, Linalg, Matrix, Op, Value};
+use crate::shape::{moving_axis, picked};
 use crate::{ArrayType, DType};
 
 pub(super) fn check_compiled(op: Op, routine: Routine) -> Result<()> {
@@ -54,14 +55,16 @@ pub(super) fn direct<'a>(op: Linalg, x: &[Matrix<'a>]) -> Vec<Matrix<'a>> {
     }
 }
 
-/// An eigenvalue or singular value decomposition. Only double precision is compiled, which halves
-/// the time that `faer` takes to build.
+pub(super) fn eigh(op: Linalg, a: Matrix<'_>) -> Vec<Matrix<'_>> {
+    let results = a.apply(call(op, Routine::Eigh, &[a], result_types(op, &[a])), &[]);
+    let vectors = (!op.gives_only_values()).then(|| results[1].transposed());
+    [results[0]].into_iter().chain(vectors).collect()
+}
+
+/// A general eigenvalue or a singular value decomposition. Only double precision is compiled, which
+/// halves the time that `faer` takes to build.
 pub(super) fn spectral(op: Linalg, a: Matrix<'_>) -> Vec<Matrix<'_>> {
-    let routine = match op {
-        Linalg::Eigh { .. } => Routine::Eigh,
-        Linalg::Eig { .. } => Routine::Eig,
-        _ => Routine::Svd,
-    };
+    let routine = if let Linalg::Eig { .. } = op { Routine::Eig } else { Routine::Svd };
     let wide = a.convert(a.dtype().promote(DType::F64));
     let results = wide.apply(call(op, routine, &[wide], result_types(op, &[wide])), &[]);
     results.into_iter().zip(result_types(op, &[a])).map(|(x, ty)| x.convert(ty.dtype)).collect()
@@ -84,17 +87,30 @@ pub(super) fn fft(b: &mut Builder, op: Fft, library: Library, x: Value) -> Resul
     if ty.size() == 0 {
         return Ok(b.zeros(&result));
     }
-    let columns = ty.shape[ty.ndim() - 1];
-    let length = columns.max(result.shape[ty.ndim() - 1]);
+    let (last, rows) = (ty.ndim() - 1, ty.shape[ty.ndim() - 1]);
+    let length = rows.max(result.shape[last]);
     check_room_for_fft(length, ty.dtype.complex())?;
-    let routine = Routine::Fft {
+    let fourier = Fourier {
         length,
         is_real: matches!(op, Fft::Real | Fft::InverseReal(_)),
         is_inverse: matches!(op, Fft::Inverse | Fft::InverseReal(_)),
     };
-    check_compiled(Op::Fft(op, library), routine)?;
-    let stack = Stack { field: field(ty.dtype), count: ty.size() / columns, rows: 1, columns };
-    Ok(b.emit_many(Call::op(Op::Fft(op, library), routine, stack, vec![result]), &[x])[0])
+    check_compiled(Op::Fft(op, library), Routine::Fft(fourier))?;
+
+    // An axis that was only moved to the end may be transformed where it was.
+    let stack = |axis: usize| {
+        let columns = ty.shape[axis..last].iter().product();
+        Stack { field: field(ty.dtype), count: ty.size() / (rows * columns), rows, columns }
+    };
+    let axis = match b.definition(x).map(|equation| &equation.op) {
+        Some(Op::Transpose(order)) if fourier.takes_columns(stack(order[last])) => order[last],
+        _ => last,
+    };
+    let result = result.with_shape(&picked(&result.shape, &moving_axis(last + 1, last, axis)));
+    let call = Call::op(Op::Fft(op, library), Routine::Fft(fourier), stack(axis), vec![result]);
+    let signals = b.move_axis(x, last, axis);
+    let spectra = b.emit_many(call, &[signals])[0];
+    Ok(b.move_axis(spectra, axis, last))
 }
 
 /// `rustfft` ends the process if its tables do not fit, so this first asks for the memory that a
@@ -122,6 +138,7 @@ fn field(dtype: DType) -> Field {
 struct Call {
     op: Op,
     routine: Routine,
+    stack: Stack,
     kernel: Kernel,
 }
 
@@ -138,7 +155,7 @@ impl Call {
         };
         let (kernel, scratch_words) = routine.plan(library, stack);
         results.extend((scratch_words > 0).then(|| ArrayType::new(DType::U64, &[scratch_words])));
-        Op::HostCall(HostCall { kernel: Arc::new(Self { op, routine, kernel }), results })
+        Op::HostCall(HostCall { kernel: Arc::new(Self { op, routine, stack, kernel }), results })
     }
 }
 
@@ -151,13 +168,19 @@ impl HostKernel for Call {
         false
     }
 
+    fn writes_every_byte(&self) -> bool {
+        true
+    }
+
     fn obstacle_to_real_time(&self) -> Option<&'static str> {
         self.routine.allocates().then_some("allocates as it runs")
     }
 
     fn equals(&self, other: &dyn HostKernel) -> bool {
         let other = (other as &dyn Any).downcast_ref::<Self>();
-        other.is_some_and(|other| self.op == other.op && self.routine == other.routine)
+        other.is_some_and(|other| {
+            (&self.op, self.routine, self.stack) == (&other.op, other.routine, other.stack)
+        })
     }
 
     fn run(&self, operands: &[HostView<'_>], results: &mut [&mut [u8]]) -> Result<()> {

@@ -20,10 +20,11 @@ pub(super) fn expand(op: Linalg, a: Matrix<'_>, means: Means) -> Vec<Matrix<'_>>
         super::blocked::pivot_size(a).reduce(Reducer::Max, Rows).reduce(Reducer::Max, Columns);
     let (scale, is_invalid) = (power_of_two(largest), !largest.lt(f64::INFINITY));
     let a = (a / scale).unless(is_invalid, 0.0);
-    let has_kernel = means == Means::Kernels && Routine::Svd.missing_feature().is_none();
+    let has_faer = means == Means::Kernels && Routine::Svd.missing_feature().is_none();
     let mut results = match op {
-        Linalg::Eigh { .. } if !has_kernel => eigh(a),
-        Linalg::Svd { full, .. } if !has_kernel => svd(a, full),
+        Linalg::Eigh { .. } if means == Means::Portable => eigh(a),
+        Linalg::Eigh { .. } => kernels::eigh(op, a),
+        Linalg::Svd { full, .. } if !has_faer => svd(a, full),
         _ => kernels::spectral(op, a),
     };
     results[0] = results[0] * scale;
