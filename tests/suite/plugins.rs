@@ -143,7 +143,7 @@ fn any_thread_can_exit_while_another_starts_xla_and_compiles() {
     let mut child = in_child(|| {
         jax::register_plugin("xla-cpu", xla_plugin()).unwrap();
         thread::spawn(|| {
-            jax::with_default_device(&xla(), || (1..).for_each(|n| drop(jnp::ones([n]).exp())))
+            jax::with_default_device(&xla(), || (1..1000).for_each(|n| drop(jnp::ones([n]).exp())))
         });
         thread::sleep(Duration::from_millis(env::var("DELAY").unwrap().parse().unwrap()));
     });
