@@ -2,7 +2,7 @@
 
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use jax_kernels::vector::{Binary, TermKind};
+use jax_kernels::vector::{Binary, Reduction, TermKind};
 use jax_kernels::{self as kernels, ElementType};
 use smallvec::SmallVec;
 
