@@ -5,6 +5,9 @@ usage: compare_wide.py [--program BINARY] [--all] [FILTER ...]
 
 Run it from the project's root, with a Python that has JAX. benches/wide/main.rs explains
 the selection. BINARY is that benchmark, already built. Exits with 1 where results differ.
+
+On a shared machine a large case's time varies twofold. So a case under TARGET is timed in up
+to ROUNDS rounds, and each side keeps its best, as in compare.py.
 """
 
 import argparse
@@ -19,7 +22,7 @@ from statistics import geometric_mean, median
 from typing import Any
 
 # Before JAX is imported, this keeps it off our plugin.
-from compare import RUST_ENV
+from compare import ROUNDS, RUST_ENV
 
 # isort: split
 import jax
@@ -127,13 +130,21 @@ def time_jax(case: Case) -> tuple[float, bool]:
     return median(samples), bool(error <= TOLERANCES[dtype] * np.linalg.norm(sample))
 
 
-def report(cases: list[Case]) -> bool:
+def report(command: list[str], selection: list[str]) -> bool:
+    cases = run_rust(command, selection)
     seconds = {case["name"]: case["seconds"] for case in cases}
     ratios, faults = {}, []
     print("| case | JAX µs | Rust µs | speed-up | ndarray µs |\n|---|--:|--:|--:|--:|")
     for case in (case for case in cases if "/ndarray/" not in case["name"]):
         name, ours = case["name"], case["seconds"]
         theirs, agrees = time_jax(case)
+        for _ in range(1, ROUNDS):
+            if theirs / ours < TARGET:
+                again = run_rust(command, ["--all", name])[0]
+                ours, theirs = (
+                    min(ours, again["seconds"]),
+                    min(theirs, time_jax(case)[0]),
+                )
         ratios[name] = theirs / ours
         if not agrees:
             faults.append(name)
@@ -164,4 +175,4 @@ if __name__ == "__main__":
     parser.add_argument("--program")
     options, selection = parser.parse_known_args()
     command = [options.program] if options.program else CARGO
-    sys.exit(0 if report(run_rust(command, selection)) else 1)
+    sys.exit(0 if report(command, selection) else 1)

@@ -20,6 +20,26 @@ conv = partial(
 )
 TILE = (1, 2, 2, 1)
 
+
+@jax.jit
+def diffuse(start: jax.Array) -> jax.Array:
+    def step(_: jax.Array, u: jax.Array) -> jax.Array:
+        around = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
+        return u.at[1:-1, 1:-1].set(0.25 * around)
+
+    return lax.fori_loop(0, 4, step, start)
+
+
+@jax.jit
+def smooth(rows: jax.Array) -> jax.Array:
+    return lax.scan(lambda level, row: (0.5 * level + row,) * 2, rows[0], rows)[1]
+
+
+@jax.jit
+def accumulate_rows(x: jax.Array) -> jax.Array:
+    return lax.fori_loop(1, len(x), lambda i, x: x.at[i].add(0.5 * x[i - 1]), x)
+
+
 FUNCTIONS: dict[str, Callable[..., jax.Array]] = {
     "cheap/add": lambda x, y: x + y,
     "cheap/add_row": lambda x, y: x + y,
@@ -81,7 +101,10 @@ FUNCTIONS: dict[str, Callable[..., jax.Array]] = {
     "nn/softmax": nn.softmax,
     "nn/log_softmax_narrow": nn.log_softmax,
     "nn/gelu": nn.gelu,
-    "nn/standardize": lambda x: nn.standardize(x, 0),
+    "nn/standardize": lambda x: nn.standardize(x, 0) + x,
+    "control/stencil": diffuse,
+    "control/scan_rows": smooth,
+    "control/update_rows": accumulate_rows,
     "random/uniform": lambda x, s: random.uniform(random.key(s), x.shape, x.dtype),
     "random/normal": lambda x, s: random.normal(random.key(s), x.shape, x.dtype),
     "random/randint": lambda x, s: random.randint(random.key(s), x.shape, 0, 1000),

@@ -48,6 +48,32 @@ fn same() -> Conv {
     Conv::new().layout(("NHWC", "HWIO", "NHWC")).padding(Padding::Same)
 }
 
+#[jit]
+fn diffuse(mut u: Array) -> Array {
+    for _ in 0..4 {
+        let around = u[(..-2, 1..-1)] + u[(2.., 1..-1)] + u[(1..-1, ..-2)] + u[(1..-1, 2..)];
+        u = u.at[(1..-1, 1..-1)].set(0.25 * around);
+    }
+    u
+}
+
+#[jit]
+fn smooth(rows: &Array) -> Array {
+    let mut level = rows[0];
+    for row in rows {
+        level = 0.5 * level + row;
+        level
+    }
+}
+
+#[jit]
+fn accumulate_rows(mut x: Array) -> Array {
+    for i in 1..x.shape()[0] {
+        x = x.at[i].add(0.5 * x[i - 1]);
+    }
+    x
+}
+
 pub const FUNCTIONS: &[Function] = functions! {
     cheap {
         add(x, y; two) ANY = x + y;
@@ -140,7 +166,13 @@ pub const FUNCTIONS: &[Function] = functions! {
         softmax(x; matrix) FLOAT = nn::softmax(x, -1);
         log_softmax_narrow(x; narrow) FLOAT = nn::log_softmax(x, -1);
         gelu(x; matrix) FLOAT = nn::gelu(x);
-        standardize(x; matrix) FLOAT = nn::standardize(x, 0);
+        // By itself it has a constant sum of squares, whose gradient is only rounding error.
+        standardize(x; matrix) FLOAT = nn::standardize(x, 0) + x;
+    }
+    control {
+        stencil(x; matrix) FLOAT = diffuse(x.clone());
+        scan_rows(x; matrix) FLOAT = smooth(x);
+        update_rows(x; matrix) FLOAT_FLAT = accumulate_rows(x.clone());
     }
     random {
         uniform(x, seed; seeded) FLOAT_FLAT = random::uniform(random::key(seed), (x.shape(), x.dtype()));

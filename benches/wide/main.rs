@@ -5,7 +5,8 @@
 //! ```
 //!
 //! A case is named `family/function/way/dtype/size`. Each filter names one of those parts, or
-//! several with commas, and a case must pass every filter: `--all reduce,arg jit large`. Without
+//! several with commas, and a case must pass every filter: `--all reduce,arg jit large`. A whole
+//! name is a filter too. Without
 //! `--all`, each function runs at each size in one way and dtype. With `--json`, criterion's
 //! estimates go to the folder, and each case is described for `benches/jax/compare_wide.py`.
 
@@ -71,7 +72,9 @@ fn run() -> Result<()> {
         }
     }
     let mut cases = cases::all();
-    let has = |case: &Case, word: &str| case.name.split('/').any(|part| part == word);
+    let has = |case: &Case, word: &str| {
+        case.name == word || case.name.split('/').any(|part| part == word)
+    };
     let mut words = filters.iter().flat_map(|filter| filter.split(','));
     if let Some(word) = words.find(|word| !cases.iter().any(|case| has(case, word))) {
         return Err(format!("no case has `{word}` in its name; `--list` shows them").into());
