@@ -125,3 +125,24 @@ fn a_call_with_other_types_is_an_error() {
         "argument 0 of the module must be float32[2], got int32[2]"
     );
 }
+
+#[jit]
+fn add_earlier_rows(mut x: Array, steps: usize) -> Array {
+    for i in 1..steps {
+        x = x.at[i].add(x[i - 1] + x[i + 1]);
+    }
+    x
+}
+
+#[test]
+fn a_loaded_loop_checks_only_the_indices_that_can_leave_their_range() {
+    // The last read clamps from 4 steps on, and the last write is dropped at 5.
+    let cases = [(3, [1., 6., 13., 4.]), (4, [1., 6., 13., 21.]), (5, [1., 6., 13., 21.])];
+    for (steps, expected) in cases {
+        let x = array![1.0, 2.0, 3.0, 4.0];
+        let exported = jax::export(|x: &Array| add_earlier_rows(x.clone(), steps), &x).unwrap();
+        let loaded = Module::from_stablehlo(&exported.to_stablehlo().unwrap()).unwrap();
+        assert_close(&loaded.call(&[x]).unwrap()[0], &expected, 0.0);
+        assert_eq!(count(&primitives(&loaded), "min") > 0, steps > 3);
+    }
+}

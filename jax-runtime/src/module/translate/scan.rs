@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::control::Loop;
 use super::matching::integer;
 use crate::Array;
+use crate::dtype::Scalar;
 use crate::error::Result;
 use crate::ir::mask::{kept, negated, spread};
 use crate::ir::{BinaryOp, CompareOp, Equation, Graph, Op, Scan, Value, ValueMap, Values, Window};
@@ -70,7 +71,7 @@ pub(super) fn trip_count(traced: &Loop) -> Option<usize> {
 }
 
 /// The ramps among the body's scalars, none of which wraps. A comparison that is the same on every
-/// turn is a ramp too, so the selection with which JAX wraps negative indices is seen through.
+/// turn is a ramp too, so the wrapping and clamping of indices that are in range is seen through.
 fn ramps(traced: &Loop, length: usize) -> ValueMap<Ramp> {
     let graph = &traced.body.graph;
     let mut ramps = ValueMap::new(graph);
@@ -96,6 +97,9 @@ fn ramps(traced: &Loop, length: usize) -> ValueMap<Ramp> {
 
 fn apply(op: &Op, operands: &[Ramp], length: usize) -> Option<Ramp> {
     let fixed = |first| Ramp { first, step: 0 };
+    let is_at_most =
+        |x: Ramp, y: Ramp| (0..2).all(|end| x.ends(length)[end] <= y.ends(length)[end]);
+    let in_order = |x, y| [[x, y], [y, x]].into_iter().find(|&[x, y]| is_at_most(x, y));
     Some(match (op, operands) {
         (Op::Scalar(scalar), []) => fixed(integer(*scalar)?),
         (Op::Convert(_), &[x]) => x,
@@ -105,6 +109,9 @@ fn apply(op: &Op, operands: &[Ramp], length: usize) -> Option<Ramp> {
         (Op::Binary(BinaryOp::Sub), [x, y]) => {
             Ramp { first: x.first - y.first, step: x.step - y.step }
         }
+        (Op::Binary(BinaryOp::Min), &[x, y]) => in_order(x, y)?[0],
+        (Op::Binary(BinaryOp::Max), &[x, y]) => in_order(x, y)?[1],
+        (Op::Compare(CompareOp::Eq), [x, y]) if x == y => fixed(1),
         (Op::Compare(CompareOp::Lt), [x, y]) => {
             let [first, last] = [0, 1].map(|end| x.ends(length)[end] < y.ends(length)[end]);
             (first == last).then(|| fixed(first.into()))?
@@ -131,13 +138,12 @@ struct Rows {
 }
 
 impl Rows {
-    fn of(traced: &Loop, length: usize) -> Self {
+    fn of(traced: &Loop, ramps: &ValueMap<Ramp>, length: usize) -> Self {
         let (graph, captures, mut rows) =
             (&traced.body.graph, traced.body.captures.len(), Self::default());
         if length < 2 {
             return rows;
         }
-        let ramps = ramps(traced, length);
         let positions: FxHashMap<_, usize> = graph.inputs().iter().copied().zip(0..).collect();
         let mut uses = vec![0usize; graph.value_count()];
         let operands = graph.equations().iter().flat_map(|equation| &equation.inputs);
@@ -176,7 +182,8 @@ fn is_row(Window { axes, sizes, .. }: &Window, shape: &[usize], length: usize) -
 }
 
 pub(super) fn emit(traced: &Loop, length: usize) -> Result<Vec<Array>> {
-    let (Loop { body, initial, .. }, rows) = (traced, Rows::of(traced, length));
+    let (Loop { body, initial, .. }, ramps) = (traced, ramps(traced, length));
+    let rows = Rows::of(traced, &ramps, length);
     let (graph, constants) = (&body.graph, body.captures.len());
     let (mut xs, mut ys) = (Vec::new(), vec![None; initial.len()]);
 
@@ -197,6 +204,15 @@ pub(super) fn emit(traced: &Loop, length: usize) -> Result<Vec<Array>> {
         if let Some(&position) = result.and_then(|result| rows.writes.get(result)) {
             ys[position] = Some(b.reshape(inputs[1], &b.shape(inputs[1])[1..]));
             return Ok(Values::from_slice(&inputs[..1]));
+        }
+        if let Some((ty, ramp)) = result.and_then(|&y| Some((graph.ty(y), ramps.get(y)?))) {
+            let is_same = |&x: &Value| graph.ty(x) == ty && ramps.get(x) == Some(ramp);
+            if let Some(operand) = equation.inputs.iter().position(is_same) {
+                return Ok(Values::from_slice(&[inputs[operand]]));
+            } else if ramp.step == 0 {
+                let constant = b.splat(Scalar::from_integer(ty.dtype, ramp.first), &[]);
+                return Ok(Values::from_slice(&[constant]));
+            }
         }
         b.try_emit(equation.op.clone(), inputs)
     })?;
