@@ -240,7 +240,7 @@ impl Replayer<'_> {
         {
             let operands = self.each([&*field.base, &*index.index]);
             operands[0].as_ref()?;
-            return self.step(user, "method", &[&quote!(__jax::Missed), &"at", &listed(&operands)]);
+            return self.step(user, "plain_method", &[&"at", &listed(&operands)]);
         }
         let (base, position) = (self.expression(&index.expr), self.expression(&index.index));
         self.step(user, "index", &[&base?, &or_unknown(&position)])
@@ -251,10 +251,12 @@ impl Replayer<'_> {
             self.place(&call.receiver).and_then(|place| self.lookups.method(&place, &call.method));
         let arguments = self.each([&*call.receiver].into_iter().chain(&call.args));
         let (user, name) = (call.method.span(), call.method.unraw().to_string());
-        let is_followed = twin.is_some() || arguments[0].is_some();
-        let twin = twin.unwrap_or_else(|| quote!(__jax::Missed));
-        let value =
-            is_followed.then(|| self.step(user, "method", &[&twin, &name, &listed(&arguments)]));
+        let values = listed(&arguments);
+        let value = match twin {
+            Some(twin) => self.step(user, "method", &[&twin, &name, &quote!(&#values)]),
+            None if arguments[0].is_some() => self.step(user, "plain_method", &[&name, &values]),
+            None => None,
+        };
 
         // The method may take `&mut self`.
         let root = root(&call.receiver);
@@ -266,7 +268,7 @@ impl Replayer<'_> {
                 before.and_then(|before| self.step(user, "after_method", &[&before, &name]));
             self.assign(position, after);
         }
-        value.flatten()
+        value
     }
 
     fn function_call(&mut self, call: &syn::ExprCall) -> Known {

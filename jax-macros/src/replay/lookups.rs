@@ -66,13 +66,16 @@ impl Place {
     }
 }
 
+/// What each module of the library calls its marker. The function imports the fallback.
+const LIBRARY: &str = "__JAX_LIBRARY";
+
 /// What the body calls into.
 struct Module {
     path: TokenStream,
     /// Whether the path may be that of a type in lower case.
     may_be_type: bool,
-    /// The hidden names that are looked up in it, each with its fallback and its variable.
-    names: Vec<(Ident, Ident, Ident)>,
+    /// The hidden names that are looked up in it, each with its variable.
+    names: Vec<(Ident, Ident)>,
 }
 
 pub struct Lookups<'a> {
@@ -222,25 +225,19 @@ impl<'a> Lookups<'a> {
         (is_plain && self.sees(names.first().unwrap_or(&last))).then_some((names, last))
     }
 
-    /// The variable that holds `name` of the module at `path`, or else the runtime's `fallback`.
-    fn in_module(
-        &mut self,
-        path: &TokenStream,
-        may_be_type: bool,
-        name: Ident,
-        fallback: &str,
-    ) -> Ident {
+    /// The variable that holds `name` of the module at `path`, or else a fallback.
+    fn in_module(&mut self, path: &TokenStream, may_be_type: bool, name: Ident) -> Ident {
         let count: usize = self.modules.values().map(|module| module.names.len()).sum();
         let module = (self.modules.entry(path.to_string())).or_insert_with(|| Module {
             path: path.clone(),
             may_be_type,
             names: Vec::new(),
         });
-        if let Some((.., variable)) = module.names.iter().find(|(own, ..)| *own == name) {
+        if let Some((_, variable)) = module.names.iter().find(|(own, _)| *own == name) {
             return variable.clone();
         }
         let variable = format_ident!("__item_{count}", span = Span::mixed_site());
-        module.names.push((name, format_ident!("{fallback}"), variable.clone()));
+        module.names.push((name, variable.clone()));
         variable
     }
 
@@ -254,7 +251,7 @@ impl<'a> Lookups<'a> {
             // Inside a function, items that are out of sight may shadow those of the module.
             let Position::Module(own) = &self.surroundings.position else { return None };
             let twin = twins::of_function(own, &name);
-            let twin = self.in_module(&quote!(self), false, twin, "NO_FUNCTION");
+            let twin = self.in_module(&quote!(self), false, twin);
             return Some(quote!(__jax::replay::Callee::Beside(#twin, ::core::module_path!())));
         };
         let (root, module) = (path.path.leading_colon, module.unraw().to_string());
@@ -268,11 +265,9 @@ impl<'a> Lookups<'a> {
         let path = quote!(#root #(#modules)::*);
         let is_library = ["jnp", "lax", "linalg", "nn", "random"].contains(&&*module);
         let twin = twins::of_function(&module, &name);
-        let twin = self.in_module(&path, !is_library, twin, "NO_FUNCTION");
+        let twin = self.in_module(&path, !is_library, twin);
         let library = match is_library {
-            true => self
-                .in_module(&path, false, format_ident!("__JAX_LIBRARY"), "NO_LIBRARY")
-                .into_token_stream(),
+            true => self.in_module(&path, false, format_ident!("{LIBRARY}")).into_token_stream(),
             false => quote!(__jax::replay::NO_LIBRARY),
         };
         Some(quote!(__jax::replay::Callee::In(#twin, #library, #module)))
@@ -306,19 +301,19 @@ impl<'a> Lookups<'a> {
 impl Module {
     fn code(&self) -> TokenStream {
         let (path, names) = (&self.path, Vec::from_iter(self.names.iter().map(|(name, ..)| name)));
-        let fallbacks = self.names.iter().map(|(_, fallback, _)| fallback);
-        let variables = self.names.iter().map(|(.., variable)| variable);
+        let twins = names.iter().filter(|name| **name != LIBRARY);
+        let variables = self.names.iter().map(|(_, variable)| variable);
         let found = match self.may_be_type {
             // If a module that is named like a primitive type lacks a name, Rust looks in that type.
             true => quote! {
-                trait __Fallback { #(const #names: __jax::replay::Function = __jax::replay::#fallbacks;)* }
+                trait __Fallback { #(const #twins: __jax::replay::Function = __jax::replay::NO_FUNCTION;)* }
                 impl<T: ?::core::marker::Sized> __Fallback for T {}
                 use #path as u8;
                 (#(u8::#names,)*)
             },
             // A glob hides the fallbacks of the names that the module has, and perhaps its path.
             false => quote! {
-                use __jax::replay::{#(#fallbacks as #names),*};
+                #(use __jax::replay::NO_FUNCTION as #twins;)*
                 use #path as __module;
                 { use __module::*; (#(#names,)*) }
             },

@@ -113,7 +113,6 @@ pub fn replay(
     quote_spanned! {Span::mixed_site()=>
         #[allow(unused, deprecated, long_running_const_eval, clippy::all)]
         const _: () = {
-            use __jax::replay::{HasNoFields as _, Readable as _, Replay as __Replay, Value as __Value};
             let mut __storage = <__jax::replay::Storage<#room>>::empty();
             let #replay = &mut __storage.replay(#is_compiled);
             #lookups
@@ -155,7 +154,7 @@ fn or_unknown(value: &Known) -> TokenStream {
 
 fn listed(values: &[Known]) -> TokenStream {
     let values = values.iter().map(or_unknown);
-    quote!(&[#(#values),*])
+    quote!([#(#values),*])
 }
 
 impl Replayer<'_> {

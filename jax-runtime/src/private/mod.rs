@@ -51,7 +51,7 @@ pub use width::Width;
 
 pub use crate::jit::{Cache, Call};
 
-/// The traits whose methods a body needs in scope.
+/// What a body and its replay need in scope: mostly traits, for their methods.
 pub mod methods {
     pub use super::annotation::{HasFields as _, HasNoFields as _, IsLength as _, IsNoLength as _};
     pub use super::arguments::{
@@ -64,6 +64,10 @@ pub mod methods {
     pub use super::ownership::{
         Forked as _, IsCell as _, IsCollection as _, IsNoCell as _, IsNoCollection as _,
         Mutable as _, Shared as _, Unique as _,
+    };
+    pub use super::replay::{
+        HasNoFields as _, NO_LIBRARY as __JAX_LIBRARY, Readable as _, Replay as __Replay,
+        Value as __Value,
     };
     pub use super::sequence::Adapters as _;
     pub use super::stand_in::{HasNoStandIn as _, HasStandIn as _};

@@ -104,13 +104,12 @@ fn replay(
         "nn" => Library::Nn,
         _ => Library::Linalg,
     };
-    let found = match module {
-        "" => replay.method(None, name, &values),
-        _ => replay.function(
-            Callee::In(jax::__private::replay::NO_FUNCTION, library, module),
-            name,
-            &values,
-        ),
+    let callee = Callee::In(jax::__private::replay::NO_FUNCTION, library, module);
+    let found = match (module, &values[..]) {
+        ("", _) => replay.method(None, name, &values),
+        (_, &[a]) => replay.function(callee, name, [a]),
+        (_, &[a, b]) => replay.function(callee, name, [a, b]),
+        _ => replay.function::<3>(callee, name, values.as_slice().try_into().unwrap()),
     };
     let types =
         format!("{module} {name} of {} and {} with {detail:?}", operands[0].ty(), operands[1].ty());

@@ -148,8 +148,8 @@ impl Replay<'_> {
     const fn rearrange(&mut self, rule: Rule, x: Shape, second: Value, third: Value) -> Shape {
         let (axes, added) = match (rule, second.0) {
             (Rule::Transpose | Rule::Permute, _) if x.is_open => return Shape::UNKNOWN,
-            (Rule::Transpose, _) => (self.list(&[]), 0),
-            (Rule::MatrixTranspose, _) => (self.list(&[Value::integer(-2), Value::integer(-1)]), 0),
+            (Rule::Transpose, _) => (self.list([]), 0),
+            (Rule::MatrixTranspose, _) => (self.list([Value::integer(-2), Value::integer(-1)]), 0),
             (Rule::Swap, Form::Integer(_)) => {
                 let (a, b) = (self.axes(second, x, 0), self.axes(third, x, 0));
                 let (Some(a), Some(b)) = (a, b) else { return Shape::UNKNOWN };
@@ -239,7 +239,11 @@ impl Replay<'_> {
     const fn shape_as_list(&mut self, shape: Shape) -> Value {
         let mut lengths = [Value::UNKNOWN; MOST_AXES];
         each!(axis in 0, shape.rank => { lengths[axis] = self.length(shape.lengths()[axis]) });
-        if shape.is_open { Value::UNKNOWN } else { self.list(lengths.split_at(shape.rank).0) }
+        if shape.is_open {
+            Value::UNKNOWN
+        } else {
+            self.group(Group::List, lengths.split_at(shape.rank).0)
+        }
     }
 
     const fn rows(&mut self, rule: Rule, first: Value, second: Value) -> Value {
@@ -247,9 +251,9 @@ impl Replay<'_> {
         let item = match rule {
             Rule::Zip => {
                 let other = self.item(second);
-                self.list(&[item, other])
+                self.list([item, other])
             }
-            Rule::Enumerate => self.list(&[Value::COUNTER, item]),
+            Rule::Enumerate => self.list([Value::COUNTER, item]),
             _ => item,
         };
         self.group(Group::Rows, &[item])

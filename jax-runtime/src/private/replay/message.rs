@@ -182,7 +182,10 @@ impl Replay<'_> {
     const fn write_length<'m>(&self, message: &'m mut Message, length: usize) -> &'m mut Message {
         match self.solver.factored(length) {
             (number, 1) => message.number(number as i128),
-            (factor, name) => self.write_name(message, factor, self.names[UNKNOWN - name], name),
+            (factor, name) => {
+                let text = if let Some(text) = self.names[UNKNOWN - name] { text } else { "_" };
+                self.write_name(message, factor, text, name)
+            }
         }
     }
 

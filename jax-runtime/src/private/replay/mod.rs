@@ -31,7 +31,7 @@ use value::{Form, Group, Items, MOST_AXES, Shape};
 /// The memory of a replay, with room for `N` names and as many values. Any beyond are unknown.
 pub struct Storage<const N: usize = 256> {
     bindings: [usize; N],
-    names: [&'static str; N],
+    names: [Option<&'static str>; N],
     values: [Value; N],
     result: [usize; 2 * MOST_AXES],
 }
@@ -41,7 +41,7 @@ pub struct Replay<'a> {
     /// The length of `names` and of `values`.
     room: usize,
     /// What the user calls each name. The first is `UNKNOWN`.
-    names: &'a mut [&'static str],
+    names: &'a mut [Option<&'static str>],
     names_used: usize,
     /// The items of every group and record.
     values: &'a mut [Value],
@@ -54,7 +54,7 @@ impl<const N: usize> Storage<N> {
     pub const fn empty() -> Self {
         Self {
             bindings: [UNKNOWN; N],
-            names: ["_"; N],
+            names: [None; N],
             values: [Value::UNKNOWN; N],
             result: [0; 2 * MOST_AXES],
         }
@@ -80,7 +80,7 @@ impl Replay<'_> {
         if self.names_used == self.room {
             return UNKNOWN;
         }
-        self.names[self.names_used] = name;
+        self.names[self.names_used] = Some(name);
         self.names_used += 1;
         UNKNOWN - (self.names_used - 1)
     }
@@ -117,8 +117,8 @@ impl Replay<'_> {
     }
 
     /// A tuple, a Rust array or a `vec!`.
-    pub const fn list(&mut self, values: &[Value]) -> Value {
-        self.group(Group::List, values)
+    pub const fn list<const N: usize>(&mut self, values: [Value; N]) -> Value {
+        self.group(Group::List, &values)
     }
 
     /// `Name(value)`.

@@ -11,13 +11,18 @@ use crate::rules::{Conflict, UNKNOWN};
 impl Replay<'_> {
     /// `name(arguments)` or `module::name(arguments)`.
     #[track_caller]
-    pub const fn function(&mut self, callee: Callee, name: &str, arguments: &[Value]) -> Value {
+    pub const fn function<const N: usize>(
+        &mut self,
+        callee: Callee,
+        name: &str,
+        arguments: [Value; N],
+    ) -> Value {
         if let Callee::In(_, library, module) = callee
             && let Some(rule) = library.rule(module, name)
         {
-            return self.operation(rule, name, arguments);
+            return self.operation(rule, name, &arguments);
         }
-        self.call(callee.declaration(), name, arguments)
+        self.call(callee.declaration(), name, &arguments)
     }
 
     /// A method, whose receiver is the first of `arguments`.
@@ -57,6 +62,17 @@ impl Replay<'_> {
             }
             _ => Value::UNKNOWN,
         }
+    }
+
+    /// [`Self::method`] of a value that is no part of an argument. The compiler takes far longer
+    /// over a call that borrows its operands.
+    #[track_caller]
+    pub const fn plain_method<const N: usize>(
+        &mut self,
+        name: &str,
+        arguments: [Value; N],
+    ) -> Value {
+        self.method(None, name, &arguments)
     }
 
     /// A `let mut` after one of its methods was called, which may have changed it.
@@ -227,6 +243,12 @@ impl Replay<'_> {
         match (a, b) {
             (other, Shape { rank: 0, is_open: false, .. })
             | (Shape { rank: 0, is_open: false, .. }, other) => return other,
+            (
+                Shape { rank: ..=2, lengths: [a0, a1, ..], .. },
+                Shape { lengths: [b0, b1, ..], .. },
+            ) if a.rank == b.rank && a0 == b0 && (a.rank < 2 || a1 == b1) && !b.is_open => {
+                return a;
+            }
             _ if a.rank == b.rank => self.solver.broadcast(a.lengths(), b.lengths()),
             _ => self.solver.broadcast(a.padded(b.rank).lengths(), b.padded(a.rank).lengths()),
         }
