@@ -16,7 +16,9 @@ from pathlib import Path
 from random_programs import ROOT, libraries, rustc
 
 EXAMPLES = ["digits/model.rs", "control_loop.rs", "gpt2/model.rs"]
-WEIGHT = re.compile(r"^ +(let )?(\w+): Array!\[\w+; ([^,\]]+), ([^,\]]+)\]", re.MULTILINE)
+WEIGHT = re.compile(
+    r"^ +(let )?(\w+): Array!\[\w+; ([^,\]]+), ([^,\]]+)\]", re.MULTILINE
+)
 ANNOTATED_ITEM = re.compile(r"^#\[(?:jit|traced)\].*?^}", re.MULTILINE | re.DOTALL)
 # The medium model is as wide as its context is long, so its transpose is a valid program.
 MAY_BE_SQUARE = {"position_embedding"}
@@ -28,13 +30,20 @@ def transposed(source: str) -> Iterator[tuple[str, str]]:
         is_variable, name, rows, columns = weight.groups()
         if rows == columns or name in MAY_BE_SQUARE:
             continue
-        swapped = f"{source[: weight.start(3)]}{columns}, {rows}{source[weight.end(4) :]}"
+        swapped = (
+            f"{source[: weight.start(3)]}{columns}, {rows}{source[weight.end(4) :]}"
+        )
         yield f"`{name}` as declared", swapped
         use = re.compile(rf"\b{name}\b" if is_variable else rf"self\.{name}\b")
         for item in ANNOTATED_ITEM.finditer(source):
-            for found in use.finditer(source, max(item.start(), weight.end()), item.end()):
+            for found in use.finditer(
+                source, max(item.start(), weight.end()), item.end()
+            ):
                 line = source.count("\n", 0, found.end()) + 1
-                yield f"`{name}` on line {line}", f"{source[: found.end()]}.t(){source[found.end() :]}"
+                yield (
+                    f"`{name}` on line {line}",
+                    f"{source[: found.end()]}.t(){source[found.end() :]}",
+                )
 
 
 def errors(source: str, built: dict[str, Path]) -> str:
@@ -58,7 +67,9 @@ def main() -> None:
             found = errors(changed, built)
             if "E0080" not in found:
                 sys.exit(f"{name} has no shape error with {change} transposed\n{found}")
-            print(f"{name}, {change}:", found.splitlines()[0].partition("panicked: ")[2])
+            print(
+                f"{name}, {change}:", found.splitlines()[0].partition("panicked: ")[2]
+            )
 
 
 if __name__ == "__main__":
