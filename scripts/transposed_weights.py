@@ -2,8 +2,8 @@
 
     python3 scripts/transposed_weights.py
 
-A weight is a field or a variable whose annotation has two different lengths. Each is transposed
-where it is declared, and then at each place where the annotated code uses it.
+A weight is a field, or a variable of a fixed size, whose annotation has two different lengths. Each
+is transposed where it is declared, and then at each use in annotated code.
 """
 
 import os
@@ -28,7 +28,8 @@ def transposed(source: str) -> Iterator[tuple[str, str]]:
     """What is transposed, and the source with that one change."""
     for weight in WEIGHT.finditer(source):
         is_variable, name, rows, columns = weight.groups()
-        if rows == columns or name in MAY_BE_SQUARE:
+        is_weight = not is_variable or rows.isdigit()
+        if not is_weight or rows == columns or name in MAY_BE_SQUARE:
             continue
         swapped = (
             f"{source[: weight.start(3)]}{columns}, {rows}{source[weight.end(4) :]}"
