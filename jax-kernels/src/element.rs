@@ -36,7 +36,7 @@ impl ElementType {
     }
 
     /// Whether this is a signed integer type.
-    pub const fn is_signed_integer(self) -> bool {
+    pub(crate) const fn is_signed_integer(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 }

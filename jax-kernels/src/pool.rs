@@ -15,7 +15,7 @@ use std::thread::{self, LocalKey, Thread};
 use std::time::{Duration, Instant};
 
 /// The most threads that the pool will use.
-pub const MAX_THREADS: usize = 1024;
+const MAX_THREADS: usize = 1024;
 
 /// How long a worker stays awake without work: long enough to span a program's serial steps.
 const AWAKE: Duration = Duration::from_micros(500);
@@ -44,7 +44,7 @@ pub fn threads() -> usize {
     THREADS.load(Relaxed)
 }
 
-/// Sets the number of threads, the caller included, to between 1 and [`MAX_THREADS`]. With 1, no
+/// Sets the number of threads, the caller included, to between 1 and 1,024. With 1, no
 /// thread is started. Workers that are there end, after the job that they are on, so a task must
 /// not call this.
 pub fn set_threads(threads: usize) {

@@ -141,7 +141,8 @@ impl Scatter {
             [windows.window, windows.operand_shape].map(|shape| shape.iter().product::<usize>());
         let cycles = 2 + window * element.size() / BYTES_PER_CYCLE;
         let (updates, all_cycles) = (self.locator.count * window, self.locator.count * cycles);
-        let worthwhile = (updates / UPDATES_PER_COPY / operand).min(all_cycles / (4 * TASK_CYCLES));
+        let worthwhile =
+            (updates / UPDATES_PER_COPY / operand.max(1)).min(all_cycles / (4 * TASK_CYCLES));
         if worthwhile > 1 && cycles < 2 * OWNER_CYCLES && self.bands.length == 1 {
             let length = 1 << worthwhile.min(MOST_COPIES).ilog2();
             self.copies = Axis { length, strides: [(operand * element.size()) as isize] };
@@ -154,7 +155,8 @@ impl Scatter {
     ///
     /// # Safety
     /// The pointers are valid and aligned for the planned arrays, and `operand` overlaps neither
-    /// itself nor any other. The indices may have any values.
+    /// itself nor any other. It holds all the copies, if the plan has several. The indices may have
+    /// any values.
     pub unsafe fn run(&self, operand: *mut u8, indices: &[*const u8], updates: *const u8) {
         // SAFETY: the caller's promise; the windows of different copies, bands or owners are disjoint.
         unsafe {

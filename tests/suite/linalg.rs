@@ -5,8 +5,8 @@ use std::f64::consts::PI;
 
 use jax::linalg::{Extent, Triangle};
 use jax::prelude::*;
-use jax::{Modes, check_grads};
-use jax_workspace::{assert_close, on_each_backend};
+use jax::{Modes, check_grads, with_default_device};
+use jax_workspace::{assert_close, engine, on_each_backend};
 
 /// Seeded numbers between -1 and 1.
 fn noise(dtype: DType, shape: &[usize]) -> Array {
@@ -195,6 +195,24 @@ fn many_short_signals_have_the_spectra_of_the_definition() {
         };
         assert_small(errors, &noise(dtype, &[90, n]), 20.0);
     }
+}
+
+#[test]
+fn the_highest_frequency_of_a_real_signal_is_real() {
+    with_default_device(&engine(), || {
+        for length in [6, 12, 100] {
+            let spectra = jax::fft::rfft(noise(DType::F32, &[40, length]));
+            assert_close(&lax::imag(spectra.get((.., -1))), &[0.0; 40], 0.0);
+        }
+    });
+}
+
+#[test]
+fn a_subnormal_matrix_has_its_eigenvalues_on_the_engine() {
+    with_default_device(&engine(), || {
+        let a = Array::from(vec![0.0, 1e-310, 1e-310, 0.0]).reshape([2, 2]);
+        assert_close(&(linalg::eigvalsh(a) / 1e-310), &[-1.0, 1.0], 1e-12);
+    });
 }
 
 #[test]

@@ -140,6 +140,10 @@ impl<T: Copy + NumCast> Plan<T> {
                 }
             }
             let points = self.transform.run(simd, [points, spare]);
+            if is_real && !is_inverse && length.is_multiple_of(2) {
+                // Rounding would leave a sign there, which decides the angle of a negative value.
+                points[length / 2][1] = zero;
+            }
             if is_inverse {
                 let scale = V::splat(simd, converted::<T>((length as f64).recip()));
                 for part in points.as_flattened_mut() {

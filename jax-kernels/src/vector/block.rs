@@ -132,12 +132,6 @@ impl Block {
     }
 }
 
-/// The accesses that touch memory, each with the size of its elements.
-pub(super) fn memory_accesses(nest: &Nest) -> impl Iterator<Item = (&Access, usize)> {
-    let loads = nest.terms.iter().filter_map(|term| Some((term.load()?, term.element.size())));
-    loads.chain(nest.sinks.iter().map(|sink| (&sink.target, nest.terms[sink.term].element.size())))
-}
-
 /// The axis that the lanes would run along if the `movable` loads were dense along it.
 pub fn best_lane_axis(nest: &Nest, level: Level, movable: &dyn Fn(&Access) -> bool) -> usize {
     choose(nest, level, movable).lane_axis

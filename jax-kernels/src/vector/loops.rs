@@ -10,7 +10,7 @@
 use smallvec::SmallVec;
 
 use super::arithmetic::ReducingForms;
-use super::block::{self, Block, memory_accesses};
+use super::block::{self, Block};
 use super::emit::{Emitter, slot_address};
 use super::expand::{Output, Reducer, expand};
 use super::instructions::*;
@@ -161,7 +161,9 @@ impl Layout<'_> {
     /// The axis along which a strided access is dense. Walking it inside the blocks uses the rest
     /// of each cache line while that is at hand.
     fn transposed_axis(&self, axes: &[usize]) -> Option<usize> {
-        memory_accesses(self.emitter.nest)
+        self.emitter
+            .nest
+            .memory_accesses()
             .map(|(access, _)| &access.strides)
             .filter(|strides| strides[self.first.lane_axis].abs() > 1)
             .find_map(|strides| axes.iter().position(|&axis| strides[axis].abs() == 1))

@@ -151,8 +151,8 @@ impl Program {
     /// # Safety
     ///
     /// `scratch` is aligned to 64 and has `scratch_bytes` initialised bytes for this call alone.
-    /// `pointers` gives the start of each stream's buffer. Every element that the nest reads or
-    /// writes is valid for that, and no other thread writes it or reads what the nest writes.
+    /// `pointers` gives the start of each stream's buffer. Every element that the nest reads, looks
+    /// up or writes is valid for that, and no other thread writes it or reads what the nest writes.
     #[inline]
     pub unsafe fn run(&self, scratch: *mut u8, pointers: impl Iterator<Item = *mut u8>) {
         // SAFETY: the table is at the start of the scratch memory and has room for each stream.

@@ -32,6 +32,5 @@ pub(crate) mod tests;
 pub use block::best_lane_axis;
 pub use machine::{Program, Stream};
 pub use nest::{
-    Access, Binary, Comparison, Extents, Nest, Reduction, Sink, Strides, Term, TermId, TermKind,
-    Unary,
+    Access, Binary, Comparison, Nest, Reduction, Sink, Strides, Term, TermId, TermKind, Unary,
 };

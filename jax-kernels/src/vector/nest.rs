@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::ElementType;
 
 /// The trip count of each loop, the outermost first.
-pub type Extents = SmallVec<[usize; 4]>;
+type Extents = SmallVec<[usize; 4]>;
 /// The step along each loop, in elements.
 pub type Strides = SmallVec<[isize; 4]>;
 /// A position in [`Nest::terms`].
@@ -148,6 +148,7 @@ pub enum TermKind {
     /// An element of a buffer.
     Load(Access),
     /// The element that is as far from the access, whose strides are zero, as an `I32` term says.
+    /// The distance must be valid at every point of the nest, whatever selects the result.
     Lookup(Access, TermId),
     /// The position that the access would read, as an `I32` or `I64`. Its buffer is ignored.
     Index(Access),
@@ -321,8 +322,16 @@ impl Nest {
     }
 
     /// The accesses of the loads and lookups.
-    pub fn loads(&self) -> impl Iterator<Item = &Access> {
+    pub fn reads(&self) -> impl Iterator<Item = &Access> {
         self.terms.iter().filter_map(Term::read)
+    }
+
+    /// The accesses of the loads and sinks, each with the size of its elements.
+    pub fn memory_accesses(&self) -> impl Iterator<Item = (&Access, usize)> {
+        let loads = self.terms.iter().filter_map(|term| Some((term.load()?, term.element.size())));
+        loads.chain(
+            self.sinks.iter().map(|sink| (&sink.target, self.terms[sink.term].element.size())),
+        )
     }
 
     /// The accesses of all terms and sinks.

@@ -96,12 +96,9 @@ fn many_updates_of_a_small_array_all_arrive() {
             let (x, values) =
                 (matrix(length, width, |_, _| -0.0), updates.to_vec::<f32>().unwrap());
             let at = || x.at(Array::from(labels.clone()));
-            let cases: [(Array, fn(f32, f32) -> f32); 3] = [
-                (at().add(&updates), |a, b| a + b),
-                (at().max(&updates), f32::max),
-                (at().min(&updates), f32::min),
-            ];
-            for (actual, combine) in cases {
+            let combiners = [|a, b| a + b, f32::max, f32::min];
+            let results = [at().add(&updates), at().max(&updates), at().min(&updates)];
+            for (actual, combine) in results.into_iter().zip(combiners) {
                 let mut expected = vec![-0.0f32; length * width];
                 for (n, &update) in values.iter().enumerate() {
                     let place = &mut expected[labels[n / width] as usize * width + n % width];

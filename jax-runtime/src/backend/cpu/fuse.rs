@@ -126,7 +126,7 @@ fn merge(step: &mut Step, later: &mut Nest, _: &[Buffer]) -> bool {
         nest.points() > FEW_ELEMENTS
             && copy_source(nest).is_some_and(|load| !is_written(load.buffer))
     };
-    let streams = nest.loads().count() + later.loads().count();
+    let streams = nest.reads().count() + later.reads().count();
     let fits = size(nest) + size(later) <= MAX_NEST_SIZE
         && (streams <= MAX_STREAMS || nest.points() <= FEW_ELEMENTS);
     if !(reductions_agree && loads_agree && fits) || is_plain_copy(nest) || is_plain_copy(later) {

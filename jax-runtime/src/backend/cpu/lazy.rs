@@ -97,9 +97,10 @@ impl Lazy {
     /// Whether computing the array for each use costs about as much as loading it.
     ///
     /// It may have one operation only. A second could be contracted with the first in one copy and
-    /// not in another, and the copies of a value must be equal. Widening a `bf16` counts as part of its load.
+    /// not in another, and the copies of a value must be equal.
+    /// Widening a `bf16` is only a shift, and does not count.
     pub fn is_cheap(&self) -> bool {
-        let loaded = self.nest.loads().map(|load| footprint(self.shape(), &load.strides));
+        let loaded = self.nest.reads().map(|load| footprint(self.shape(), &load.strides));
         let widens_half = |term: &&Term| {
             let source = term.operands().first().map(|&x| self.nest.terms[x].element);
             matches!((&term.kind, source), (TermKind::Convert(_), Some(ElementType::BF16)))
@@ -120,7 +121,7 @@ impl Lazy {
     pub fn memory_order(&self) -> Dims {
         let (shape, mut order) = (self.shape(), Dims::from_iter(0..self.shape().len()));
         let full =
-            || self.nest.loads().filter(|load| footprint(shape, &load.strides) == self.size());
+            || self.nest.reads().filter(|load| footprint(shape, &load.strides) == self.size());
         let sorted_by = |load: &Access, order: &[usize]| {
             let long = order.iter().filter(|&&axis| shape[axis] > 1);
             long.is_sorted_by_key(|&axis| Reverse(load.strides[axis].abs()))

@@ -88,7 +88,7 @@ impl Lowering<'_> {
 
     /// A product as elementwise work and a reduction, which fuse with their neighbours.
     fn sum_of_products(&mut self, [lhs, rhs]: [Lazy; 2], dot: &Dot, shape: &[usize]) -> Lazy {
-        let (element, batch_rank) = (lhs.element(), dot.batch[0].len());
+        let batch_rank = dot.batch[0].len();
         let points = concatenated(&[shape, &picked(lhs.shape(), &dot.contracting[0])]);
         let (summed, mut next_axis) = (Dims::from_iter(shape.len()..points.len()), batch_rank);
         let factors = [(0, lhs), (1, rhs)].map(|(side, x)| {
@@ -98,7 +98,7 @@ impl Lowering<'_> {
             let order = concatenated(&[&dot.batch[side], &free, &dot.contracting[side]]);
             x.transpose(&order).broadcast(&points, &concatenated(&[&kept, &summed]))
         });
-        let products = self.apply(factors, element, |ids| TermKind::Binary(Binary::Mul, ids));
+        let products = self.binary(Binary::Mul, factors);
         self.reduce(products, Reduction::Sum, &summed)
     }
 

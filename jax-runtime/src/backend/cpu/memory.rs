@@ -72,7 +72,7 @@ pub(super) fn share(schedule: &mut Schedule, reuse: Reuse) -> Sharing {
                 (Home::Temporary, _) => output.is_none() || copied == Some(*source),
                 _ => false,
             };
-            let sources = copied.into_iter().chain(nest.loads().map(|load| load.buffer));
+            let sources = copied.into_iter().chain(nest.reads().map(|load| load.buffer));
             let Some(source) = sources.filter(is_allowed).find(is_free) else { continue };
             is_given[source] = true;
             let updates = copied == Some(source);
@@ -99,9 +99,9 @@ pub(super) fn share(schedule: &mut Schedule, reuse: Reuse) -> Sharing {
 /// Whether a sink fills its buffer, reading `source` only at the element that it is writing.
 fn can_overwrite(nest: &Nest, sink: &Sink, source: BufferId, buffers: &[Buffer]) -> bool {
     let (from, to) = (&buffers[source], &buffers[sink.target.buffer]);
-    let mut loads = nest.loads().filter(|load| load.buffer == source);
+    let mut loads = nest.reads().filter(|load| load.buffer == source);
     sink.reduction.is_none()
-        && nest.loads().all(|load| buffers[load.buffer].base() != Some(source))
+        && nest.reads().all(|load| buffers[load.buffer].base() != Some(source))
         && (to.length, from.length, from.bytes()) == (nest.points(), to.length, to.bytes())
         && loads
             .all(|load| (load.offset, &load.strides) == (sink.target.offset, &sink.target.strides))

@@ -19,7 +19,7 @@ pub(super) fn join(nest: &mut Nest) {
     let is_word = |term: TermId| nest.terms[term].element.size() == 4;
     let load_has_partner = |term: TermId| {
         let partner = nest.terms[term].load().filter(|_| is_word(term)).and_then(partner_of);
-        partner.is_some_and(|partner| nest.loads().any(|load| *load == partner))
+        partner.is_some_and(|partner| nest.reads().any(|load| *load == partner))
     };
     let is_plain = |sink: &&Sink| sink.reduction.is_none() && sink.overwrites.is_none();
     let sinks = || nest.sinks.iter().filter(is_plain).filter(|sink| is_word(sink.term));

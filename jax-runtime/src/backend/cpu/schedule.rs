@@ -165,7 +165,7 @@ impl Step {
     pub fn reads(&self) -> BufferIds {
         match self {
             Self::Call(call) => distinct(call.inputs.iter().map(|start| start.buffer)),
-            _ => distinct(self.nests().iter().flat_map(Nest::loads).map(|load| load.buffer)),
+            _ => distinct(self.nests().iter().flat_map(Nest::reads).map(|load| load.buffer)),
         }
     }
 

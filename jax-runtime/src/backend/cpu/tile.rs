@@ -71,8 +71,8 @@ impl Group {
         let writes = step.writes();
         let pays = all()
             .all(|nest| nest.extents[0] == rows || nest.points() / rows <= TILE_ELEMENTS)
-            || later.loads().any(|load| writes.contains(&load.buffer));
-        if rows < FEWEST_ROWS || !is_large || !pays || !later.loads().all(is_ready) {
+            || later.reads().any(|load| writes.contains(&load.buffer));
+        if rows < FEWEST_ROWS || !is_large || !pays || !later.reads().all(is_ready) {
             return false;
         }
         if let Step::Nest(first) = step {
@@ -131,11 +131,10 @@ impl Group {
     }
 
     /// The large inputs, if together with the results they outgrow the caches.
-    fn uncached(&self, buffers: &[Buffer]) -> Vec<BufferId> {
+    fn uncached(&self) -> Vec<BufferId> {
         let mut sizes = BTreeMap::new();
         for nest in &self.nests {
-            for access in nest.loads().chain(nest.sinks.iter().map(|sink| &sink.target)) {
-                let size = buffers[access.buffer].element.size();
+            for (access, size) in nest.memory_accesses() {
                 let bytes = footprint(&nest.extents, &access.strides).saturating_mul(size);
                 sizes.entry(access.buffer).or_insert(bytes);
             }
@@ -156,9 +155,9 @@ impl Group {
         let local_offsets: Vec<_> = self.local.iter().map(&mut place_local).collect();
         let (tiles, mut shared) = (self.tiles(), Vec::new());
         let last_rows = self.rows - (tiles - 1) * self.tile_rows;
-        let mut unread = self.uncached(buffers);
+        let mut unread = self.uncached();
         let stage = |nest: &Nest| {
-            let is_loaded = |buffer: &mut BufferId| nest.loads().any(|load| load.buffer == *buffer);
+            let is_loaded = |buffer: &mut BufferId| nest.reads().any(|load| load.buffer == *buffer);
             let uncached: Vec<_> = unread.extract_if(.., is_loaded).collect();
             let scale = nest.extents[0] / self.rows;
             let compile = |rows: usize| {

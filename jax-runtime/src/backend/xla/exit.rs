@@ -53,6 +53,10 @@ mod other_threads {
         sym exit_when_idle,
     );
 
+    /// Nothing refers to `exit` before the standard library does, which is too late for GNU `ld`.
+    #[used]
+    static LINKED: extern "C" fn(c_int) -> ! = exit_when_idle;
+
     extern "C" fn exit_when_idle(status: c_int) -> ! {
         super::drain();
         let process = Library::this();

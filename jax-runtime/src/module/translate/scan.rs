@@ -75,6 +75,10 @@ pub(super) fn trip_count(traced: &Loop) -> Option<usize> {
 fn ramps(traced: &Loop, length: usize) -> ValueMap<Ramp> {
     let graph = &traced.body.graph;
     let mut ramps = ValueMap::new(graph);
+    if length < 2 {
+        // Nothing would bound a step.
+        return ramps;
+    }
     let note = |ramps: &mut ValueMap<Ramp>, value, ramp: Option<Ramp>| {
         let ty = graph.ty(value);
         let range = if ty.dtype.is_integer() { ty.dtype.integer_range() } else { 0..=1 };
@@ -141,9 +145,6 @@ impl Rows {
     fn of(traced: &Loop, ramps: &ValueMap<Ramp>, length: usize) -> Self {
         let (graph, captures, mut rows) =
             (&traced.body.graph, traced.body.captures.len(), Self::default());
-        if length < 2 {
-            return rows;
-        }
         let positions: FxHashMap<_, usize> = graph.inputs().iter().copied().zip(0..).collect();
         let mut uses = vec![0usize; graph.value_count()];
         let operands = graph.equations().iter().flat_map(|equation| &equation.inputs);

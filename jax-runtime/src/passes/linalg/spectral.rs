@@ -38,13 +38,14 @@ pub(crate) fn column_scales(a: Matrix<'_>) -> Matrix<'_> {
     power_of_two(a.abs().reduce(Reducer::Max, Rows))
 }
 
-/// Rounds down to a power of two, by which division is exact. Zero becomes 1.
+/// Rounds down to a normal power of two, by which division is exact. Zero becomes 1.
 fn power_of_two<'a>(x: Matrix<'a>) -> Matrix<'a> {
     let bitcast = |x: Matrix<'a>, dtype| x.apply(Op::Bitcast(dtype), &[])[0];
     let [bits, exponent] =
         [x, x.filled([1, 1], f64::INFINITY)].map(|x| bitcast(x, x.dtype().unsigned()));
     let power = bitcast(bits & exponent, x.dtype());
-    power.unless(power.eq(0.0), 1.0)
+    let least = if x.dtype().size() == 8 { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
+    power.unless(power.eq(0.0), least).unless(x.eq(0.0), 1.0)
 }
 
 fn squared_lengths(x: Matrix<'_>) -> Matrix<'_> {

@@ -70,7 +70,7 @@ impl Phase {
 /// Sorts axes from the one along which `x` is most spread out in memory to its densest.
 fn in_memory_order(x: &Lazy, axes: impl IntoIterator<Item = usize>) -> Dims {
     let mut axes: Dims = axes.into_iter().collect();
-    let spread = |axis: usize| x.nest.loads().map(|load| load.strides[axis].unsigned_abs()).max();
+    let spread = |axis: usize| x.nest.reads().map(|load| load.strides[axis].unsigned_abs()).max();
     axes.sort_by_key(|&axis| Reverse(spread(axis)));
     axes
 }
@@ -196,8 +196,7 @@ impl Lowering<'_> {
         let shape = concatenated(&[windows.shape(), &kernel.shape()[rank + 1..]]);
         let factors = [(windows, 0..=2 * rank), (kernel, rank..=2 * rank + 1)]
             .map(|(x, axes)| x.broadcast(&shape, &axes.collect::<Dims>()));
-        let element = factors[0].element();
-        let products = self.apply(factors, element, |ids| TermKind::Binary(Binary::Mul, ids));
+        let products = self.binary(Binary::Mul, factors);
         // With few rows, as in a kernel's gradient, threads share the depth and add their parts.
         let is_long = |axis: &usize| shape[*axis] >= SHARED_LENGTH;
         let shared =

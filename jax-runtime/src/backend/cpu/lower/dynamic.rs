@@ -111,7 +111,7 @@ impl Lowering<'_> {
     /// Whether `reader` loads memory that updating `x` in place would change.
     pub(super) fn reads_memory_of(&self, reader: &Lazy, x: &Lazy) -> bool {
         let buffer = self.filled_buffer(x);
-        reader.nest.loads().any(|load| Some(self.base_of(load.buffer)) == buffer)
+        reader.nest.reads().any(|load| Some(self.base_of(load.buffer)) == buffer)
     }
 }
 

@@ -95,7 +95,7 @@ impl Lowering<'_> {
         (0..copies).fold(x, |total, copy| {
             let spans = [Span::contiguous(copy, 1), Span::contiguous(0, total.size())];
             let part = stack.clone().slice(&spans).reshape(&shape);
-            self.apply([total, part], element, |ids| TermKind::Binary(reduction.operation(), ids))
+            self.binary(reduction.operation(), [total, part])
         })
     }
 

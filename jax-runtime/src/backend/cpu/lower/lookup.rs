@@ -71,11 +71,6 @@ impl Lowering<'_> {
         }
     }
 
-    fn binary(&mut self, operation: Binary, operands: [Lazy; 2]) -> Lazy {
-        let element = operands[0].element();
-        self.apply(operands, element, |ids| TermKind::Binary(operation, ids))
-    }
-
     fn joined(&mut self, operation: Binary, so_far: Option<Lazy>, next: Lazy) -> Lazy {
         match so_far {
             Some(so_far) => self.binary(operation, [so_far, next]),

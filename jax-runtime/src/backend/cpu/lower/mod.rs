@@ -16,7 +16,7 @@ mod relayout;
 mod seams;
 mod windows;
 
-use jax_kernels::vector::{Access, Reduction, Sink, TermId, TermKind};
+use jax_kernels::vector::{Access, Binary, Reduction, Sink, TermId, TermKind};
 use jax_kernels::{ElementType, Level};
 use smallvec::{SmallVec, smallvec};
 
@@ -186,7 +186,7 @@ impl Lowering<'_> {
 
     fn note_reader(&mut self, value: Value, lazy: &Lazy) {
         self.lazy_readers.resize_with(self.schedule.buffers.len(), Vec::new);
-        for load in lazy.nest.loads() {
+        for load in lazy.nest.reads() {
             let buffer = self.base_of(load.buffer);
             self.lazy_readers[buffer].push(value);
         }
@@ -259,10 +259,7 @@ impl Lowering<'_> {
                 let op = names::unary(*op);
                 self.apply(exactly(operands), element, |[x]| TermKind::Unary(op, x))
             }
-            Op::Binary(op) => {
-                let op = names::binary(*op);
-                self.apply(exactly(operands), element, |ids| TermKind::Binary(op, ids))
-            }
+            Op::Binary(op) => self.binary(names::binary(*op), exactly(operands)),
             Op::Compare(op) => {
                 let op = names::comparison(*op);
                 self.apply(exactly(operands), element, |ids| TermKind::Compare(op, ids))
@@ -335,6 +332,11 @@ impl Lowering<'_> {
         kind: impl FnOnce([TermId; N]) -> TermKind,
     ) -> Lazy {
         Lazy::combine(self.prepare(operands), element, kind)
+    }
+
+    pub fn binary(&mut self, operation: Binary, operands: [Lazy; 2]) -> Lazy {
+        let element = operands[0].element();
+        self.apply(operands, element, |ids| TermKind::Binary(operation, ids))
     }
 
     /// Puts in memory those operands of an elementwise operation that should not be fused into it.

@@ -1,10 +1,10 @@
 //! Fuses through concatenations and pads, by applying their consumers to one patch at a time.
 //!
 //! Each patch becomes a nest of its own, so a patchwork is stored as soon as its patches would be
-//! too many, too small or too thin.
+//! too many, or would cut another operand into parts that are too small or too thin.
 
 use jax_kernels::ElementType;
-use jax_kernels::vector::{Reduction, TermKind};
+use jax_kernels::vector::Reduction;
 
 use super::{Form, Lowering, MAX_TERMS, exactly, names};
 use crate::ArrayType;
@@ -123,7 +123,8 @@ impl Lowering<'_> {
             let is_cut = |x: &Patchwork| {
                 x.patches.len() < regions.len() && x.lazies().any(|x| x.varying_axes() != 0)
             };
-            let pays = !operands.iter().any(is_cut) || are_worthwhile(&regions, &ty.shape);
+            let cuts_nothing = regions.len() <= MAX_PATCHES && !operands.iter().any(is_cut);
+            let pays = cuts_nothing || are_worthwhile(&regions, &ty.shape);
             let patched = inputs.iter().filter_map(|&input| Some((input, self.patched(input)?)));
             match patched.max_by_key(|(_, x)| (x.patches.len(), longest(x))) {
                 Some((input, _)) if terms >= MAX_TERMS || !pays => {
@@ -155,8 +156,7 @@ impl Lowering<'_> {
             let parts = x.slice(cell).patches.into_iter();
             let parts: Vec<_> =
                 parts.map(|part| self.reduce(part.lazy.convert(wide), reduction, axes)).collect();
-            let kind = |ids| TermKind::Binary(reduction.operation(), ids);
-            let total = parts.into_iter().reduce(|a, b| self.apply([a, b], wide, kind));
+            let total = parts.into_iter().reduce(|a, b| self.binary(reduction.operation(), [a, b]));
             let kept: Region =
                 other_axes(cell.len(), axes).iter().map(|&axis| cell[axis]).collect();
             Patch::new(&kept, total.expect("a cell is not empty").convert(element))
