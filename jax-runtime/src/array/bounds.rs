@@ -4,7 +4,7 @@
 use super::{Array, Storage};
 use crate::DType;
 use crate::dtype::Number;
-use crate::ir::{BinaryOp, Op};
+use crate::ir::{BinaryOp, Op, UnaryOp};
 
 /// The least and the greatest value that an element may have.
 #[derive(Clone, Copy)]
@@ -55,12 +55,15 @@ impl Bounds {
         match *op {
             Op::Broadcast { .. } | Op::Reshape(_) | Op::Convert(_) => bounds(0),
             Op::Select => Some(bounds(1)?.union(bounds(2)?)),
-            Op::Binary(op) => bounds(0)?.combined(op, bounds(1)?),
+            Op::Unary(UnaryOp::Neg) => bounds(0).map(|x| Self::between(-x.low, -x.high)),
+            Op::Binary(op) => bounds(0)?.combined(op, bounds(1)?, operands[0].dtype()),
             _ => None,
         }
     }
 
-    fn combined(self, op: BinaryOp, other: Self) -> Option<Self> {
+    fn combined(self, op: BinaryOp, other: Self, dtype: DType) -> Option<Self> {
+        let shift = |x: i128, count: i128| x >> count.min(127);
+        let sign_bit = 1 << (8 * dtype.size() - 1);
         // Each of these is monotonic in either operand, so its extremes are at the corners.
         let apply: fn(i128, i128) -> i128 = match op {
             BinaryOp::Add => i128::saturating_add,
@@ -69,6 +72,12 @@ impl Bounds {
             BinaryOp::Min => i128::min,
             BinaryOp::Max => i128::max,
             BinaryOp::Div if other.low > 0 => i128::saturating_div,
+            BinaryOp::ShiftRightLogical if other.low >= 0 && self.low >= 0 => shift,
+            BinaryOp::ShiftRightArithmetic if other.low >= 0 && self.high < sign_bit => shift,
+            BinaryOp::And => {
+                let masks = [self, other].into_iter().filter(|side| side.low >= 0);
+                return Some(Self::between(0, masks.map(|mask| mask.high).min()?));
+            }
             BinaryOp::Rem if other.low > 0 => {
                 let most = other.high - 1;
                 return Some(Self::between(self.low.clamp(-most, 0), self.high.clamp(0, most)));

@@ -185,7 +185,12 @@ pub fn ones_with(shape: impl Shape, options: impl Into<CreationOptions>) -> Arra
 /// ```
 #[track_caller]
 pub fn full_like(x: impl Operand, value: impl Operand) -> Array {
-    fused((), [x.to_array(), value.unsettled()], |(), [x, value]| lax::full_like(x, value))
+    let (x, mut value) = (x.to_array(), value.unsettled());
+    // The fused function would not see the value, and so would check it when it runs.
+    if value.is_weak() && value.dtype().is_integer() && x.dtype().is_integer() {
+        value = lax::adopt(&value, x.dtype(), true);
+    }
+    fused((), [x, value], |(), [x, value]| lax::full_like(x, value))
 }
 
 /// Zeros of the type of `x`, on its device.

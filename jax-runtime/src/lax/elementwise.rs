@@ -2,7 +2,7 @@
 
 use super::Excess;
 use super::operands::{align_or_keep, bind_aligned, strict};
-use super::{align, broadcast_trailing, cast, common_shape, example, promoted};
+use super::{adopt, align, broadcast_trailing, cast, common_shape, example, promoted};
 use crate::array::{Spec, Strength};
 use crate::error::{OrRaise, error, raise, require};
 use crate::ir::{BinaryOp, CompareOp, Op, UnaryOp};
@@ -219,7 +219,7 @@ pub fn integer_pow(x: impl Operand, exponent: i64) -> Array {
 #[track_caller]
 pub fn full_like(x: impl Operand, value: impl Operand) -> Array {
     let Spec { ty: ArrayType { dtype, shape }, strength } = x.to_array().spec;
-    broadcast_trailing(&cast(&value.unsettled(), dtype, strength != Strength::Strong), &shape)
+    broadcast_trailing(&adopt(&value.unsettled(), dtype, strength != Strength::Strong), &shape)
 }
 
 /// The identity, through which no derivative flows.

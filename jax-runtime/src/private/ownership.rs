@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicI8, AtomicI16, AtomicI32, AtomicI64, AtomicIsize};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, RwLock};
 use std::thread::LocalKey;
 
 use super::kind::{HOST, Host, Kind, Probe, TRACED, Traced};
@@ -128,7 +128,8 @@ mark!(Interior: [T] Cell<T>, [T] RefCell<T>, [T] Mutex<T>, [T] RwLock<T>);
 mark!(Interior: [] AtomicBool, [] AtomicI32, [] AtomicI64, [] AtomicU32, [] AtomicU64, [] AtomicUsize);
 mark!(Interior: [] AtomicI8, [] AtomicI16, [] AtomicIsize, [] AtomicU8, [] AtomicU16);
 mark!(Interior: [T: Interior + 'static] LocalKey<T>);
-mark!(Interior: [T: Interior] &T, [T: Interior] Rc<T>, [T: Interior] Arc<T>);
+mark!(Interior: [T: Interior, F] LazyLock<T, F>, [T: Interior] OnceLock<T>);
+mark!(Interior: [T: Interior] &T, [T: Interior] Box<T>, [T: Interior] Rc<T>, [T: Interior] Arc<T>);
 
 pub trait IsCell: Sized {
     fn jax_cell(self) -> Kind<Traced> {

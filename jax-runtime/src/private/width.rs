@@ -33,12 +33,15 @@ pub trait Counts<K> {}
 
 macro_rules! meets {
     ($($signed:ty),*; $($unsigned:ty),*; $($other:ty),*) => {
-        $(impl<const NEGATED: bool> Meets<Width<$signed, NEGATED>> for $signed {})*
-        $(impl Meets<Width<$unsigned, false>> for $unsigned {})*
-        $(impl<T> Meets<Width<T, true>> for $unsigned {})*
-        $(impl Meets<()> for $signed {} impl Counts<Host> for $signed {})*
-        $(impl Meets<()> for $unsigned {} impl Counts<Host> for $unsigned {})*
-        $(impl<W> Meets<W> for $other {} impl Counts<Traced> for $other {})*
+        $(#[diagnostic::do_not_recommend] impl<const NEGATED: bool> Meets<Width<$signed, NEGATED>> for $signed {})*
+        $(#[diagnostic::do_not_recommend] impl Meets<Width<$unsigned, false>> for $unsigned {})*
+        $(#[diagnostic::do_not_recommend] impl<T> Meets<Width<T, true>> for $unsigned {})*
+        $(#[diagnostic::do_not_recommend] impl Meets<()> for $signed {})*
+        $(impl Counts<Host> for $signed {})*
+        $(#[diagnostic::do_not_recommend] impl Meets<()> for $unsigned {})*
+        $(impl Counts<Host> for $unsigned {})*
+        $(#[diagnostic::do_not_recommend] impl<W> Meets<W> for $other {})*
+        $(impl Counts<Traced> for $other {})*
     };
 }
 

@@ -89,6 +89,9 @@ fn a_result_that_must_hold_the_integer_checks_it() {
         |x, n| x.maximum(n),
         |x, n| jnp::where_(x.gt(9), x, n),
         |x, n| x.at(1).set(n),
+        |x, n| jnp::full_like(x, n),
+        |x, n| lax::full_like(x, n),
+        |x, n| jnp::piecewise(x, [x.lt(9)], &[&|_| n.clone()]),
         |x, n| lax::cond(x.get(0).gt(9), || n.clone(), || x.clone()),
         |x, n| jnp::append(x.get(..1), n, ..),
         |x, n| lax::pad(x.get(..1), n, &[(0, 1, 0)]),
@@ -139,4 +142,47 @@ fn only_a_counter_that_may_not_fit_is_checked() {
     assert_eq!(numbers(&numbered(&bytes, 128).unwrap()), [253, 255]);
     let error = numbered(&bytes, 129).unwrap_err();
     assert!(error.message().starts_with("257 is out of range for uint8"), "{error}");
+}
+
+#[test]
+fn a_filling_that_the_host_knows_is_checked_at_once() {
+    let fillings: [fn(&Array, i32) -> Array; _] = [
+        |x, n| jnp::full_like(x, n),
+        |x, n| lax::full_like(x, n),
+        |x, n| jnp::piecewise(x, [true], &[&|_| n.into()]),
+    ];
+    for fill in fillings {
+        let trace = |n| jax::catch(|| make_jaxpr(|x: &Array| fill(x, n))(&array![1u8]));
+        assert!(trace(200).unwrap().primitives().iter().all(|name| name != "assert"));
+        assert_eq!(numbers(&fill(&array![1u8], 200)), [200]);
+        for error in [trace(300).err(), jax::catch(|| fill(&array![1u8], 300)).err()] {
+            assert!(error.unwrap().message().starts_with("300 is out of range for uint8"));
+        }
+    }
+}
+
+#[test]
+fn masks_shifts_and_negation_keep_a_counters_bounds() {
+    #[jit]
+    fn last(x: &Array, formula: usize, steps: i32) -> Array {
+        let mut x = x.clone();
+        for i in 0..steps {
+            let values = [&i & 127, &i >> 1, -&i, -&i >> 1, -&i & 127, -&i & -2];
+            x = x.at[0].set(&values[formula]);
+        }
+        x
+    }
+    let has_check = |formula, steps| {
+        let graph = make_jaxpr(|x: &Array| last(x, formula, steps))(&array![0i8]);
+        graph.primitives().iter().any(|name| name == "assert")
+    };
+    for (formula, steps, value) in
+        [(0, 999, 998 & 127), (1, 256, 127), (2, 129, -128), (3, 257, -128), (4, 999, -998 & 127)]
+    {
+        assert!(!has_check(formula, steps), "formula {formula}");
+        assert_eq!(numbers(&last(&array![0i8], formula, steps)), [value]);
+    }
+    for (formula, steps) in [(1, 257), (2, 130), (3, 258), (5, 130)] {
+        assert!(has_check(formula, steps), "formula {formula}");
+    }
 }

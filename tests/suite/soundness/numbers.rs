@@ -40,15 +40,15 @@ fn a_negative_literal_stays_signed() {
 
 #[test]
 fn a_gradient_counts_its_steps_in_64_bits() {
-    let slope = |steps: u64| {
-        let sum = |x: &Array| {
-            let start = (Array::from(0u64), Array::from(0.0));
-            lax::while_loop(start, |(i, _)| i.lt(steps), |(i, sum)| (i + 1, sum + x)).1
-        };
-        jax::with_default_device(&engine(), || grad_at(&Array::from(1.0), sum))
+    let steps: u64 = if super::is_long() { (1 << 31) + 5 } else { 5 };
+    let sum = |x: &Array| {
+        let start = (Array::from(0u64), Array::from(0.0));
+        lax::while_loop(start, |(i, _)| i.lt(steps), |(i, sum)| (i + 1, sum + x)).1
     };
-    let steps = if super::is_long() { (1 << 31) + 5 } else { 5 };
-    assert_close(&slope(steps), &[steps as f64], 0.0);
+    let graph = make_jaxpr(grad(sum))(&Array::from(1.0)).to_string();
+    assert!(graph.contains(":int64[]") && !graph.contains("int32"), "{graph}");
+    let slope = jax::with_default_device(&engine(), || grad_at(&Array::from(1.0), sum));
+    assert_close(&slope, &[steps as f64], 0.0);
 }
 
 /// The expected values are mpmath's.
@@ -71,4 +71,13 @@ fn the_inverse_error_function_keeps_its_digits() {
     .into_iter()
     .unzip();
     on_each_backend(|| assert_close(&lax::erf_inv(Array::from(x.clone())), &expected, 5e-16));
+}
+
+#[test]
+fn booleans_divide_as_integers() {
+    let (x, y) = (array![true, false], array![true, true]);
+    let (quotient, rest) = jnp::divmod(&x, &y);
+    assert_close(&quotient, &[1.0, 0.0], 0.0);
+    assert_close(&rest, &[0.0, 0.0], 0.0);
+    assert_close(&jnp::remainder(&x, -3), &[-2.0, 0.0], 0.0);
 }

@@ -61,7 +61,7 @@ binary! {
     /// What [`floor_divide`] leaves, with the sign of `y`: NumPy's `mod`. The `%` operator is [`fmod`].
     #[doc = example!(remainder(array![7, -7], 3) => "[1 2]")]
     remainder(Kept) |x, y| {
-        let y = nonzero_if_integer(numeric(&y));
+        let (x, y) = (numeric(&x), nonzero_if_integer(numeric(&y)));
         let rest = &x % &y;
         where_(opposes(&rest, &x, &y), &rest + &y, &rest)
     };

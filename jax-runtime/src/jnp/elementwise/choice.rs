@@ -87,7 +87,7 @@ pub fn piecewise(
         for index in (0..count).rev().chain(count..functions.len()) {
             let is_own = conditions.get(index).map_or(is_free.clone(), |c| truth(c) & &is_free);
             let piece = functions[index](&where_(&is_own, &x, lax::stop_gradient(&x)));
-            result = where_(&is_own, piece.astype(x.dtype()), result);
+            result = where_(&is_own, lax::adopt(&piece, x.dtype().granted(), false), result);
             is_free &= !is_own;
         }
         result
