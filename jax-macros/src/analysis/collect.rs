@@ -103,6 +103,7 @@ impl<'a> Collector<'a> {
                 uses: Vec::new(),
                 mutable: binding.mutability.is_some() && binding.by_ref.is_none(),
                 declared,
+                cell: self.facts.declared_cell(pattern, own_value.or(value)),
                 may_alias,
                 calls_out: false,
             });

@@ -3,6 +3,7 @@
 //!
 //! Nothing here knows a type. Every answer must hold whether a value turns out to be an array or not.
 
+mod cells;
 mod collect;
 mod lift;
 mod patterns;
@@ -16,6 +17,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::{Expr, Ident, Member};
 
+pub use cells::Cell;
 pub use collect::analyse;
 pub use lift::{Evidence, Lift, Replayed};
 pub use patterns::destructure;
@@ -71,6 +73,7 @@ pub struct Variable {
     uses: Vec<usize>,
     pub mutable: bool,
     pub declared: Declared,
+    pub cell: Option<Cell>,
     /// Whether it may be, or hold, a `&mut`.
     may_alias: bool,
     /// Whether it is a `mut` parameter that is called, and so may change the caller's state.

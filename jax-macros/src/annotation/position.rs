@@ -81,14 +81,22 @@ fn marked(text: &str) -> String {
 fn survey(tokens: TokenStream, position: &Position, positions: &mut Positions) {
     // The words since the last item or statement.
     let mut header = Vec::new();
-    for token in tokens {
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        // The generics of such a block may hold `=` and braces.
+        let is_block = || header.iter().any(|word| word == "impl" || word == "trait");
+        let ends_argument = matches!(
+            tokens.peek(),
+            Some(TokenTree::Punct(next)) if matches!(next.as_char(), ',' | '>')
+        );
         match token {
             TokenTree::Ident(word) => header.push(word.to_string()),
-            TokenTree::Punct(mark) if matches!(mark.as_char(), ';' | '=') => header.clear(),
+            TokenTree::Punct(mark) if mark == ';' || (mark == '=' && !is_block()) => header.clear(),
             TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
                 let first = group.stream().into_iter().next();
                 positions.extend(first.map(|first| (first.to_string(), position.clone())));
             }
+            TokenTree::Group(_) if ends_argument && is_block() => {}
             TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
                 survey(group.stream(), &opened_by(&header), positions);
                 header.clear();

@@ -2,24 +2,17 @@
 //! The borrow checker sees every other change.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::Expr;
 
 use super::refuse::{self, Refusal};
 use super::{Rewriter, typed_only};
-use crate::analysis::{Construct, Node, ScopeId, Use};
+use crate::analysis::{Cell, Construct, ScopeId, Use};
 use crate::syntax::{self, generated};
 
 /// The methods that change one through a shared reference, besides those of atomics.
 const CHANGES: [&str; 9] =
     ["borrow_mut", "lock", "replace", "set", "store", "swap", "take", "update", "write"];
-
-pub(super) fn is_named_in(code: &dyn ToTokens) -> bool {
-    syntax::mentions_any(code, &|name| {
-        let name = name.to_string();
-        ["Cell", "RefCell", "Mutex", "RwLock"].contains(&&*name) || name.starts_with("Atomic")
-    })
-}
 
 impl Rewriter<'_> {
     /// If `receiver` is a cell: the kind that is traced if `method` is wrong here, and the reason.
@@ -28,10 +21,11 @@ impl Rewriter<'_> {
         receiver: &Expr,
         method: &str,
     ) -> Option<(TokenStream, &'static Refusal)> {
-        let is_local = self.facts.use_at.contains_key(&Node::of(receiver));
         match syntax::without_parentheses(receiver) {
             _ if syntax::is_literal(receiver) => None,
-            Expr::Path(path) if !is_local && syntax::is_constant(&path.path) => {
+            Expr::Path(_) | Expr::Reference(_) | Expr::Unary(_)
+                if self.facts.cell(receiver) == Some(Cell::Global) =>
+            {
                 Some((quote!(__jax::TRACED), &refuse::GLOBAL_CELL))
             }
             _ if !CHANGES.contains(&method) && !method.starts_with("fetch_") => None,
@@ -49,9 +43,8 @@ impl Rewriter<'_> {
     }
 
     /// Statements that do not compile if `scope` is traced and hands an outer cell to other code.
-    /// They would slow down the compilation of any other function, which names no such type.
     pub(super) fn refuse_lent_cells(&self, scope: ScopeId) -> TokenStream {
-        if !self.names_a_cell || self.facts.scopes[scope].construct == Construct::Function {
+        if self.facts.scopes[scope].construct == Construct::Function {
             return TokenStream::new();
         }
         let kind = self.whole_kind(scope);
@@ -61,6 +54,7 @@ impl Rewriter<'_> {
             let check = refuse::if_traced(span, quote!(#cell.and(#kind)), &refuse::LENT_CELL);
             quote_spanned!(span=> #check;)
         };
-        self.facts.lent(scope).into_iter().map(check).collect()
+        let may_be_cell = |used: &&Use| self.facts.variables[used.place.variable].cell.is_some();
+        self.facts.lent(scope).into_iter().filter(may_be_cell).map(check).collect()
     }
 }

@@ -51,7 +51,6 @@ pub fn function_body(
     let mut rewriter = Rewriter {
         facts: &facts,
         ties,
-        names_a_cell: parameters.iter().any(|p| cells::is_named_in(p)) || cells::is_named_in(&body),
         scope: 0,
         expected: HashMap::new(),
         exit_values: HashMap::new(),
@@ -65,7 +64,6 @@ pub fn function_body(
 struct Rewriter<'a> {
     facts: &'a Facts,
     ties: Ties,
-    names_a_cell: bool,
     scope: ScopeId,
     /// What is known of the value of an expression that has not been visited yet.
     expected: HashMap<Node, Expect>,

@@ -9,19 +9,20 @@ use crate::analysis::Node;
 use crate::syntax::generated;
 use crate::widths::{Tie, Witness};
 
-fn name(tie: Tie) -> Ident {
+fn name(tie: Tie, span: Span) -> Ident {
     let name = match tie {
         Tie::Width { class, .. } => format!("width_{class}"),
         Tie::Gate(value) => format!("gate_{value}"),
     };
-    Ident::new(&name, Span::mixed_site())
+    Ident::new(&name, span)
 }
 
 impl Rewriter<'_> {
     /// What goes at the top of the function or closure with this body.
     pub(super) fn declare_widths(&self, body: Node) -> TokenStream {
         let declare = |&tie: &Tie| {
-            let (name, span) = (name(tie), Span::mixed_site());
+            let span = Span::mixed_site();
+            let name = name(tie, span);
             match tie {
                 Tie::Width { is_negated, .. } => {
                     quote_spanned!(span=> let #name = __jax::Width::<_, #is_negated>::like(0);)
@@ -40,6 +41,7 @@ impl Rewriter<'_> {
         code: impl Fn() -> TokenStream,
     ) -> Option<TokenStream> {
         let span = generated(user);
+        let name = |tie| name(tie, span);
         if let Some(&width) = self.ties.literals.get(&node) {
             let (name, code) = (name(width), code());
             return Some(quote_spanned!(span=> #name.of(#code)));

@@ -204,3 +204,48 @@ fn recovers(x: &Array![f32; 2]) -> Array {
 fn a_caller_may_recover_from_arguments_that_do_not_fit() {
     assert_eq!(recovers(&ones(2)).shape(), [2]);
 }
+
+struct Holder<I, const N: usize>(I);
+
+impl<I: Iterator<Item = fn()>, const N: usize> Holder<I, N> {
+    #[traced]
+    fn doubled(x: &Array![f32; N]) -> Array {
+        x * 2
+    }
+}
+
+impl<const N: usize> Holder<Result<Repeat<{ 1 + 1 }>, fn()>, N> {
+    #[traced]
+    fn tripled(x: &Array![f32; N]) -> Array {
+        x * 3
+    }
+}
+
+#[test]
+fn the_generics_of_a_block_may_hold_any_type() {
+    assert_eq!(Holder::<std::iter::Empty<fn()>, 1>::doubled(&ones(1)).to_string(), "[2.]");
+    assert_eq!(Holder::<Result<_, _>, 1>::tripled(&ones(1)).to_string(), "[3.]");
+}
+
+#[test]
+fn a_cell_in_the_function_settles_no_other_type() {
+    #[derive(Tree)]
+    struct Cell {
+        w: Array,
+    }
+    #[jit]
+    fn step(cell: &Cell, x: &Array) -> Array {
+        let scale = std::sync::Mutex::new(2);
+        let y;
+        let mut z = x.clone();
+        if x > 0 {
+            y = x * cell.w;
+            z = y + 1;
+        } else {
+            y = x.clone();
+        }
+        let signed = |a, is_kept: bool| if is_kept { jnp::positive(a) } else { jnp::negative(a) };
+        signed(y + z, false) * scale.into_inner().unwrap()
+    }
+    assert_eq!(step(&Cell { w: 3.into() }, &2.into()).to_string(), "-26");
+}

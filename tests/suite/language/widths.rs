@@ -177,3 +177,30 @@ fn an_array_does_not_join_the_integers_around_it() {
     }
     assert_eq!(mixed(&array![1, 2]).to_vec::<i32>().unwrap(), [-140_001, -140_002]);
 }
+
+#[test]
+fn a_borrowed_constant_outlives_its_statement() {
+    #[jit]
+    fn scaled(x: &Array, is_wide: bool) -> Array {
+        let axes = [1, 0].iter();
+        let reversed = [[2, 3], [4, 5]][1].iter().rev();
+        let sizes = if is_wide { [4, 2].iter() } else { [2, 3].iter() };
+        let (first, only) = ([7, 8].first(), Some(5).iter());
+        let factors: [usize; _] = [reversed.sum(), sizes.product(), *first.unwrap(), only.sum()];
+        axes.fold(x.clone(), |y, axis| y.sum(*axis)) * factors.iter().product::<usize>()
+    }
+    assert_eq!(scaled(&array![[1, 2]], true).item::<i32>().unwrap(), 3 * 9 * 8 * 7 * 5);
+}
+
+#[test]
+fn a_closure_that_captures_nothing_is_still_a_function() {
+    #[jit]
+    fn scaled(x: &Array) -> Array {
+        let n = 2;
+        let next = |k| k + 1;
+        let first = next(n);
+        let pointer: fn(i32) -> i32 = next;
+        x * (first + pointer(1))
+    }
+    assert_eq!(scaled(&array![1]).to_string(), "[5]");
+}

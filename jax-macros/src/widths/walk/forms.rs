@@ -146,12 +146,8 @@ impl<'a> Walk<'a> {
                 (base, Type::Integer(_) | Type::Like(_)) => base.item(),
                 _ => Type::Unknown,
             },
-            // A tie would keep a constant from being promoted to a static.
-            Expr::Reference(reference) => {
-                let has_variable = syntax::contains(expr, &|inner| self.variable(inner).is_some());
-                let inner = self.expr(&reference.expr).detached();
-                if has_variable { inner } else { Type::Unknown }
-            }
+            Expr::Reference(reference) if self.is_promotable(&reference.expr) => Type::Unknown,
+            Expr::Reference(reference) => self.expr(&reference.expr).detached(),
             Expr::Range(range) => {
                 let bounds = range.start.iter().chain(&range.end);
                 Type::many(bounds.fold(Type::Never, |start, bound| {
@@ -169,8 +165,30 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Whether Rust may promote `expr` to a static when it is borrowed, which a tie would prevent.
+    fn is_promotable(&self, expr: &Expr) -> bool {
+        !syntax::contains(expr, &|inner| match inner {
+            Expr::Path(_) => self.variable(inner).is_some(),
+            Expr::Call(_) => syntax::parsed_macro(inner).is_some(),
+            Expr::Closure(_) | Expr::If(_) | Expr::Match(_) | Expr::MethodCall(_) => true,
+            Expr::Block(_) | Expr::ForLoop(_) | Expr::Loop(_) | Expr::While(_) => true,
+            _ => false,
+        })
+    }
+
+    fn receiver(&mut self, call: &'a syn::ExprMethodCall) -> Type {
+        let is_compound = syntax::contains(&call.receiver, &|inner| {
+            matches!(inner, Expr::Array(_) | Expr::Call(_) | Expr::Repeat(_) | Expr::Tuple(_))
+        });
+        let may_borrow = !matches!(&*call.method.to_string(), "clone" | "into_iter" | "map");
+        if is_compound && may_borrow && self.is_promotable(&call.receiver) {
+            return Type::Unknown;
+        }
+        self.expr(&call.receiver).detached()
+    }
+
     fn method_call(&mut self, call: &'a syn::ExprMethodCall) -> Type {
-        let receiver = self.expr(&call.receiver).detached();
+        let receiver = self.receiver(call);
         let mut arguments: Vec<_> = call.args.iter().map(|argument| self.expr(argument)).collect();
         let is_integer = matches!(receiver, Type::Integer(_) | Type::Like(_));
         let is_many = matches!(receiver, Type::Many(_));

@@ -15,7 +15,10 @@ use crate::analysis::Node;
 use crate::syntax::{self, without_parentheses};
 
 pub fn constraints(parameters: &[Pat], body: &Expr) -> Constraints {
+    let mut passed = Passed(Vec::new());
+    passed.visit_expr(body);
     let mut walk = Walk {
+        passed,
         found: Constraints::default(),
         variables: Vec::new(),
         targets: Vec::new(),
@@ -36,6 +39,22 @@ struct Walk<'a> {
     body: Node,
     /// The literals and values so far, since a closure is walked again at its first call.
     seen: HashMap<Node, Type>,
+    passed: Passed<'a>,
+}
+
+/// The names that are used other than by calling them.
+struct Passed<'a>(Vec<&'a Ident>);
+
+impl<'a> Visit<'a> for Passed<'a> {
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        match expr {
+            Expr::Path(path) => self.0.extend(path.path.get_ident()),
+            Expr::Call(call) if matches!(*call.func, Expr::Path(_)) => {
+                call.args.iter().for_each(|argument| self.visit_expr(argument));
+            }
+            _ => visit::visit_expr(self, expr),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -171,6 +190,16 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Whether a closure may be coerced to a `fn`, which it cannot be if it captures a tie.
+    fn may_become_pointer(&self, name: &Ident, closure: &ExprClosure) -> bool {
+        let parameters: Vec<_> = closure.inputs.iter().flat_map(syntax::bindings).collect();
+        let is_captured = |word: &Ident| {
+            parameters.iter().all(|parameter| parameter.ident != *word)
+                && self.variables.iter().any(|(outer, _)| *outer == word)
+        };
+        self.passed.0.contains(&name) && !syntax::mentions_any(&closure.body, &is_captured)
+    }
+
     /// A closure has one type, so its first call says what its parameters are.
     fn call_closure(&mut self, position: usize, arguments: Vec<Type>) -> Type {
         let given = Type::Tuple(arguments.clone());
@@ -298,7 +327,9 @@ impl<'a> Visit<'a> for Walk<'a> {
         });
         match (&local.pat, value) {
             (Pat::Ident(name), None) => self.variables.push((&name.ident, Variable::Deferred)),
-            (Pat::Ident(name), Some((Expr::Closure(closure), _))) => {
+            (Pat::Ident(name), Some((Expr::Closure(closure), _)))
+                if !self.may_become_pointer(&name.ident, closure) =>
+            {
                 self.variables.push((&name.ident, Variable::Uncalled(closure)));
             }
             (pattern, value) => self.declare(pattern, value.map_or(Type::Unknown, |(_, ty)| ty)),

@@ -1,0 +1,58 @@
+//! Which variables may be a cell, a lock or an atomic, as far as their declarations show.
+//!
+//! Asking Rust whether a value is one would settle a type that it has not inferred yet, so no other
+//! variable is asked about.
+
+use quote::ToTokens;
+use syn::{Expr, Pat, UnOp};
+
+use super::{Facts, Node};
+use crate::syntax::{self, without_parentheses};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cell {
+    /// Its type or its initialiser names one.
+    Named,
+    /// It borrows a constant or a static.
+    Global,
+}
+
+fn is_named_in(code: &dyn ToTokens) -> bool {
+    syntax::mentions_any(code, &|name| {
+        let name = name.to_string();
+        ["Cell", "RefCell", "Mutex", "RwLock"].contains(&&*name) || name.starts_with("Atomic")
+    })
+}
+
+impl Facts {
+    /// For the variables of `pattern`, when it is matched against `value`.
+    pub(super) fn declared_cell(&self, pattern: &Pat, value: Option<&Expr>) -> Option<Cell> {
+        let is_written = matches!(pattern, Pat::Type(typed) if is_named_in(&typed.ty));
+        // A constant's value is the variable's own.
+        let is_copy = |value: &Expr| {
+            matches!(value, Expr::Path(_)) && !self.use_at.contains_key(&Node::of(value))
+        };
+        let given = value.filter(|value| !is_copy(value)).and_then(|value| self.cell(value));
+        given.or(is_written.then_some(Cell::Named))
+    }
+
+    /// What `value` may be or borrow.
+    pub fn cell(&self, value: &Expr) -> Option<Cell> {
+        if let Some(&used) = self.use_at.get(&Node::of(value)) {
+            return self.variables[self.uses[used].place.variable].cell;
+        }
+        match without_parentheses(value) {
+            Expr::Path(path) => syntax::is_constant(&path.path).then_some(Cell::Global),
+            Expr::Reference(reference) => self.cell(&reference.expr),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.cell(&unary.expr),
+            Expr::MethodCall(call) if call.method == "clone" => self.cell(&call.receiver),
+            Expr::Call(call) if syntax::mentions(&call.func, "clone") => {
+                self.cell(call.args.first()?)
+            }
+            Expr::Call(_) | Expr::Struct(_) | Expr::Tuple(_) => {
+                is_named_in(value).then_some(Cell::Named)
+            }
+            _ => None,
+        }
+    }
+}
