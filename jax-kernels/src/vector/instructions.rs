@@ -309,8 +309,12 @@ handler! {
         let source = cursor.locate(&instruction.operands[0]);
         each_register!(r => if r.is_multiple_of(2) {
             let halves: S::u16s = read::<S, 0>(simd, source, r / 2).bitcast();
-            let (low, high) = halves.widen();
-            (accumulator[r], accumulator[(r + 1) % N]) = ((low << 16).to_bytes(), (high << 16).to_bytes());
+            let zeros = S::u16s::splat(simd, 0);
+            let (low, high) = match cfg!(target_endian = "little") {
+                true => zeros.interleave(halves),
+                false => halves.interleave(zeros),
+            };
+            (accumulator[r], accumulator[(r + 1) % N]) = (low.to_bytes(), high.to_bytes());
         });
         true
     }

@@ -23,6 +23,8 @@ use crate::level::Level;
 const LONGEST_F32_CHAIN: usize = 64;
 /// The most totals that stay in the nearest cache.
 const MOST_TOTALS: usize = 64;
+/// A step with more work than this takes longer than it waits for its total.
+const COSTLIEST_SWEEP: usize = 3;
 
 type Axes = SmallVec<[usize; 4]>;
 
@@ -154,6 +156,7 @@ impl Layout<'_> {
         let blocks = nest.extents[first.axis()].div_ceil(first.length());
         self.chain > 1
             && first.rows == 1
+            && nest.cost_per_point() <= COSTLIEST_SWEEP
             && nest.uncached.is_empty()
             && (2..=MOST_TOTALS / self.outputs.len()).contains(&blocks)
     }

@@ -85,6 +85,24 @@ fn slices_that_are_out_of_range_are_filled() {
 }
 
 #[test]
+fn each_matrix_of_a_batch_gives_its_own_columns() {
+    on_engine(|| {
+        for (height, width, count) in [(2, 3, 1), (7, 19, 40), (300, 131, 200)] {
+            let indices = positions(3 * count, width);
+            let expected = (0..3 * height * count).map(|n| {
+                let (row, position) = (n / count, n / count / height * count + n % count);
+                resolved(indices[position], width).map_or(f64::NAN, |j| value(row, j).into())
+            });
+            let expected: Vec<_> = expected.collect();
+            let x = matrix(3 * height, width, value).reshape([3, height, width]);
+            let arguments = (x, Array::from(indices).reshape([3, count]));
+            let taken = vmap_at(arguments, |(x, columns)| jnp::take(x, columns, 1));
+            assert_close(&taken, &expected, 0.0);
+        }
+    });
+}
+
+#[test]
 fn many_updates_of_a_small_array_all_arrive() {
     let (count, length) = (100_003, 6);
     // The last row is never named, and must keep the sign of its zeros.

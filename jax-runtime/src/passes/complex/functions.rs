@@ -21,6 +21,13 @@ fn complex<'a>(re: Term<'a>, im: Term<'a>) -> Complex<'a> {
     Complex { re, im }
 }
 
+/// `magnitude`, whose sign bit is clear, with that of `sign`.
+fn with_sign_of<'a>(magnitude: Term<'a>, sign: Term<'a>) -> Term<'a> {
+    let [bits, sign, unsigned] =
+        [magnitude, sign, sign.abs()].map(|x| x.bitcast(x.dtype().unsigned()));
+    (bits | (sign ^ unsigned)).bitcast(magnitude.dtype())
+}
+
 /// Powers of two that suit a floating-point type.
 struct Range {
     /// Between this and its reciprocal, a number can be squared.
@@ -95,14 +102,16 @@ impl<'a> Complex<'a> {
         let quotient = complex(a + b * ratio, b - a * ratio).map(|x| x / denominator);
 
         // The limits that C's Annex G recovers from a quotient that is all NaN.
-        let direction = |z: Self| z.map(|x| x.infinite().convert(x.dtype()).times_sign_of(x));
-        let over_zero = self.map(|x| (x * INFINITY).times_sign_of(divisor.re));
-        let of_infinity = direction(self).mul(divisor.conj()).map(|x| x * INFINITY);
-        let over_infinity = self.map(|x| x * 0.0).mul(direction(divisor).conj());
-        let limit = (quotient.unless(self.finite() & divisor.infinite(), over_infinity))
-            .unless(self.infinite() & divisor.finite(), of_infinity)
-            .unless(divisor.equals(0.0), over_zero);
-        quotient.unless(quotient.re.nan() & quotient.im.nan(), limit)
+        let is_lost = quotient.re.nan() & quotient.im.nan();
+        let has_one_infinity =
+            (self.finite() & divisor.infinite()) | (self.infinite() & divisor.finite());
+        let direction = |z: Self| z.map(|x| with_sign_of(x.infinite().convert(x.dtype()), x));
+        let size = largest.constant(1.0).unless(self.infinite(), INFINITY);
+        let towards = divisor.unless(divisor.infinite(), direction(divisor));
+        let limit = direction(self).mul(towards.conj()).map(|x| x * size);
+        let over_zero = with_sign_of(size.constant(INFINITY), divisor.re);
+        (quotient.unless(is_lost & has_one_infinity, limit))
+            .unless(is_lost & divisor.equals(0.0), self.map(|x| x * over_zero))
     }
 
     /// A power of two, and the magnitude of the number times that power.

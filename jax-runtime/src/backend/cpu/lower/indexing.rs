@@ -23,7 +23,7 @@ impl Lowering<'_> {
         }
         let x = self.in_memory(x);
         if Self::can_look_up(&x, window, shape) {
-            return self.look_up(x, operands, window).reshape(shape);
+            return self.look_up(x, operands, window);
         }
         let (element, operand_shape) = (x.element(), x.nest.extents.clone());
         let operand = self.view(x);

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::{Lazies, Lowering};
 use crate::backend::cpu::lazy::{Lazy, all_of};
 use crate::ir::{Graph, Op, OutOfBounds, Scatter, Value, Window};
-use crate::shape::{Dims, concatenated, inverse, picked};
+use crate::shape::{Dims, concatenated, inverse, other_axes, picked};
 
 /// To select in place pays where one condition stands for this many elements.
 const FEWEST_FILLED: usize = 16;
@@ -23,13 +23,17 @@ pub(super) fn fills(graph: &Graph, consumers: &[u32]) -> FxHashSet<Value> {
 }
 
 impl Lowering<'_> {
-    /// Whether several windows are single elements of a view that 32-bit distances cover.
+    /// Whether there are several windows, in a view that 32-bit distances cover, and the kernel would
+    /// find each of their elements by itself. It is quick on columns only if they are of one matrix.
     pub(super) fn can_look_up(x: &Lazy, window: &Window, result: &[usize]) -> bool {
-        let strides = &x.view().expect("it is in memory").strides;
-        let reaches = x.shape().iter().zip(strides).map(|(n, step)| n * step.unsigned_abs().max(1));
-        window.sizes.iter().all(|&size| size == 1)
+        let step = |axis: usize| x.view().expect("it is in memory").strides[axis].unsigned_abs();
+        let reaches = (0..x.shape().len()).map(|axis| x.shape()[axis] * step(axis).max(1));
+        let within = (0..x.shape().len()).filter(|&axis| window.sizes[axis] > 1).map(step).min();
+        let moves_further = |within| window.axes.iter().any(|&axis| step(axis) > within);
+        let moves_less = |within| window.axes.iter().any(|&axis| (1..within).contains(&step(axis)));
+        within.is_none_or(|within| moves_less(within) && moves_further(within))
             && x.varying_axes() != 0
-            && result.iter().any(|&length| length > 1)
+            && result[..result.len() - window.sizes.len()].iter().any(|&length| length > 1)
             && i32::try_from(reaches.sum::<usize>()).is_ok()
     }
 
@@ -43,7 +47,7 @@ impl Lowering<'_> {
                 _ => index,
             };
             let element = index.element();
-            let last = constant(element, x.shape()[axis] as u64 - 1);
+            let last = constant(element, (x.shape()[axis] - window.sizes[axis]) as u64);
             let raised = self.binary(Binary::Max, [index.clone(), constant(element, 0)]);
             let clamped = self.binary(Binary::Min, [raised, last]);
             if window.out_of_bounds == OutOfBounds::Drop {
@@ -60,15 +64,20 @@ impl Lowering<'_> {
             };
             distance = Some(self.joined(Binary::Add, distance, along));
         }
-        let origin = Access { strides: shape.iter().map(|_| 0).collect(), ..view.clone() };
-        let (element, distance) = (x.element(), distance.expect("there is an index"));
-        let found = self.apply([distance], element, |[id]| TermKind::Lookup(origin, id));
-        match fits {
-            Some(fits) => {
-                self.apply([fits, found, constant(element, 0)], element, TermKind::Select)
-            }
-            None => found,
+        let result = concatenated(&[&shape, &window.sizes]);
+        let spread = |x: Lazy| x.broadcast(&result, &other_axes(shape.len(), &[]));
+        let mut distance = spread(distance.expect("there is an index"));
+        if window.sizes.iter().any(|&size| size > 1) {
+            let within = Access { offset: 0, ..view.clone() };
+            let within = Lazy::leaf(I32, &window.sizes, TermKind::Index(within));
+            let axes: Dims = (shape.len()..result.len()).collect();
+            distance = self.binary(Binary::Add, [distance, within.broadcast(&result, &axes)]);
         }
+        let origin = Access { strides: result.iter().map(|_| 0).collect(), ..view.clone() };
+        let found = self.apply([distance], x.element(), |[id]| TermKind::Lookup(origin, id));
+        let Some(fits) = fits else { return found };
+        let zeros = Lazy::leaf(x.element(), &result, TermKind::Constant(0));
+        self.apply([spread(fits), found, zeros], x.element(), TermKind::Select)
     }
 
     fn joined(&mut self, operation: Binary, so_far: Option<Lazy>, next: Lazy) -> Lazy {
