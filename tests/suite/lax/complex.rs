@@ -70,6 +70,31 @@ fn functions_are_accurate_over_the_whole_plane() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+/// The values are JAX's.
+#[test]
+fn quotients_of_zeros_and_infinities_have_their_limits() {
+    const INF: f64 = f64::INFINITY;
+    const NAN: f64 = f64::NAN;
+    let cases = [
+        [(1.0, 2.0), (0.0, 0.0), (INF, INF)],
+        [(1.0, -2.0), (-0.0, 0.0), (-INF, INF)],
+        [(0.0, 0.0), (0.0, 0.0), (NAN, NAN)],
+        [(INF, INF), (1.0, 0.0), (INF, INF)],
+        [(INF, -INF), (0.0, 2.0), (-INF, -INF)],
+        [(INF, NAN), (2.0, 3.0), (INF, -INF)],
+        [(1.0, 2.0), (INF, INF), (0.0, 0.0)],
+        [(1.0, -2.0), (-INF, INF), (-0.0, 0.0)],
+        [(INF, INF), (INF, INF), (NAN, NAN)],
+        [(NAN, 1.0), (INF, INF), (NAN, NAN)],
+    ];
+    let [x, y, expected] = [0, 1, 2].map(|i| cases.map(|case| C::new(case[i].0, case[i].1)));
+    for dtype in [DType::C64, DType::C128] {
+        let [x, y] = [x, y].map(|z| Array::from(z.to_vec()).astype(dtype));
+        let quotients = jax::with_default_device(&engine(), || lax::div(x, y));
+        assert_eq!(format!("{:?}", elements(&quotients)), format!("{expected:?}"));
+    }
+}
+
 fn sample(length: usize) -> Vec<C> {
     (0..length).map(|i| C::from_polar(1.0 + (i % 3) as f64 / 16.0, 0.7 * i as f64 + 0.1)).collect()
 }
