@@ -103,6 +103,7 @@ fn blocked_factorisations_and_solves_satisfy_their_equations() {
 fn spectral_decompositions_rebuild_their_matrices() {
     on_each_backend(|| {
         assert_small(eigh_errors, &noise(DType::F32, &[2, 41, 41]), 100.0);
+        assert_small(eigh_errors, &noise(DType::F32, &[330, 330]), 100.0);
         assert_small(eigh_errors, &noise(DType::C128, &[16, 16]), 100.0);
         assert_small(svd_errors, &noise(DType::F64, &[2, 50, 33]), 100.0);
         assert_small(svd_errors, &noise(DType::C64, &[10, 19]), 100.0);
@@ -111,7 +112,7 @@ fn spectral_decompositions_rebuild_their_matrices() {
 
 #[test]
 fn large_hermitian_matrices_are_diagonalised() {
-    for (dtype, n) in [(DType::F32, 330), (DType::F64, 128), (DType::C64, 75), (DType::C128, 49)] {
+    for (dtype, n) in [(DType::F64, 128), (DType::C64, 75), (DType::C128, 49)] {
         assert_small(eigh_errors, &noise(dtype, &[n, n]), 100.0);
     }
     // The second differences of `n` points have the eigenvalues `2 - 2 cos(k pi / (n + 1))`.

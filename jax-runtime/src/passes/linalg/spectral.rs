@@ -13,6 +13,8 @@ use crate::ir::{Linalg, Matrix, Op, Reducer};
 
 /// Convergence is quadratic, and takes about ten sweeps.
 const MAX_SWEEPS: usize = 60;
+/// The rotations of a larger matrix gather more rounding error than LAPACK's method leaves.
+const LARGEST_UNREFINED: usize = 48;
 
 pub(super) fn expand(op: Linalg, a: Matrix<'_>, means: Means) -> Vec<Matrix<'_>> {
     // Scaling keeps squares in range. A matrix that is not finite has NaN in every result.
@@ -130,7 +132,7 @@ fn sweep(a: Matrix<'_>, round: Round) -> [Matrix<'_>; 2] {
     [a, v].map(|x| x.slice(Rows, 0..n).slice(Columns, 0..n))
 }
 
-fn eigh(a: Matrix<'_>) -> Vec<Matrix<'_>> {
+fn eigenvectors(a: Matrix<'_>) -> Matrix<'_> {
     let [_, v] = sweep(a, |a| {
         let [[a00, a01], [a10, a11]] = a.split(Rows, a.size()[0] / 2).map(halves);
         let [first, second] = [a00, a11].map(|x| x.real().diagonal());
@@ -140,8 +142,17 @@ fn eigh(a: Matrix<'_>) -> Vec<Matrix<'_>> {
         let rotations = Rotations::new([first, second], coupling, coupling.abs().gt(negligible));
         (rotations.apply(rotations.apply(a).adjoint()), rotations)
     });
+    normalized(v)
+}
+
+fn eigh(a: Matrix<'_>) -> Vec<Matrix<'_>> {
+    let mut v = eigenvectors(a);
+    if a.size()[0] > LARGEST_UNREFINED {
+        // A step of Newton's method makes the vectors orthogonal, and about two more sweeps aim them.
+        v = v * 1.5 - v.dot(v.adjoint().dot(v)) * 0.5;
+        v = v.dot(eigenvectors(v.adjoint().dot(a.dot(v))));
+    }
     // Rayleigh quotients carry none of the rounding that the rotated diagonal has gathered.
-    let v = normalized(v);
     let (values, order) = (v.conj() * a.dot(v)).real().sum(Rows).sorted();
     vec![values, columns_from(v, order)]
 }
