@@ -12,8 +12,8 @@ use crate::annotation::{self, Names, twins};
 use crate::attr::Options;
 use crate::replay::{Owner, Surroundings, replay};
 use crate::rewrite;
-use crate::signature::{self, Parameter, Passing, call_at};
-use crate::syntax::{self, generated};
+use crate::signature::{self, Parameter, Passing};
+use crate::syntax::{self, call_at, generated};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Attribute {

@@ -1,13 +1,15 @@
 //! Checks a function's signature, and sorts its parameters.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, FnArg, Ident, Pat, ReceiverKind, Signature, Type, TypeReference, parse_quote};
 
 use crate::attr::Options;
-use crate::syntax::{self, generated};
+use crate::syntax::{self, call_at, generated};
+
+pub const NO_ASYNC: &str = "an array program cannot be `async`; call it from an `async` function";
 
 pub struct Parameter {
     /// What the emitted signature calls it.
@@ -31,8 +33,7 @@ pub enum Passing {
 /// Refuses what no trace could honour.
 pub fn validate(signature: &Signature, options: &Options) -> syn::Result<()> {
     if let Some(keyword) = &signature.asyncness {
-        let message = "an array program cannot be `async`; call it from an `async` function";
-        return Err(Error::new(keyword.span, message));
+        return Err(Error::new(keyword.span, NO_ASYNC));
     }
     if let Some(keyword) = &signature.constness {
         return Err(Error::new(keyword.span, "an array program cannot be `const`"));
@@ -189,13 +190,4 @@ impl Parameter {
         let convert = call_at(name.span(), quote!(number::<#ty>), &[&name.to_string(), name]);
         (self.passing == Passing::Number).then(|| quote!(let #name = #convert;))
     }
-}
-
-/// A call of a runtime function that reports `user` as its caller's location.
-pub fn call_at(user: Span, function: TokenStream, arguments: &[&dyn ToTokens]) -> TokenStream {
-    let function = function.into_iter().map(|mut token| {
-        token.set_span(user);
-        token
-    });
-    quote::quote_spanned!(user=> __jax::#(#function)*(#(#arguments),*))
 }

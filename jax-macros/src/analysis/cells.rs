@@ -6,7 +6,7 @@
 use quote::ToTokens;
 use syn::{Expr, Pat, UnOp};
 
-use super::{Facts, Node};
+use super::Facts;
 use crate::syntax::{self, without_parentheses};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,17 +29,15 @@ impl Facts {
     pub(super) fn declared_cell(&self, pattern: &Pat, value: Option<&Expr>) -> Option<Cell> {
         let is_written = matches!(pattern, Pat::Type(typed) if is_named_in(&typed.ty));
         // A constant's value is the variable's own.
-        let is_copy = |value: &Expr| {
-            matches!(value, Expr::Path(_)) && !self.use_at.contains_key(&Node::of(value))
-        };
+        let is_copy = |value: &Expr| matches!(value, Expr::Path(_)) && self.use_of(value).is_none();
         let given = value.filter(|value| !is_copy(value)).and_then(|value| self.cell(value));
         given.or(is_written.then_some(Cell::Named))
     }
 
     /// What `value` may be or borrow.
     pub fn cell(&self, value: &Expr) -> Option<Cell> {
-        if let Some(&used) = self.use_at.get(&Node::of(value)) {
-            return self.variables[self.uses[used].place.variable].cell;
+        if let Some(used) = self.use_of(value) {
+            return self.variables[used.place.variable].cell;
         }
         match without_parentheses(value) {
             Expr::Path(path) => syntax::is_constant(&path.path).then_some(Cell::Global),

@@ -189,8 +189,8 @@ impl<'s, 'a> Search<'s, 'a> {
     /// Adds whatever can make `expr` an array.
     fn value(&mut self, expr: &'a Expr) {
         let expr = without_parentheses(expr);
-        let named = self.facts.use_at.get(&Node::of(expr)).map(|&index| &self.facts.uses[index]);
-        let named = named.filter(|used| used.place.is_whole()).map(|used| used.place.variable);
+        let whole = self.facts.use_of(expr).filter(|used| used.place.is_whole());
+        let named = whole.map(|used| used.place.variable);
         if let (Expr::Loop(_) | Expr::Block(_), Some(&scope)) =
             (expr, self.facts.scope_at.get(&Node::of(expr)))
         {

@@ -17,6 +17,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::{Expr, Ident, Member};
 
+use crate::syntax;
 pub use cells::Cell;
 pub use collect::analyse;
 pub use lift::{Evidence, Lift, Replayed};
@@ -160,7 +161,7 @@ impl ToTokens for Use {
         tokens.extend(self.place.steps.iter().fold(quote_spanned!(span=> #name), |base, step| {
             match step {
                 Step::Field(member) => quote_spanned!(span=> #base.#member),
-                Step::Deref => quote_spanned!(crate::syntax::generated(span)=> (*#base)),
+                Step::Deref => quote_spanned!(syntax::generated(span)=> (*#base)),
             }
         }));
     }
@@ -225,15 +226,20 @@ enum Role {
 }
 
 impl Facts {
+    /// The use that `expr` is, if it is a place.
+    pub fn use_of(&self, expr: &Expr) -> Option<&Use> {
+        self.use_at.get(&Node::of(expr)).map(|&index| &self.uses[index])
+    }
+
     /// The variable that `expr` names.
     pub fn variable_at(&self, expr: &Expr) -> Option<&Variable> {
-        let used = &self.uses[*self.use_at.get(&Node::of(expr))?];
+        let used = self.use_of(expr)?;
         used.place.is_whole().then(|| &self.variables[used.place.variable])
     }
 
     /// Whether `expr` is arithmetic on a variable whose type Rust will infer only later.
     fn has_unknown_type(&self, expr: &Expr) -> bool {
-        match crate::syntax::without_parentheses(expr) {
+        match syntax::without_parentheses(expr) {
             Expr::Binary(sides) => {
                 self.has_unknown_type(&sides.left) || self.has_unknown_type(&sides.right)
             }
@@ -245,8 +251,8 @@ impl Facts {
     /// Whether `expr` is a number whose type Rust may not have settled.
     pub fn is_number(&self, expr: &Expr) -> bool {
         let is_number = |variable: &Variable| variable.declared == Declared::Number;
-        crate::syntax::is_arithmetic_on(expr, &|expr| {
-            crate::syntax::is_literal(expr) || self.variable_at(expr).is_some_and(is_number)
+        syntax::is_arithmetic_on(expr, &|expr| {
+            syntax::is_literal(expr) || self.variable_at(expr).is_some_and(is_number)
         })
     }
 }

@@ -9,10 +9,6 @@ pub(super) fn is_copy(ty: &Type) -> bool {
         || syntax::type_name(ty).is_some_and(|name| syntax::is_primitive(&name))
 }
 
-pub(super) fn binds_ref_mut(pattern: &Pat) -> bool {
-    syntax::bindings(pattern).iter().any(|name| name.by_ref.is_some() && name.mutability.is_some())
-}
-
 /// Whether a pattern moves all of a value, so that it may as well be given a copy.
 pub(super) fn takes_whole(pattern: &Pat) -> bool {
     match pattern {

@@ -37,8 +37,7 @@ impl Facts {
         let used = &self.uses[index];
         let (variable, whole) = (&self.variables[used.place.variable], used.place.is_whole());
         let stretches = self.stretches_since_declaration(used);
-        let is_closure = |stretch: &&Stretch| matches!(stretch.role, Role::Closure { .. });
-        if let Some(depth) = stretches.iter().position(is_closure) {
+        if let Some(depth) = stretches.iter().position(|stretch| stretch.is_closure()) {
             let may_take =
                 (whole && variable.may_alias) || self.may_take(used, &stretches[depth..]);
             return if may_take { Reuse::Share } else { Reuse::Copy };
@@ -97,9 +96,8 @@ impl Facts {
 
     /// Whether a use may leave a borrow of its place behind.
     fn may_borrow(&self, used: &Use) -> bool {
-        let is_closure = |stretch: &&Stretch| matches!(stretch.role, Role::Closure { .. });
         !matches!(used.access, Access::Value | Access::Assign)
-            || self.stretches_since_declaration(used).iter().any(is_closure)
+            || self.stretches_since_declaration(used).into_iter().any(Stretch::is_closure)
     }
 
     fn other_uses<'a>(&'a self, used: &'a Use) -> impl Iterator<Item = (usize, &'a Use)> {
@@ -127,6 +125,10 @@ impl Facts {
 }
 
 impl Stretch {
+    fn is_closure(&self) -> bool {
+        matches!(self.role, Role::Closure { .. })
+    }
+
     fn can_repeat(&self) -> bool {
         matches!(self.role, Role::Repeats | Role::Closure { .. })
     }

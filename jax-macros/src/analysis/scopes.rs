@@ -2,7 +2,7 @@
 
 use syn::Expr;
 
-use super::{Access, Construct, Declared, Exit, Facts, Node, ScopeId, Use};
+use super::{Access, Construct, Declared, Exit, Facts, ScopeId, Use};
 
 impl Facts {
     /// `scope` and those around it, from the inside out to its function or closure.
@@ -32,8 +32,7 @@ impl Facts {
     /// The scopes around `scope` that the variable at `expr` is declared outside of.
     /// For anything else, such as a static, that is all of them.
     pub fn entered_since(&self, expr: &Expr, scope: ScopeId) -> Vec<ScopeId> {
-        let used = self.use_at.get(&Node::of(expr)).map(|&index| &self.uses[index]);
-        let declared_in = used.map(|used| self.variables[used.place.variable].scope);
+        let declared_in = self.use_of(expr).map(|used| self.variables[used.place.variable].scope);
         let is_entered = |&id: &ScopeId| {
             Some(id) > declared_in && self.scopes[id].construct != Construct::Function
         };
@@ -75,8 +74,8 @@ impl Facts {
     /// Whether `expr` is a part of a variable from outside the closure that `scope` is in.
     pub fn is_captured(&self, expr: &Expr, scope: ScopeId) -> bool {
         let function = *self.enclosing(scope).last().expect("a scope encloses itself");
-        let used = self.use_at.get(&Node::of(expr)).map(|&index| &self.uses[index]);
-        used.is_some_and(|used| used.place.variable < self.scopes[function].first_variable)
+        let first_own = self.scopes[function].first_variable;
+        self.use_of(expr).is_some_and(|used| used.place.variable < first_own)
     }
 
     /// Whether only types can tell if `used` changes its place, or the syntax says that it does.
@@ -129,8 +128,8 @@ impl Facts {
 
     /// The scopes around `scope` that freeze the place `expr`.
     pub fn freezing(&self, expr: &Expr, scope: ScopeId) -> Vec<ScopeId> {
-        let Some(&index) = self.use_at.get(&Node::of(expr)) else { return Vec::new() };
-        let is_it = |(used, _): &(&Use, bool)| used.place.contains(&self.uses[index].place);
+        let Some(Use { place, .. }) = self.use_of(expr) else { return Vec::new() };
+        let is_it = |(used, _): &(&Use, bool)| used.place.contains(place);
         let mut scopes = self.entered_since(expr, scope);
         scopes.retain(|&id| self.frozen(id).iter().any(is_it));
         scopes

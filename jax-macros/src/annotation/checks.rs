@@ -9,8 +9,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Error, Expr, Ident, Pat, ReturnType, Stmt, Token, parse_quote};
 
 use super::{Annotation, Declared, Names};
-use crate::signature::call_at;
-use crate::syntax;
+use crate::syntax::{self, call_at};
 
 /// What an annotation is on.
 #[derive(Clone, Copy)]

@@ -7,8 +7,8 @@ use syn::{Block, FnArg, Ident, Pat, ReturnType, Signature, Type, parse_quote};
 
 use super::checks::{Checked, Group, Scope, Subject, verify};
 use super::{Annotation, Declared, Names, Visible, twins};
-use crate::signature::{self, Parameter, Passing, call_at};
-use crate::syntax;
+use crate::signature::{self, Parameter, Passing};
+use crate::syntax::{self, call_at};
 
 pub struct Annotated {
     /// One for each parameter.

@@ -8,8 +8,7 @@ use syn::{BinOp, ExprBinary, ExprIf};
 use super::Rewriter;
 use super::expect::Expect;
 use crate::analysis::ScopeId;
-use crate::signature::call_at;
-use crate::syntax;
+use crate::syntax::{self, call_at};
 
 struct Arm {
     code: TokenStream,

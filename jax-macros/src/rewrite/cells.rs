@@ -34,9 +34,7 @@ impl Rewriter<'_> {
             }
             Expr::Path(_) | Expr::Field(_) => {
                 let entered = self.facts.entered_since(receiver, self.scope);
-                let kinds = entered.iter().map(|&scope| self.whole_kind(scope));
-                let kind = quote!(__jax::HOST #(.or(#kinds))*);
-                (!entered.is_empty()).then_some((kind, &refuse::CELL_CHANGE))
+                Some((self.kind_of_any(&entered)?, &refuse::CELL_CHANGE))
             }
             _ => None,
         }

@@ -10,9 +10,8 @@ use syn::{Block, Expr};
 
 use super::expect::Expect;
 use super::{Rewriter, refuse};
-use crate::analysis::{Construct, Exit, ScopeId};
-use crate::signature::call_at;
-use crate::syntax::{self, generated};
+use crate::analysis::{Construct, Exit, Node, ScopeId};
+use crate::syntax::{self, call_at, generated};
 
 impl Rewriter<'_> {
     /// The statements of a function or a closure.
@@ -32,7 +31,7 @@ impl Rewriter<'_> {
         // Inner kinds come first, because outer ones are made of them.
         let interrupted = own.iter().rev().filter(|&&id| self.facts.scopes[id].interrupted);
         let mut kinds: TokenStream = interrupted.map(|&id| self.declare_kinds(id)).collect();
-        kinds.extend(self.declare_widths(crate::analysis::Node::of(body)));
+        kinds.extend(self.declare_widths(Node::of(body)));
         if !self.facts.scopes[scope].interrupted {
             let flow = (own.len() > 1).then_some(flow);
             self.expect(Some(body), expect);
@@ -194,11 +193,9 @@ impl Rewriter<'_> {
         self.visit_expr_mut(&mut attempt.expr);
         let mut enclosing = self.facts.enclosing(self.scope);
         enclosing.pop();
-        let kinds = enclosing.iter().map(|&scope| self.whole_kind(scope));
         let (span, mark) = (generated(attempt.question_token.span), attempt.question_token);
-        let check =
-            refuse::if_traced(span, quote!(__jax::HOST #(.or(#kinds))*), &refuse::QUESTION_MARK);
+        let check = refuse::if_traced(span, self.kind_of_any(&enclosing)?, &refuse::QUESTION_MARK);
         let value = &attempt.expr;
-        (!enclosing.is_empty()).then(|| quote_spanned!(span=> (#check, #value).1 #mark))
+        Some(quote_spanned!(span=> (#check, #value).1 #mark))
     }
 }

@@ -52,6 +52,11 @@ impl Expect {
         }
     }
 
+    /// Whether the type, if one is expected, passes `test`.
+    fn admits(&self, test: impl FnOnce(&Type) -> bool) -> bool {
+        if let Self::Type(ty) = self { test(ty) } else { true }
+    }
+
     /// What is expected of part `position` of a tuple, or of the argument of `Ok` or `Some`.
     fn part(&self, position: usize) -> Self {
         let Self::Type(ty) = self else { return self.clone() };
@@ -97,16 +102,19 @@ impl Rewriter<'_> {
             Expr::Match(choice) => {
                 choice.arms.iter().for_each(|arm| self.expect(Some(&arm.body), expect.clone()));
             }
-            Expr::Tuple(tuple) if !matches!(&expect, Expect::Type(ty) if !matches!(**ty, Type::Tuple(_))) => {
+            Expr::Tuple(tuple) if expect.admits(|ty| matches!(ty, Type::Tuple(_))) => {
                 for (position, part) in tuple.elems.iter().enumerate() {
                     self.expect(Some(part), expect.part(position));
                 }
             }
             Expr::Call(call) => {
-                let is_standard = |name: String| name == "Result" || name == "Option";
-                let fits = !matches!(&expect, Expect::Type(ty) if !syntax::type_name(ty).is_some_and(is_standard));
-                let wraps = matches!(&*call.func, Expr::Path(f) if f.path.is_ident("Ok") || f.path.is_ident("Some"));
-                if fits && wraps {
+                let is_wrapper = |ty: &Type| {
+                    matches!(syntax::type_name(ty).as_deref(), Some("Result" | "Option"))
+                };
+                if let Expr::Path(function) = &*call.func
+                    && (function.path.is_ident("Ok") || function.path.is_ident("Some"))
+                    && expect.admits(is_wrapper)
+                {
                     self.expect(call.args.first(), expect.part(0));
                 }
             }
@@ -122,7 +130,7 @@ impl Rewriter<'_> {
             Expr::Reference(reference) => reference.mutability.is_none(),
             Expr::Lit(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) => true,
             Expr::Path(path) if syntax::is_constant(&path.path) => true,
-            _ => self.facts.use_at.contains_key(&Node::of(expr)) || syntax::is_literal(expr),
+            _ => self.facts.use_of(expr).is_some() || syntax::is_literal(expr),
         }
     }
 

@@ -1,50 +1,17 @@
-//! `x[i]` and `x.at[i]`.
+//! `x[i]`.
 //!
 //! The brackets stay, so a host container is indexed, and can be changed, as in plain Rust. For an
 //! array the index is wrapped with a slot on the stack, which holds the result that `Index` lends.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprMethodCall, Ident, Member, UnOp};
+use syn::visit_mut;
+use syn::{BinOp, Expr, Ident, UnOp};
 
 use super::refuse::{self, Refusal};
 use super::{Rewriter, first_span, typed_only};
 use crate::analysis::{Access, Declared, Node};
 use crate::syntax::{self, generated, source_text, without_parentheses};
-
-/// The methods of the value that `x.at(i)` returns.
-const UPDATES: [&str; 13] = [
-    "add",
-    "apply",
-    "divide",
-    "fill_value",
-    "get",
-    "max",
-    "min",
-    "mode",
-    "multiply",
-    "power",
-    "set",
-    "subtract",
-    "unique_indices",
-];
-
-const READS: [&str; 4] = ["block_until_ready", "item", "to_ndarray", "to_vec"];
-
-/// The methods that change a standard collection. The borrow checker refuses the others.
-const COLLECTION_CHANGES: [&str; 10] = [
-    "append",
-    "clear",
-    "extend",
-    "insert",
-    "pop",
-    "push",
-    "push_back",
-    "push_front",
-    "push_str",
-    "remove",
-];
 
 impl Rewriter<'_> {
     /// Rewrites `a[i]`, or a field or dereference of it.
@@ -90,7 +57,7 @@ impl Rewriter<'_> {
         while let Some(Expr::Index(element)) = base {
             base = Some(without_parentheses(&element.expr));
         }
-        base.is_some_and(|base| self.facts.use_at.contains_key(&Node::of(base)))
+        base.is_some_and(|base| self.facts.use_of(base).is_some())
     }
 
     /// Makes `&x[i]` an `&Array`.
@@ -174,47 +141,5 @@ impl Rewriter<'_> {
             let Expr::Index(inner) = &*element.expr else { break };
             (node, element) = (Node::of(&*element.expr), inner);
         }
-    }
-
-    /// Turns `x.at[i].set(v)` into `x.at(i).set(v)`, and refuses methods that act only while tracing.
-    pub(super) fn method_call(&mut self, call: &mut ExprMethodCall) -> Option<TokenStream> {
-        let name = call.method.to_string();
-        if let Expr::Index(element) = &mut *call.receiver
-            && let Expr::Field(field) = &*element.expr
-            && let Member::Named(at) = &field.member
-            && at == "at"
-            && UPDATES.contains(&&*name)
-        {
-            let at = at.clone();
-            let Expr::Field(field) = &mut *element.expr else {
-                unreachable!("it was matched above")
-            };
-            let (base, index) =
-                (self.rewritten(&mut field.base), self.rewritten(&mut element.index));
-            *call.receiver = Expr::Verbatim(quote_spanned!(at.span()=> #base.#at(#index)));
-            call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
-            return None;
-        }
-        let cell = self.cell_misuse(&call.receiver, &name);
-        let frozen = Some(&call.receiver).filter(|_| COLLECTION_CHANGES.contains(&&*name));
-        let frozen = frozen.and_then(|place| Some((self.frozen_kind(place)?, source_text(place))));
-        visit_mut::visit_expr_method_call_mut(self, call);
-        let (span, receiver) = (generated(call.method.span()), &call.receiver);
-        let probe =
-            |method| typed_only(span, &quote_spanned!(span=> __jax::Probe(&(#receiver)).#method()));
-        let check = if READS.contains(&&*name) {
-            refuse::if_traced(span, probe(quote!(jax_container)), &refuse::READING_BACK)
-        } else if let Some((kind, place)) = frozen {
-            let (collection, refusal) =
-                (probe(quote!(jax_collection)), refuse::collection_change(&place, &name));
-            refuse::if_traced(span, quote!(#collection.and(#kind)), &refusal)
-        } else if let Some((kind, refusal)) = cell {
-            let cell = probe(quote!(jax_cell));
-            refuse::if_traced(span, quote!(#cell.and(#kind)), refusal)
-        } else {
-            return None;
-        };
-        // Unlike a block, a tuple leaves the call's temporaries alive.
-        Some(quote!((#check, #call).1))
     }
 }

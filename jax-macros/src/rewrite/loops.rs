@@ -12,8 +12,7 @@ use syn::{Block, Expr, ExprForLoop, ExprWhile, Ident, RangeLimits};
 use super::expect::Expect;
 use super::{Rewriter, first_span};
 use crate::analysis::{Construct, Node, ScopeId};
-use crate::signature::call_at;
-use crate::syntax::{self, generated};
+use crate::syntax::{self, call_at, generated};
 
 const SKIPPED_ROWS: &str = "a loop with a `break` or a `continue` cannot stack its rows, since a \
     skipped iteration has none; choose the row with `if`, or write `ys = ys.at[i].set(row)`";

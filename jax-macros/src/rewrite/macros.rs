@@ -7,8 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprCall};
 
 use super::Rewriter;
-use crate::signature::call_at;
-use crate::syntax::{self, generated};
+use crate::syntax::{self, call_at, generated};
 
 impl Rewriter<'_> {
     pub(super) fn known_macro(&mut self, call: &mut ExprCall) -> TokenStream {

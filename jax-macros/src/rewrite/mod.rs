@@ -12,10 +12,12 @@ mod branch;
 mod cells;
 mod exits;
 mod expect;
+mod forbidden;
 mod index;
 mod lift;
 mod loops;
 mod macros;
+mod methods;
 mod operators;
 mod refuse;
 mod state;
@@ -46,8 +48,8 @@ pub fn function_body(
     desugar(&mut body);
     let ties = Ties::find(written, &mut body);
     let facts = analysis::analyse(parameters, &body);
-    refuse::check_syntax(&body)?;
-    refuse::check_macros(&facts)?;
+    forbidden::check_syntax(&body)?;
+    forbidden::check_macros(&facts)?;
     let mut rewriter = Rewriter {
         facts: &facts,
         ties,
@@ -239,8 +241,7 @@ impl Rewriter<'_> {
 
     /// Whether `expr` is a variable that has a value before it is assigned, or a part of one.
     fn has_settled_type(&self, expr: &Expr) -> bool {
-        let used = self.facts.use_at.get(&Node::of(expr)).map(|&index| &self.facts.uses[index]);
-        used.is_some_and(|used| {
+        self.facts.use_of(expr).is_some_and(|used| {
             used.access == Access::Assign
                 && self.facts.variables[used.place.variable].declared != Declared::Deferred
         })

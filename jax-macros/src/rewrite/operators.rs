@@ -8,8 +8,7 @@ use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprUnary, UnOp};
 
 use super::{Rewriter, first_span};
 use crate::analysis::{self, Declared, Node};
-use crate::signature::call_at;
-use crate::syntax::{self, generated};
+use crate::syntax::{self, call_at, generated};
 
 impl Rewriter<'_> {
     pub(super) fn binary(&mut self, binary: &mut ExprBinary) -> Option<TokenStream> {

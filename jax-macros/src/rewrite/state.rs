@@ -20,6 +20,12 @@ impl Rewriter<'_> {
         if self.facts.is_target(scope) { self.local("whole_kind", scope) } else { self.kind(scope) }
     }
 
+    /// The kind that is traced if any of `scopes` is, unless there are none.
+    pub(super) fn kind_of_any(&self, scopes: &[ScopeId]) -> Option<TokenStream> {
+        let kinds = scopes.iter().map(|&scope| self.whole_kind(scope));
+        (!scopes.is_empty()).then(|| quote!(__jax::HOST #(.or(#kinds))*))
+    }
+
     /// Declares the kinds of `scope`. Rust infers the type of one that has a condition later.
     pub(super) fn declare_kinds(&self, scope: ScopeId) -> TokenStream {
         let (span, this) = (self.span(scope), &self.facts.scopes[scope]);
@@ -65,9 +71,7 @@ impl Rewriter<'_> {
 
     /// The kind that is traced if [`Self::freeze`] keeps the place `expr` from changing here.
     pub(super) fn frozen_kind(&self, expr: &Expr) -> Option<TokenStream> {
-        let scopes = self.facts.freezing(expr, self.scope);
-        let kinds = scopes.iter().map(|&scope| self.whole_kind(scope));
-        (!scopes.is_empty()).then(|| quote!(__jax::HOST #(.or(#kinds))*))
+        self.kind_of_any(&self.facts.freezing(expr, self.scope))
     }
 
     /// Explains what is wrong with `&mut place`, before the borrow checker refuses it.

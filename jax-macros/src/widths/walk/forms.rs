@@ -220,10 +220,11 @@ impl<'a> Walk<'a> {
     fn call(&mut self, expr: &'a Expr, call: &'a syn::ExprCall) -> Type {
         self.expr(&call.func);
         let arguments: Vec<_> = call.args.iter().map(|argument| self.expr(argument)).collect();
-        let name = syntax::parsed_macro(expr).map(|(mac, _)| syntax::macro_name(mac));
+        let invoked = syntax::parsed_macro(expr).map(|(mac, _)| mac);
+        let name = invoked.map(syntax::macro_name);
         let is_some = matches!(&*call.func, Expr::Path(function) if function.path.is_ident("Some"));
         match (name.as_deref().map(|name| name.trim_start_matches("debug_")), &arguments[..]) {
-            (Some("panic" | "todo" | "unimplemented" | "unreachable"), _) => Type::Never,
+            _ if invoked.is_some_and(syntax::is_panic) => Type::Never,
             (Some("vec"), [items]) => items.clone().detached(),
             (Some("assert_eq" | "assert_ne"), [a, b, ..]) => {
                 self.compare([(&call.args[0], a.clone()), (&call.args[1], b.clone())]);

@@ -1,21 +1,22 @@
 //! The walk that gathers [`Facts`]. It visits expressions in the order in which they are evaluated.
 
+mod control;
+mod macros;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
-use proc_macro2::{Span, TokenTree};
-use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::visit::{self, Visit};
-use syn::{Block, Expr, Ident, Label, Lifetime, Pat, Stmt, Type, UnOp};
+use syn::visit::Visit;
+use syn::{Block, Expr, Ident, Pat, Stmt, Type, UnOp};
 
 use super::lift::{Origin, Sources};
-use super::patterns::{binds_ref_mut, destructure, is_copy, pair_up, takes_whole};
+use super::patterns::{destructure, is_copy, pair_up, takes_whole};
 use super::{
-    Access, Construct, Declared, Exit, Facts, Node, Place, Role, Scope, ScopeId, Step, Stretch,
-    Use, Variable, VariableId,
+    Access, Construct, Declared, Facts, Node, Place, Role, ScopeId, Step, Stretch, Use, Variable,
+    VariableId,
 };
-use crate::syntax::{self, has_attribute, without_parentheses};
+use crate::syntax::{self, borrows_mutably, without_parentheses};
 
 /// Analyses a desugared function body. Scope 0 is the function.
 pub fn analyse(parameters: &[Pat], body: &Expr) -> Facts {
@@ -45,6 +46,10 @@ struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
+    fn current_scope(&self) -> ScopeId {
+        self.scope.expect("the function is a scope")
+    }
+
     fn resolve(&self, name: &str) -> Option<VariableId> {
         self.visible.iter().rev().find(|(visible, _)| visible == name).map(|&(_, id)| id)
     }
@@ -77,7 +82,7 @@ impl<'a> Collector<'a> {
         let value = origin.map(|origin| origin.expr);
         let may_alias = match pattern {
             Pat::Type(typed) => syntax::mentions(&typed.ty, "mut"),
-            _ => binds_ref_mut(pattern) || value.is_some_and(|value| self.may_lend(value)),
+            _ => borrows_mutably(pattern) || value.is_some_and(|value| self.may_lend(value)),
         };
         for binding in syntax::bindings(pattern) {
             let own_value = origin.filter(|origin| !origin.iterated).and_then(|origin| {
@@ -98,7 +103,7 @@ impl<'a> Collector<'a> {
             let id = self.facts.variables.len();
             self.facts.variables.push(Variable {
                 name: binding.ident.clone(),
-                scope: self.scope.expect("the function is a scope"),
+                scope: self.current_scope(),
                 stretch: self.stretch,
                 uses: Vec::new(),
                 mutable: binding.mutability.is_some() && binding.by_ref.is_none(),
@@ -145,61 +150,6 @@ impl<'a> Collector<'a> {
         id
     }
 
-    fn scope(
-        &mut self,
-        expr: Option<&'a Expr>,
-        construct: Construct,
-        span: Span,
-        label: Option<&Label>,
-        visit: impl FnOnce(&mut Self),
-    ) -> ScopeId {
-        let (id, parent) = (self.facts.scopes.len(), self.scope);
-        let host = match expr {
-            Some(Expr::ForLoop(repeat)) => has_attribute(&repeat.attrs, "unroll"),
-            Some(Expr::Loop(repeat)) => has_attribute(&repeat.attrs, "unroll"),
-            Some(Expr::While(repeat)) => syntax::has_let(&repeat.cond),
-            _ => false,
-        };
-        self.facts.scopes.push(Scope {
-            construct,
-            parent,
-            span,
-            host,
-            interrupted: false,
-            label: label.map(|label| label.name.ident.clone()),
-            uses: 0..0,
-            first_variable: self.facts.variables.len(),
-        });
-        self.sources.scopes.push(expr);
-        self.facts.scope_at.extend(expr.map(|expr| (Node::of(expr), id)));
-        self.scope = Some(id);
-        self.facts.scopes[id].uses = self.uses_of(|this| this.with_own_names(visit));
-        self.scope = parent;
-        id
-    }
-
-    /// Records an exit to the innermost scope that `is_target` accepts. Rust reports a missing one.
-    fn exit(&mut self, expr: &Expr, is_target: impl Fn(&Scope) -> bool) {
-        let from = self.scope.expect("the function is a scope");
-        let enclosing = self.facts.enclosing(from);
-        let Some(depth) = enclosing.iter().position(|&id| is_target(&self.facts.scopes[id])) else {
-            return;
-        };
-        enclosing[..=depth].iter().for_each(|&id| self.facts.scopes[id].interrupted = true);
-        let hidden = self.visible.iter().filter(|(name, id)| self.resolve(name) != Some(*id));
-        let hidden = hidden.map(|&(_, id)| id).collect();
-        let is_continue = matches!(expr, Expr::Continue(_));
-        self.facts.exit_at.insert(Node::of(expr), self.facts.exits.len());
-        self.facts.exits.push(Exit { from, target: enclosing[depth], is_continue, hidden });
-    }
-
-    fn loop_exit(&mut self, expr: &Expr, label: Option<&Lifetime>) {
-        self.exit(expr, |scope| match label {
-            Some(label) => scope.label.as_ref() == Some(&label.ident),
-            None => matches!(scope.construct, Construct::For | Construct::While | Construct::Loop),
-        });
-    }
-
     fn expr(&mut self, expr: &'a Expr, access: Access) {
         let uses = self.uses_of(|this| match this.place(expr) {
             Some((place, name)) => {
@@ -225,11 +175,8 @@ impl<'a> Collector<'a> {
                 self.expr(&index.index, Access::Value);
             }
             Expr::Reference(reference) => {
-                let mutable = reference.mutability.is_some();
-                self.expr(
-                    &reference.expr,
-                    if mutable { Access::BorrowMut } else { Access::Borrow },
-                );
+                let access = reference.mutability.map_or(Access::Borrow, |_| Access::BorrowMut);
+                self.expr(&reference.expr, access);
             }
             Expr::RawAddr(address) => self.expr(&address.expr, Access::Receiver),
             Expr::Assign(assign) => self.assignment(&assign.left, &assign.right, true),
@@ -265,111 +212,6 @@ impl<'a> Collector<'a> {
             }
             _ => self.control(expr),
         }
-    }
-
-    fn control(&mut self, expr: &'a Expr) {
-        match expr {
-            Expr::If(branch) => self.branch(expr, branch),
-            Expr::Match(choice) => {
-                self.scrutinee(&choice.expr, choice.arms.iter().map(|arm| &arm.pat));
-                for arm in &choice.arms {
-                    self.with_own_names(|this| {
-                        let (pattern, guard) = match &arm.pat {
-                            Pat::Guard(guarded) => (&*guarded.pat, Some(&guarded.guard)),
-                            pattern => (pattern, None),
-                        };
-                        let origin = Origin::matching(pattern, &choice.expr);
-                        this.declare(pattern, Some(origin), Declared::Other);
-                        guard.iter().for_each(|guard| this.expr(guard, Access::Value));
-                        this.stretch(Role::Arm(Node::of(expr)), |this| this.visit_expr(&arm.body));
-                    });
-                }
-            }
-            Expr::ForLoop(repeat) => {
-                let (span, label) = (repeat.for_token.span, repeat.label.as_ref());
-                if syntax::is_counting(&repeat.expr) && !has_attribute(&repeat.attrs, "unroll") {
-                    self.facts.counters.insert(Node::of(&*repeat.expr));
-                }
-                // The header is inside, because an iterator can lend outer state to the body.
-                self.scope(Some(expr), Construct::For, span, label, |this| {
-                    this.outside_scope(|this| this.visit_expr(&repeat.expr));
-                    this.stretch(Role::Repeats, |this| {
-                        let counts = matches!(without_parentheses(&repeat.expr), Expr::Range(_));
-                        let declared = if counts { Declared::Number } else { Declared::Other };
-                        let origin = Origin::iterating(&repeat.pat, &repeat.expr);
-                        this.declare(&repeat.pat, Some(origin), declared);
-                        this.visit_block(&repeat.body);
-                    });
-                });
-            }
-            Expr::While(repeat) => {
-                let (span, label) = (repeat.while_token.span, repeat.label.as_ref());
-                self.scope(Some(expr), Construct::While, span, label, |this| {
-                    this.stretch(Role::Repeats, |this| {
-                        this.visit_expr(&repeat.cond);
-                        this.visit_block(&repeat.body);
-                    });
-                });
-            }
-            Expr::Loop(repeat) => {
-                let (span, label) = (repeat.loop_token.span, repeat.label.as_ref());
-                self.scope(Some(expr), Construct::Loop, span, label, |this| {
-                    this.stretch(Role::Repeats, |this| this.visit_block(&repeat.body));
-                });
-            }
-            Expr::Block(syn::ExprBlock { label: Some(label), block, .. }) => {
-                let visit = |this: &mut Self| this.visit_block(block);
-                self.scope(Some(expr), Construct::Block, label.span(), Some(label), visit);
-            }
-            Expr::Return(exit) => {
-                self.returning(expr, |this| exit.expr.iter().for_each(|e| this.visit_expr(e)));
-                self.exit(expr, |scope| scope.construct == Construct::Function);
-            }
-            Expr::Break(exit) => {
-                exit.expr.iter().for_each(|value| self.visit_expr(value));
-                self.loop_exit(expr, exit.label.as_ref());
-            }
-            Expr::Continue(exit) => self.loop_exit(expr, exit.label.as_ref()),
-            _ => visit::visit_expr(self, expr),
-        }
-    }
-
-    /// Visits code whose exits do not belong to the current scope.
-    fn outside_scope(&mut self, visit: impl FnOnce(&mut Self)) {
-        let scope = self.scope;
-        self.scope = scope.and_then(|id| self.facts.scopes[id].parent);
-        visit(self);
-        self.scope = scope;
-    }
-
-    /// Visits code that ends in `return`, which nothing else in `expr` may get around.
-    fn returning(&mut self, expr: &Expr, visit: impl FnOnce(&mut Self)) {
-        if syntax::contains(expr, &|inner| matches!(inner, Expr::Break(_) | Expr::Continue(_))) {
-            visit(self);
-        } else {
-            self.stretch(Role::Returns, visit);
-        }
-    }
-
-    fn branch(&mut self, expr: &'a Expr, branch: &'a syn::ExprIf) {
-        let arm = || Role::Arm(Node::of(expr));
-        let otherwise = |this: &mut Self| {
-            this.stretch(arm(), |this| {
-                branch.else_branch.iter().for_each(|(_, other)| this.visit_expr(other));
-            });
-        };
-        if syntax::has_let(&branch.cond) || has_attribute(&branch.attrs, "host") {
-            self.with_own_names(|this| {
-                this.visit_expr(&branch.cond);
-                this.stretch(arm(), |this| this.visit_block(&branch.then_branch));
-            });
-            return otherwise(self);
-        }
-        self.visit_expr(&branch.cond);
-        self.scope(Some(expr), Construct::Branch, branch.if_token.span, None, |this| {
-            this.stretch(arm(), |this| this.visit_block(&branch.then_branch));
-            otherwise(this);
-        });
     }
 
     fn binary(&mut self, expr: &'a Expr, binary: &'a syn::ExprBinary) {
@@ -419,79 +261,15 @@ impl<'a> Collector<'a> {
         for (target, value) in targets {
             self.expr(target, Access::Assign);
             if let Some(&index) = self.facts.use_at.get(&Node::of(target)) {
-                let scope = self.scope.expect("the function is a scope");
-                self.sources.assignments.insert(index, (scope, value));
+                self.sources.assignments.insert(index, (self.current_scope(), value));
             }
         }
     }
 
     fn scrutinee(&mut self, expr: &'a Expr, patterns: impl IntoIterator<Item = &'a Pat>) {
-        let mutable = patterns.into_iter().any(binds_ref_mut);
+        let mutable = patterns.into_iter().any(borrows_mutably);
         let shared = if self.may_lend(expr) { Access::Receiver } else { Access::Borrow };
         self.expr(expr, if mutable { Access::BorrowMut } else { shared });
-    }
-
-    fn closure(&mut self, expr: &'a Expr, closure: &'a syn::ExprClosure) {
-        let (node, is_move) = (Node::of(expr), closure.capture.is_some());
-        let is_named = self.named_closures.contains_key(&node);
-        let declared = if is_named { Declared::Unknown } else { Declared::Parameter };
-        let outer_variables = self.facts.variables.len();
-        let stretch = self.stretch(Role::Closure { is_move, named: None }, |this| {
-            this.scope(Some(expr), Construct::Function, closure.inputs_begin.span, None, |this| {
-                closure.inputs.iter().for_each(|input| this.declare(input, None, declared));
-                this.visit_expr(&closure.body);
-            });
-        });
-        self.named_closures.insert(node, stretch);
-        let mut taken: Vec<usize> = Vec::new();
-        for index in self.facts.stretches[stretch].uses.clone().filter(|_| is_move) {
-            let Use { place, name, .. } = &self.facts.uses[index];
-            let is_new = taken.iter().all(|&other| self.facts.uses[other].place != *place);
-            if place.variable < outer_variables && place.is_whole() && is_new {
-                taken.push(self.record(place.clone(), Access::Value, name.clone()));
-            }
-        }
-        self.facts.moved_into.insert(node, taken);
-    }
-
-    fn known_macro(&mut self, mac: &'a syn::Macro, call: &'a syn::ExprCall) {
-        let name = syntax::macro_name(mac);
-        for (position, argument) in call.args.iter().enumerate() {
-            match (&*name, position, argument) {
-                ("vec" | "assert" | "debug_assert", 0, _) => self.expr(argument, Access::Value),
-                ("write" | "writeln", 0, _) => self.expr(argument, Access::Receiver),
-                (_, _, Expr::Assign(named)) => self.expr(&named.right, Access::Borrow),
-                (_, _, Expr::Lit(format)) => self.opaque(format.to_token_stream()),
-                _ => self.expr(argument, Access::Borrow),
-            }
-        }
-        if syntax::may_panic(mac) {
-            for id in self.facts.enclosing(self.scope.expect("the function is a scope")) {
-                self.facts.scopes[id].interrupted = true;
-            }
-        }
-    }
-
-    /// Records every variable that some tokens may name, also inside a format string.
-    fn opaque(&mut self, tokens: proc_macro2::TokenStream) {
-        syntax::for_each_token(tokens, &mut |token| {
-            let text = token.to_string();
-            let (names, access): (Vec<_>, _) = match token {
-                TokenTree::Ident(_) => (vec![&*text], Access::Receiver),
-                _ => {
-                    let holes = text.split('{').skip(1);
-                    (
-                        holes.filter_map(|hole| hole.split(['}', ':']).next()).collect(),
-                        Access::Borrow,
-                    )
-                }
-            };
-            for variable in names.iter().filter_map(|name| self.resolve(name)).collect::<Vec<_>>() {
-                let mut name = self.facts.variables[variable].name.clone();
-                name.set_span(name.span().located_at(token.span()));
-                self.record(Place { variable, steps: Vec::new() }, access, name);
-            }
-        });
     }
 }
 
@@ -510,9 +288,8 @@ impl<'a> Visit<'a> for Collector<'a> {
                 this.sources.statement(statement, own, outer_variables, uses);
             }
         };
-        let jumps = |inner: &Expr| matches!(inner, Expr::Break(_) | Expr::Continue(_));
         let returns = matches!(block.stmts.last(), Some(Stmt::Expr(Expr::Return(_), _)))
-            && !syntax::block_contains(block, &jumps);
+            && !syntax::block_contains(block, &syntax::is_loop_exit);
         self.with_own_names(|this| {
             if returns {
                 this.stretch(Role::Returns, visit);
@@ -550,14 +327,7 @@ impl<'a> Visit<'a> for Collector<'a> {
 
     fn visit_item(&mut self, item: &'a syn::Item) {
         if let syn::Item::Macro(definition) = item {
-            let uses = self
-                .uses_of(|this| this.opaque(syntax::without_parameters(&definition.mac.tokens)));
-            for Use { place, name, .. } in &self.facts.uses[uses] {
-                let variable = &self.facts.variables[place.variable];
-                if variable.mutable || variable.may_alias {
-                    self.facts.changeable_in_macros.push(name.clone());
-                }
-            }
+            self.macro_definition(&definition.mac);
         }
     }
 

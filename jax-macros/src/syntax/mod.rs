@@ -1,14 +1,15 @@
 //! Questions about Rust syntax that need no knowledge of names or types.
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+mod tokens;
+
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Attribute, BinOp, Block, Expr, Ident, Lit, Macro, Pat, PatIdent, Stmt, Type, UnOp};
 
-/// The span of generated code that stands at `user`: its locals are hidden and lints pass over it.
-pub fn generated(user: Span) -> Span {
-    Span::mixed_site().located_at(user)
-}
+pub use tokens::{
+    call_at, for_each_token, generated, mentions, mentions_any, respanned, source_text,
+    without_parameters,
+};
 
 /// Removes the attribute `#[name]` and says whether it was there.
 pub fn take_attribute(attributes: &mut Vec<Attribute>, name: &str) -> bool {
@@ -29,14 +30,24 @@ pub fn without_parentheses(expr: &Expr) -> &Expr {
     }
 }
 
+pub fn without_groups(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(inner) => without_groups(&inner.elem),
+        Type::Paren(inner) => without_groups(&inner.elem),
+        other => other,
+    }
+}
+
 /// The last name of a plain type such as `jax::Array`.
 pub fn type_name(ty: &Type) -> Option<String> {
-    match ty {
-        Type::Group(inner) => type_name(&inner.elem),
-        Type::Paren(inner) => type_name(&inner.elem),
-        Type::Path(path) => Some(path.path.segments.last()?.ident.to_string()),
-        _ => None,
-    }
+    let Type::Path(path) = without_groups(ty) else { return None };
+    Some(path.path.segments.last()?.ident.to_string())
+}
+
+/// The parameters that are types or constants.
+pub fn generic_names(generics: &syn::Generics) -> Vec<Ident> {
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    types.chain(generics.const_params().map(|parameter| &parameter.ident)).cloned().collect()
 }
 
 /// Whether `name` is a Rust type that an array can hold.
@@ -107,6 +118,10 @@ pub fn is_literal(expr: &Expr) -> bool {
         }
         _ => false,
     })
+}
+
+pub fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
 }
 
 pub fn is_constant_name(name: &str) -> bool {
@@ -197,93 +212,14 @@ impl Visit<'_> for Search<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
 }
 
+pub fn is_loop_exit(expr: &Expr) -> bool {
+    matches!(expr, Expr::Break(_) | Expr::Continue(_))
+}
+
+/// Whether `expr` itself may jump, return or panic.
 pub fn is_exit(expr: &Expr) -> bool {
     matches!(expr, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_))
         || parsed_macro(expr).is_some_and(|(mac, _)| may_panic(mac))
-}
-
-/// The variables that a pattern binds. A capitalised name is taken for a constant or a variant.
-pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
-    all_bindings(pattern).into_iter().filter(|binding| !is_capitalised(&binding.ident)).collect()
-}
-
-/// The names in a pattern that may be variables.
-pub fn all_bindings(pattern: &Pat) -> Vec<&PatIdent> {
-    struct Collect<'a>(Vec<&'a PatIdent>);
-    impl<'a> Visit<'a> for Collect<'a> {
-        fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
-            self.0.push(binding);
-            visit::visit_pat_ident(self, binding);
-        }
-
-        fn visit_expr(&mut self, _: &'a Expr) {}
-    }
-    let mut collect = Collect(Vec::new());
-    collect.visit_pat(pattern);
-    collect.0
-}
-
-/// Calls `visit` on every token that is not a group.
-pub fn for_each_token(tokens: TokenStream, visit: &mut dyn FnMut(&TokenTree)) {
-    for token in tokens {
-        match &token {
-            TokenTree::Group(group) => for_each_token(group.stream(), visit),
-            other => visit(other),
-        }
-    }
-}
-
-pub fn mentions(tokens: &dyn ToTokens, word: &str) -> bool {
-    mentions_any(tokens, &|name| name == word)
-}
-
-pub fn mentions_any(tokens: &dyn ToTokens, test: &dyn Fn(&Ident) -> bool) -> bool {
-    let mut found = false;
-    for_each_token(tokens.to_token_stream(), &mut |token| {
-        found |= matches!(token, TokenTree::Ident(name) if test(name));
-    });
-    found
-}
-
-/// The parameters that are types or constants.
-pub fn generic_names(generics: &syn::Generics) -> Vec<Ident> {
-    let types = generics.type_params().map(|parameter| &parameter.ident);
-    types.chain(generics.const_params().map(|parameter| &parameter.ident)).cloned().collect()
-}
-
-/// Tokens on one line, spaced as their author spaced them, for a message.
-pub fn source_text(tokens: &dyn ToTokens) -> String {
-    fn flatten(tokens: TokenStream, pieces: &mut Vec<(String, proc_macro::Span)>) {
-        for token in tokens {
-            let TokenTree::Group(group) = token else {
-                pieces.push((token.to_string(), token.span().unwrap()));
-                continue;
-            };
-            let (open, close) = match group.delimiter() {
-                Delimiter::Parenthesis => ("(", ")"),
-                Delimiter::Bracket => ("[", "]"),
-                Delimiter::Brace => ("{", "}"),
-                Delimiter::None => ("", ""),
-            };
-            pieces.push((open.into(), group.span_open().unwrap()));
-            flatten(group.stream(), pieces);
-            pieces.push((close.into(), group.span_close().unwrap()));
-        }
-    }
-    let mut pieces = Vec::new();
-    flatten(tokens.to_token_stream(), &mut pieces);
-    let position = |span: proc_macro::Span| (span.line(), span.column());
-    let (mut text, mut end) = (String::new(), (usize::MAX, 0));
-    for (piece, span) in pieces.into_iter().filter(|(piece, _)| !piece.is_empty()) {
-        let is_tight = text.ends_with(['(', '[']) || piece.starts_with([')', ']']);
-        let is_field = (piece == "." && !text.ends_with(',')) || text.ends_with('.');
-        if position(span) > end && !is_tight && !is_field {
-            text.push(' ');
-        }
-        text += &piece;
-        end = position(span.end());
-    }
-    text
 }
 
 /// Whether the header of a `for` is a range of numbers, perhaps reversed, stepped or enumerated.
@@ -309,40 +245,25 @@ pub fn borrowed_element(expr: &Expr) -> Option<&Expr> {
     }
 }
 
-/// The same tokens, shown in messages at `location`.
-pub fn respanned(tokens: &dyn ToTokens, location: Span) -> TokenStream {
-    let relocate = |mut token: TokenTree| {
-        let span = token.span().located_at(location);
-        if let TokenTree::Group(group) = &token {
-            token = Group::new(group.delimiter(), respanned(&group.stream(), location)).into();
+/// The variables that a pattern binds. A capitalised name is taken for a constant or a variant.
+pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
+    all_bindings(pattern).into_iter().filter(|binding| !is_capitalised(&binding.ident)).collect()
+}
+
+/// The names in a pattern that may be variables.
+pub fn all_bindings(pattern: &Pat) -> Vec<&PatIdent> {
+    struct Collect<'a>(Vec<&'a PatIdent>);
+    impl<'a> Visit<'a> for Collect<'a> {
+        fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
+            self.0.push(binding);
+            visit::visit_pat_ident(self, binding);
         }
-        token.set_span(span);
-        token
-    };
-    tokens.to_token_stream().into_iter().map(relocate).collect()
-}
 
-/// The tokens of a `macro_rules!`, out of their groups, less the name after each `$`.
-pub fn without_parameters(definition: &TokenStream) -> TokenStream {
-    let (mut kept, mut follows_dollar) = (TokenStream::new(), false);
-    for_each_token(definition.clone(), &mut |token| {
-        let is_parameter = follows_dollar;
-        follows_dollar = matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '$');
-        kept.extend((!is_parameter).then(|| token.clone()));
-    });
-    kept
-}
-
-pub fn without_groups(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(inner) => without_groups(&inner.elem),
-        Type::Paren(inner) => without_groups(&inner.elem),
-        other => other,
+        fn visit_expr(&mut self, _: &'a Expr) {}
     }
-}
-
-pub fn is_capitalised(name: &Ident) -> bool {
-    name.to_string().starts_with(char::is_uppercase)
+    let mut collect = Collect(Vec::new());
+    collect.visit_pat(pattern);
+    collect.0
 }
 
 /// Whether a part of a tuple or slice pattern stands for any number of items.
