@@ -12,8 +12,6 @@ run that includes it, so `--seed N --count 1` repeats a failure.
 
 from __future__ import annotations
 
-import argparse
-import json
 import os
 import subprocess
 import sys
@@ -22,7 +20,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-ROOT = Path(__file__).resolve().parent.parent
+from generated_crates import ROOT, chosen_seeds, libraries, rustc, target_folder
+
 PROGRAMS_PER_CRATE = 50
 CONSTRUCTS_PER_PROGRAM = 8
 
@@ -278,29 +277,6 @@ def source(seeds: range) -> str:
     return PRELUDE + "\nprograms! {\n" + "\n".join(programs) + "}\n"
 
 
-def libraries() -> dict[str, Path]:
-    """Builds the libraries for the smallest test, so with the features that `cargo test` uses."""
-    command = ["cargo", "build", "--workspace", "--test", "ui"]
-    command.append("--message-format=json-render-diagnostics")
-    output = subprocess.run(
-        command, cwd=ROOT, check=True, stdout=subprocess.PIPE
-    ).stdout
-    return {
-        message["target"]["name"]: Path(name)
-        for message in map(json.loads, output.splitlines())
-        for name in message.get("filenames", [])
-        if name.endswith(".rlib")
-    }
-
-
-def rustc(path: Path, built: dict[str, Path]) -> list[str]:
-    """The start of a command that compiles a crate against the libraries."""
-    command = ["rustc", "--edition=2024", "-Cstrip=debuginfo", str(path)]
-    command += [f"--extern={name}={built[name]}" for name in ("jax", "jax_workspace")]
-    folders = {library.parent for library in built.values()}
-    return command + [f"-Ldependency={folder}" for folder in folders]
-
-
 def check(seeds: range, folder: Path, built: dict[str, Path]) -> bool:
     """Compiles and runs the programs of one crate."""
     path = folder / f"programs_{seeds.start}.rs"
@@ -316,25 +292,11 @@ def check(seeds: range, folder: Path, built: dict[str, Path]) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description="Compares random programs with plain Rust."
-    )
-    parser.add_argument("--seed", type=int, default=0, help="that of the first program")
-    parser.add_argument("--count", type=int, default=300, help="how many programs")
-    arguments = parser.parse_args()
-    if arguments.seed < 0 or arguments.count < 1:
-        parser.error("the seed must be at least 0, and the count at least 1")
-
-    built = libraries()
-    folder = (
-        Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
-        / "random-programs"
-    )
-    folder.mkdir(parents=True, exist_ok=True)
+    seeds = chosen_seeds("Compares random programs with plain Rust.", count=300)
+    built, folder = libraries(), target_folder("random-programs")
     (folder / "harness.rs").write_text(
         (ROOT / "tests/suite/language/harness.rs").read_text()
     )
-    seeds = range(arguments.seed, arguments.seed + arguments.count)
     crates = [
         seeds[i : i + PROGRAMS_PER_CRATE]
         for i in range(0, len(seeds), PROGRAMS_PER_CRATE)

@@ -14,9 +14,7 @@ depends on a guess. The sources stay in `random-shapes/` under the target direct
 
 from __future__ import annotations
 
-import argparse
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -24,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from random_programs import ROOT, libraries, rustc
+from generated_crates import chosen_seeds, libraries, rustc, target_folder
 
 NAMES = ["n", "m"]
 LENGTHS = ["1", "2", "3", "3", "4", *NAMES]
@@ -264,20 +262,11 @@ def failing(seeds: range, folder: Path, built: dict[str, Path]) -> set[int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description="Compares the compile-time check of random programs with their traces."
+    seeds = chosen_seeds(
+        "Compares the compile-time check of random programs with their traces.",
+        count=200,
     )
-    parser.add_argument("--seed", type=int, default=0, help="that of the first program")
-    parser.add_argument("--count", type=int, default=200, help="how many programs")
-    arguments = parser.parse_args()
-    if arguments.seed < 0 or arguments.count < 1:
-        parser.error("the seed must be at least 0, and the count at least 1")
-
-    built = libraries()
-    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
-    folder = target / "random-shapes"
-    folder.mkdir(parents=True, exist_ok=True)
-    seeds = range(arguments.seed, arguments.seed + arguments.count)
+    built, folder = libraries(), target_folder("random-shapes")
     early, failed = rejected(seeds, folder, built), failing(seeds, folder, built)
 
     caught = len(early.keys() & failed)

@@ -6,14 +6,13 @@ A weight is a field, or a variable of a fixed size, whose annotation has two dif
 is transposed where it is declared, and then at each use in annotated code.
 """
 
-import os
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from random_programs import ROOT, libraries, rustc
+from generated_crates import ROOT, libraries, rustc, target_folder
 
 EXAMPLES = ["digits/model.rs", "control_loop.rs", "gpt2/model.rs"]
 WEIGHT = re.compile(
@@ -49,8 +48,7 @@ def transposed(source: str) -> Iterator[tuple[str, str]]:
 
 def errors(source: str, built: dict[str, Path]) -> str:
     """What `cargo check` would say of a library with this source."""
-    folder = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "tmp"
-    folder.mkdir(exist_ok=True)
+    folder = target_folder("tmp")
     path = folder / "transposed.rs"
     path.write_text(source)
     command = [*rustc(path, built), "--crate-type=lib", "--emit=metadata"]
