@@ -8,7 +8,7 @@
 
 use std::cmp::Reverse;
 
-use crate::strided::{Axis, Shared, Split, TASK_CYCLES, Walk, merge, part};
+use crate::strided::{Axis, Shared, Split, TASK_CYCLES, Walk, merge, part, positions};
 use crate::{ElementType, Matmul, MatmulLayout, StridedCopy, pool};
 
 /// The longest sum in a block.
@@ -109,10 +109,6 @@ impl Cut {
         let kind = if step + 1 == self.steps.length { self.kinds.len() - 1 } else { 0 };
         (self.steps.advance(start, step), kind)
     }
-}
-
-fn positions<const N: usize>(axes: &[Axis<N>]) -> usize {
-    axes.iter().map(|axis| axis.length).product()
 }
 
 fn densest<const N: usize>(axes: &[Axis<N>]) -> Axis<N> {

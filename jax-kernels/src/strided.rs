@@ -54,6 +54,11 @@ impl<const N: usize> Axis<N> {
     }
 }
 
+/// The number of places that the axes visit.
+pub(crate) fn positions<const N: usize>(axes: &[Axis<N>]) -> usize {
+    axes.iter().map(|axis| axis.length).product()
+}
+
 /// The fewest axes that visit the same places in the same order.
 pub(crate) fn merge<const N: usize>(axes: Vec<Axis<N>>) -> Vec<Axis<N>> {
     if axes.iter().any(|axis| axis.length == 0) {
@@ -91,7 +96,7 @@ impl<const N: usize> Walk<N> {
     pub fn new(axes: Vec<Axis<N>>) -> Self {
         let mut outer = merge(axes);
         Self {
-            length: outer.iter().map(|axis| axis.length).product(),
+            length: positions(&outer),
             inner: outer.pop().unwrap_or(Axis::UNIT),
             middle: outer.pop().unwrap_or(Axis::UNIT),
             outer,

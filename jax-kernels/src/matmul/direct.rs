@@ -7,6 +7,8 @@ use crate::strided::{Axis, Shared, Split, Walk, part};
 
 /// The most tiles in one product.
 const MAX_TILES: usize = 16;
+/// The operands of a stretch have about this size.
+const STRETCH_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Debug)]
 pub(super) struct Direct {
@@ -44,7 +46,7 @@ impl Direct {
         Some(Self {
             tiles: (0..down * across).map(tile).collect(),
             batch,
-            stretch: ((8 << 10) / bytes.max(1)).max(1),
+            stretch: (STRETCH_BYTES / bytes.max(1)).max(1),
             split,
         })
     }

@@ -1,4 +1,4 @@
-//! The inner loops, each of which computes one [`Tile`].
+//! The inner loops. Each is a [`Kernel`], with the safety conditions of [`Tile::run`].
 
 use fearless_simd::SimdBase;
 
@@ -43,9 +43,7 @@ pub(super) fn broadcast_for<S: Isa, T: Factor>(rows: usize, columns: usize) -> K
 /// A tile of `R` rows and `V` vectors, the last of which is partial unless `FULL`.
 unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FULL: bool>(
     tile: &Tile,
-    lhs: *const u8,
-    rhs: *const u8,
-    out: *mut u8,
+    first: &Operands,
     repeat: &Axis<3>,
 ) {
     // SAFETY: `for_isa!` chose `S`, and every access is within the caller's tile.
@@ -56,7 +54,7 @@ unsafe fn broadcast<S: Isa, T: Factor, const R: usize, const V: usize, const FUL
             let last = if FULL { lanes } else { columns.length - (V - 1) * lanes };
             let zeros = [[T::Vector::<S>::splat(simd, T::Lane::default()); V]; R];
             let next = [depth.strides[LHS], depth.strides[RHS], 0].map(|stride| stride * T::STEPS as isize);
-            let mut start = Operands { lhs, rhs, out };
+            let mut start = *first;
             for _ in 0..repeat.length {
                 let place = |row: usize| start.out.offset(row as isize * rows.strides[OUT]);
                 if depth.length >= 64 {
@@ -151,13 +149,7 @@ unsafe fn load_row<S: Isa, V: SimdBase<S>, const COUNT: usize>(
 }
 
 /// A tile of one long row, to which eight rows of `rhs` are added at a time.
-pub(super) unsafe fn sweep<S: Isa, T: Factor>(
-    tile: &Tile,
-    lhs: *const u8,
-    rhs: *const u8,
-    out: *mut u8,
-    repeat: &Axis<3>,
-) {
+pub(super) unsafe fn sweep<S: Isa, T: Factor>(tile: &Tile, first: &Operands, repeat: &Axis<3>) {
     // SAFETY: `for_isa!` chose `S`, and every access is within the caller's tile.
     unsafe {
         vectorized!(simd = S => {
@@ -166,7 +158,7 @@ pub(super) unsafe fn sweep<S: Isa, T: Factor>(
             let groups = depth.length / 8;
             let apart = depth.advance([0; 3], groups);
             for step in 0..repeat.length {
-                let start = Operands { lhs, rhs, out }.offset(repeat.advance([0; 3], step));
+                let start = first.offset(repeat.advance([0; 3], step));
                 let row = |index| start.offset(depth.advance([0; 3], index));
                 if !accumulate {
                     start.out.write_bytes(0, columns.length * size_of::<T::Lane>());
@@ -234,20 +226,14 @@ pub(super) fn dot_for<S: Isa, T: Factor>(_rows: usize, columns: usize) -> Kernel
 }
 
 /// A tile of up to `C` columns, where both operands are contiguous along the depth.
-unsafe fn dot<S: Isa, T: Factor, const C: usize>(
-    tile: &Tile,
-    lhs: *const u8,
-    rhs: *const u8,
-    out: *mut u8,
-    repeat: &Axis<3>,
-) {
+unsafe fn dot<S: Isa, T: Factor, const C: usize>(tile: &Tile, first: &Operands, repeat: &Axis<3>) {
     // SAFETY: `for_isa!` chose `S`, and every access is within the caller's tile.
     unsafe {
         vectorized!(simd = S => {
             let Tile { rows, depth, columns, accumulate, .. } = *tile;
             let (lanes, size) = (T::Vector::<S>::LEN, size_of::<T::Lane>());
             for step in 0..repeat.length {
-                let start = Operands { lhs, rhs, out }.offset(repeat.advance([0; 3], step));
+                let start = first.offset(repeat.advance([0; 3], step));
                 let mut row = 0;
                 while row < rows.length {
                     let at = start.offset(rows.advance([0; 3], row));
@@ -367,13 +353,7 @@ unsafe fn dot_row<S: Isa, T: Factor>(simd: S, mut at: Operands, mut depth: usize
 }
 
 /// A broadcast tile of narrow integers in plain loops, which the compiler vectorises along the columns.
-pub(super) unsafe fn integer<T: Number>(
-    tile: &Tile,
-    lhs: *const u8,
-    rhs: *const u8,
-    out: *mut u8,
-    repeat: &Axis<3>,
-) {
+pub(super) unsafe fn integer<T: Number>(tile: &Tile, first: &Operands, repeat: &Axis<3>) {
     let Tile { rows, depth, columns, accumulate, .. } = *tile;
     let compute_row = |start: Operands, columns: usize| {
         let mut sums = [T::default(); INTEGER_COLUMNS];
@@ -394,8 +374,7 @@ pub(super) unsafe fn integer<T: Number>(
     };
     for step in 0..repeat.length {
         for row in 0..rows.length {
-            let start =
-                Operands { lhs, rhs, out }.offset(rows.advance(repeat.advance([0; 3], step), row));
+            let start = first.offset(rows.advance(repeat.advance([0; 3], step), row));
             // A constant width keeps the sums in registers.
             match columns.length {
                 INTEGER_COLUMNS => compute_row(start, INTEGER_COLUMNS),

@@ -2,7 +2,7 @@
 
 use super::{LHS, MatmulLayout, OUT, RHS};
 use crate::ElementType;
-use crate::strided::{Axis, merge};
+use crate::strided::{Axis, merge, positions};
 
 /// A batch of products, with strides in bytes. An array's stride is 0 along an axis that it lacks.
 #[derive(Clone, Debug)]
@@ -34,12 +34,8 @@ impl Product {
         let batch = if empty {
             Vec::new()
         } else {
-            merge(
-                Axis::all(layout.batch, [lhs.0, rhs.0, out.0], 1)
-                    .into_iter()
-                    .map(in_bytes)
-                    .collect(),
-            )
+            let in_elements = Axis::all(layout.batch, [lhs.0, rhs.0, out.0], 1);
+            merge(in_elements.into_iter().map(in_bytes).collect())
         };
         // An axis that is never stepped along counts as contiguous.
         let axis = |length, strides, unit| {
@@ -84,7 +80,7 @@ impl Product {
     }
 
     pub fn count(&self) -> usize {
-        self.batch.iter().map(|axis| axis.length).product()
+        positions(&self.batch)
     }
 
     pub fn is_contiguous(&self, axis: Axis<3>, array: usize) -> bool {

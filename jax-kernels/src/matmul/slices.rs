@@ -21,17 +21,16 @@ pub(super) struct Slices {
     /// Adds the few steps that follow the last slice to the first one's product.
     rest: Option<(Pass, [isize; 3])>,
     sum: Pass,
-    one: Number,
+    one: ElementBytes,
 }
 
-/// The bytes of an element.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(8))]
-struct Number([u8; 8]);
+struct ElementBytes([u8; 8]);
 
 impl Slices {
     pub fn new(element: ElementType, product: &Product) -> Option<Self> {
-        let mut one = Number(1f64.to_ne_bytes());
+        let mut one = ElementBytes(1f64.to_ne_bytes());
         match element {
             ElementType::F32 => one.0[..4].copy_from_slice(&1f32.to_ne_bytes()),
             ElementType::F64 => {}

@@ -29,8 +29,8 @@ impl Operands {
     }
 }
 
-/// Computes a tile at the three pointers, and again at each further step along the axis.
-pub(super) type Kernel = unsafe fn(&Tile, *const u8, *const u8, *mut u8, &Axis<3>);
+/// Computes a tile at the operands, and again at each further step along the axis.
+pub(super) type Kernel = unsafe fn(&Tile, &Operands, &Axis<3>);
 
 /// A part of the result that one call computes.
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +50,7 @@ impl Tile {
     #[inline(always)]
     pub unsafe fn run(&self, at: Operands, repeat: &Axis<3>) {
         // SAFETY: the caller's promise; `Tiling::tile` matched the kernel to the tile.
-        unsafe { (self.kernel)(self, at.lhs, at.rhs, at.out, repeat) }
+        unsafe { (self.kernel)(self, &at, repeat) }
     }
 }
 
