@@ -123,7 +123,7 @@ impl<'a> Solver<'a> {
     }
 
     /// Whether `length` is a name or a multiple of one.
-    pub const fn is_name(&self, length: usize) -> bool {
+    const fn is_name(&self, length: usize) -> bool {
         length > self.highest_number
     }
 

@@ -25,7 +25,7 @@ impl Lowering<'_> {
         types: &[&ArrayType],
     ) -> Result<Lazies> {
         let carried: Vec<_> = (scan.constants..).take(scan.carries).map(Some).collect();
-        let (inputs, outputs, results) = self.pass(operands, &carried, types)?;
+        let (inputs, outputs, results) = self.pass_operands(operands, &carried, types)?;
         let body = Body::compile(&scan.body, &carried, self.level)?;
         let graph = &scan.body;
         let values = graph.inputs().iter().chain(graph.outputs()).enumerate();
@@ -42,7 +42,7 @@ impl Lowering<'_> {
     pub(super) fn while_loop(&mut self, operands: Lazies, params: &While) -> Result<Lazies> {
         let carried = carries_of(params);
         let types: Vec<_> = params.body.outputs().iter().map(|&y| params.body.ty(y)).collect();
-        let (inputs, outputs, results) = self.pass(operands, &carried, &types)?;
+        let (inputs, outputs, results) = self.pass_operands(operands, &carried, &types)?;
         let task: Box<dyn Task> = match BatchedLoop::compile(params, self.level)? {
             Some(batched) => Box::new(batched),
             None => Box::new(WhileLoop {
@@ -62,7 +62,7 @@ impl Lowering<'_> {
         types: &[&ArrayType],
     ) -> Result<Lazies> {
         let carried: Vec<_> = task.carry.clone().map(Some).collect();
-        let (inputs, outputs, results) = self.pass(operands, &carried, types)?;
+        let (inputs, outputs, results) = self.pass_operands(operands, &carried, types)?;
         self.call(Call { task: Box::new(task), inputs, outputs });
         Ok(results)
     }
@@ -77,7 +77,7 @@ impl Lowering<'_> {
         let is_boolean = index.element() == ElementType::Bool;
         let index = self.contiguous(index);
         let carried = updated_arguments(branches);
-        let (mut inputs, outputs, results) = self.pass(operands, &carried, types)?;
+        let (mut inputs, outputs, results) = self.pass_operands(operands, &carried, types)?;
         inputs.push(index);
         let compile = |branch: &Arc<Graph>| Body::compile(branch, &carried, self.level);
         let branches = branches.iter().map(compile).collect::<Result<_>>()?;
@@ -86,7 +86,7 @@ impl Lowering<'_> {
     }
 
     /// The inputs, outputs and results of a call, where output `j` starts as operand `carried[j]`.
-    fn pass(
+    fn pass_operands(
         &mut self,
         operands: Lazies,
         carried: &[Option<usize>],
@@ -96,8 +96,9 @@ impl Lowering<'_> {
         carried.iter().flatten().for_each(|&input| is_carry[input] = true);
         // What is only read comes first, so that it may read a carry's old buffer. A part of that
         // buffer is copied, since the call would otherwise need a copy of all of it.
-        let updated: FxHashSet<_> =
-            pairs(carried).filter_map(|(_, input)| self.filled_buffer(&operands[input])).collect();
+        let updated: FxHashSet<_> = outputs_and_inputs(carried)
+            .filter_map(|(_, input)| self.filled_buffer(&operands[input]))
+            .collect();
         let read = (operands.iter().zip(is_carry)).map(|(x, is_carry)| {
             let is_part = self.filled_buffer(x).is_none()
                 && x.view().is_some_and(|view| updated.contains(&self.base_of(view.buffer)));
@@ -111,7 +112,7 @@ impl Lowering<'_> {
             .map(|(x, start)| start.unwrap_or_else(|| Start::of(self.updatable(x.clone()))))
             .collect();
         let (mut outputs, mut results) = self.results(types.iter().copied())?;
-        for (output, input) in pairs(carried) {
+        for (output, input) in outputs_and_inputs(carried) {
             let x = &operands[input];
             outputs[output] = inputs[input];
             results[output] = Lazy::stored(x.element(), x.shape(), inputs[input].buffer);
@@ -125,7 +126,7 @@ pub(super) fn carries_of(params: &While) -> Vec<Option<usize>> {
 }
 
 /// Each carried output with its input.
-fn pairs(carried: &[Option<usize>]) -> impl Iterator<Item = (usize, usize)> {
+fn outputs_and_inputs(carried: &[Option<usize>]) -> impl Iterator<Item = (usize, usize)> {
     carried.iter().enumerate().filter_map(|(output, input)| Some((output, (*input)?)))
 }
 
@@ -181,7 +182,7 @@ impl Body {
     pub fn compile(graph: &Graph, carried: &[Option<usize>], level: Level) -> Result<Self> {
         let routine = Routine::compile(graph, Reuse::Carried(carried), level)?;
         let mut end = table_bytes(graph.inputs().len() + graph.outputs().len());
-        let spares = pairs(carried)
+        let spares = outputs_and_inputs(carried)
             .filter(|&(output, _)| routine.outputs()[output].origin == Origin::Fresh)
             .map(|(output, input)| {
                 let (bytes, offset) = (routine.outputs()[output].bytes, end);

@@ -40,14 +40,13 @@ impl Lowering<'_> {
     ) -> Lazy {
         let element = operands[0].element();
         let [m, depth, n] = dot.lengths(operands.each_ref().map(Lazy::shape));
-        let is_narrow = matches!(element, ElementType::F16 | ElementType::BF16);
         let is_native =
             element == ElementType::BF16 && kernels::Matmul::prefers_bf16([m, depth, n]);
         if depth == 0 {
             return Lazy::leaf(element, shape, TermKind::Constant(0));
         } else if depth == 1 {
             return self.sum_of_products(operands, dot, shape);
-        } else if is_narrow && !is_native {
+        } else if element.is_half() && !is_native {
             let operands = operands.map(|x| x.convert(ElementType::F32));
             // A matrix that meets one vector is read once, so widening it in memory cannot pay.
             let product = match m.min(n) {
@@ -76,7 +75,7 @@ impl Lowering<'_> {
             accumulate: total.is_some(),
         };
         let task = Box::new(kernels::Matmul::new(element, &layout));
-        let sums = if is_narrow { ElementType::F32 } else { element };
+        let sums = if element.is_half() { ElementType::F32 } else { element };
         let buffer = match total {
             Some(total) => self.updatable(total),
             None => self.temporary(sums, shape),

@@ -13,7 +13,7 @@ use crate::backend::HostBuffer;
 
 /// A position in [`Schedule::buffers`].
 pub(super) type BufferId = usize;
-pub(super) type BufferIds = SmallVec<[BufferId; 8]>;
+type BufferIds = SmallVec<[BufferId; 8]>;
 
 #[derive(Default)]
 pub(super) struct Schedule {

@@ -213,11 +213,8 @@ pub(super) fn greatest_common_divisor(a: usize, b: usize) -> usize {
 /// Chooses the tiles of every step. Afterwards a group has several tiles, and a nest has none.
 pub(super) fn plan(schedule: &mut Schedule) {
     let is_large = |nest: &Nest| nest.cost() >= TASK_COST && copy_source(nest).is_none();
-    if !schedule
-        .steps
-        .iter()
-        .any(|step| step.nests().len() > 1 || step.nests().iter().any(is_large))
-    {
+    let may_tile = |step: &Step| step.nests().len() > 1 || step.nests().iter().any(is_large);
+    if !schedule.steps.iter().any(may_tile) {
         return;
     }
     let readers = schedule.reader_counts();

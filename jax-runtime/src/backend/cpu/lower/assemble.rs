@@ -14,7 +14,7 @@ const GAP_SHARE: usize = 4;
 
 impl Lowering<'_> {
     /// The array, which is not empty, as one expression. An axis along which it repeats takes no memory.
-    pub(in crate::backend::cpu) fn assemble(&mut self, mut x: Patchwork) -> Lazy {
+    pub(super) fn assemble(&mut self, mut x: Patchwork) -> Lazy {
         if x.patches.len() == 1 {
             return x.patches.remove(0).lazy;
         }
@@ -57,7 +57,7 @@ impl Lowering<'_> {
             return value.broadcast(shape, &[]).into();
         };
         let (element, x) = (value.element(), x.slice(&kept));
-        let value = if value.is_cheap() { value } else { self.in_memory(value) };
+        let value = self.cheap(value);
         let filling = |region: &[Span]| value.clone().broadcast(&lengths(region), &[]);
         if placed.iter().all(|span| span.stride == 1) {
             return x.surrounded(&placed, shape, filling);

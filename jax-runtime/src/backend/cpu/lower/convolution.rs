@@ -86,7 +86,7 @@ impl Lowering<'_> {
         let zeros = Lazy::leaf(element, shape, TermKind::Constant(0));
         if x.size() == 0 || kernel.size() == 0 {
             return zeros;
-        } else if matches!(element, ElementType::F16 | ElementType::BF16) {
+        } else if element.is_half() {
             let operands = [x, kernel].map(|x| x.convert(ElementType::F32));
             return self.convolution(operands, axes, shape).convert(element);
         }

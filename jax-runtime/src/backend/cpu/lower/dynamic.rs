@@ -40,7 +40,7 @@ impl Lowering<'_> {
         let indices = self.scalars(indices);
         let fits = self.fits(&indices, window, &shape);
         let mut new = self.reshape(updates, &window.sizes);
-        new = self.without_repetition(new.clone(), super::long_axes(new.shape()));
+        new = self.without_repetition(new.clone(), super::storing::long_axes(new.shape()));
         let buffer = self.updatable(x);
         let result = Lazy::stored(element, &shape, buffer);
         let old = self.locate(result.clone(), &indices, window);

@@ -26,13 +26,13 @@ pub(in crate::backend::cpu) fn element_type(dtype: DType) -> Result<ElementType>
     ))))
 }
 
-pub(crate) fn unary(op: UnaryOp) -> Unary {
+pub(in crate::backend::cpu) fn unary(op: UnaryOp) -> Unary {
     namesake!(op, UnaryOp => Unary: Neg Abs Sign Floor Ceil Round RoundEven Sqrt Rsqrt Cbrt Exp
         Expm1 Log Log1p Logistic Sin Cos Tan Tanh Erf ErfInv Not IsFinite PopCount Clz;
         UnaryOp::Real | UnaryOp::Imag => unreachable!("the operand is complex"))
 }
 
-pub(crate) fn binary(op: BinaryOp) -> Binary {
+pub(in crate::backend::cpu) fn binary(op: BinaryOp) -> Binary {
     namesake!(op, BinaryOp => Binary: Add Sub Mul Div Rem Pow Max Min Atan2 And Or Xor ShiftLeft
         ShiftRightLogical ShiftRightArithmetic;
         BinaryOp::Complex => unreachable!("the result is complex"))
@@ -47,7 +47,7 @@ pub(super) fn reduction(reducer: Reducer) -> Reduction {
 }
 
 /// The bits of a real scalar, extended with zeros.
-pub(crate) fn bits(scalar: Scalar) -> u64 {
+pub(in crate::backend::cpu) fn bits(scalar: Scalar) -> u64 {
     let bytes = scalar.bytes();
     match bytes.len() {
         1 => bytes[0].into(),

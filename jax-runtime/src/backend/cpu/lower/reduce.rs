@@ -22,7 +22,7 @@ impl Lowering<'_> {
             return Lazy::leaf(element, &shape, TermKind::Constant(reduction.identity(element)));
         } else if count == 1 {
             return x.reshape(&shape);
-        } else if matches!(element, ElementType::F16 | ElementType::BF16) {
+        } else if element.is_half() {
             return self.reduce(x.convert(ElementType::F32), reduction, axes).convert(element);
         }
         if let [axis] = long_axes[..]

@@ -150,8 +150,7 @@ impl Lowering<'_> {
         cells: &[Region],
     ) -> Patchwork {
         let element = x.element();
-        let is_narrow = matches!(element, ElementType::F16 | ElementType::BF16);
-        let wide = if is_narrow { ElementType::F32 } else { element };
+        let wide = if element.is_half() { ElementType::F32 } else { element };
         let patch = |cell: &Region| {
             let parts = x.slice(cell).patches.into_iter();
             let parts: Vec<_> =

@@ -3,9 +3,9 @@
 use jax_kernels::ElementType;
 use jax_kernels::vector::{Binary, Comparison, Reduction, TermKind};
 
-use super::{Lowering, names};
+use super::Lowering;
 use crate::backend::cpu::lazy::{Lazy, all_of};
-use crate::ir::{CompareOp, Extremum, Slide, Span};
+use crate::ir::{Extremum, Slide, Span};
 use crate::shape::{Dims, inserted, picked, replaced, without};
 
 /// A window of up to this many elements finds its extreme by elementwise operations on them.
@@ -34,14 +34,13 @@ impl Lowering<'_> {
         slides: &[Slide],
     ) -> Lazy {
         let element = x.element();
-        if matches!(element, ElementType::F16 | ElementType::BF16) {
-            return self
-                .reduce_window(x.convert(ElementType::F32), reduction, slides)
-                .convert(element);
+        if element.is_half() {
+            let wide = x.convert(ElementType::F32);
+            return self.reduce_window(wide, reduction, slides).convert(element);
         }
         for (axis, &slide) in slides.iter().enumerate().filter(|(_, s)| **s != Slide::UNIT) {
-            if slide.reach() > slide.stride && !x.is_cheap() {
-                x = self.in_memory(x);
+            if slide.reach() > slide.stride {
+                x = self.cheap(x);
             }
             x = self.reduce(x.windows(axis, slide), reduction, &[axis + 1]);
         }
@@ -54,7 +53,7 @@ impl Lowering<'_> {
         extremum: Extremum,
         slides: &[Slide],
     ) -> Lazy {
-        let x = if x.is_cheap() { x } else { self.in_memory(x) };
+        let x = self.cheap(x);
         let mut pair = [Lazy::iota(&[x.size()], 0).reshape(x.shape()), x];
         let mut within = Dims::new();
         for (axis, &slide) in slides.iter().enumerate().filter(|(_, s)| **s != Slide::UNIT) {
@@ -85,8 +84,7 @@ fn first_extreme_unrolled(pair: [Lazy; 2], extremum: Extremum, within: &[usize])
     let test = |comparison, operands| {
         Lazy::combine(operands, ElementType::Bool, |ids| TermKind::Compare(comparison, ids))
     };
-    let at_least =
-        names::comparison(if extremum == Extremum::Max { CompareOp::Ge } else { CompareOp::Le });
+    let at_least = if extremum == Extremum::Max { Comparison::Ge } else { Comparison::Le };
     let elements = (0..sizes.iter().product()).rev().map(element);
     let winner = elements.reduce(|[best_position, best], [position, x]| {
         let tests = [

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::Value;
 
 use super::scalars::register_type;
-use super::{Emitter, Held, MOST_WORK, SMALL};
+use super::{Emitter, Held, MOST_WORK, SMALL, Typed};
 use crate::backend::cpu::routine::Routine;
 use crate::backend::cpu::schedule::Reuse;
 use crate::display::HostView;
@@ -14,9 +14,6 @@ use crate::{ArrayType, DType};
 /// Up to this many elements, a function is called on each instead of once on a vector of them.
 const FEW_CALLS: usize = 2;
 
-/// An operand with its type.
-pub(super) type Typed<'a> = (Held, &'a ArrayType);
-
 pub(super) fn strides(shape: &[usize]) -> Dims {
     (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
 }
@@ -24,12 +21,8 @@ pub(super) fn strides(shape: &[usize]) -> Dims {
 /// For each element of an array of `shape`, the sum over the axes of `offset(axis, index)`.
 pub(super) fn positions(shape: &[usize], offset: impl Fn(usize, usize) -> usize) -> Vec<usize> {
     let along = |starts: Vec<usize>, (axis, &length): (usize, &usize)| {
-        starts
-            .iter()
-            .flat_map(|start| {
-                (0..length).map(|index| start + offset(axis, index)).collect::<Vec<_>>()
-            })
-            .collect()
+        let offsets = || (0..length).map(|index| offset(axis, index));
+        starts.iter().flat_map(|start| offsets().map(move |offset| start + offset)).collect()
     };
     if shape.contains(&0) { Vec::new() } else { shape.iter().enumerate().fold(vec![0], along) }
 }
@@ -44,25 +37,11 @@ fn pick(x: &[Value], positions: Vec<usize>) -> Vec<Value> {
     positions.into_iter().map(|position| x[position]).collect()
 }
 
-pub(super) fn slice_positions(spans: &[Span], operand: &[usize], result: &[usize]) -> Vec<usize> {
+fn slice_positions(spans: &[Span], operand: &[usize], result: &[usize]) -> Vec<usize> {
     let strides = strides(operand);
     positions(result, |axis, index| {
         (spans[axis].start + index * spans[axis].stride) * strides[axis]
     })
-}
-
-impl Held {
-    pub(super) fn registers(&self) -> Option<&[Value]> {
-        if let Self::Registers(elements) = self { Some(elements) } else { None }
-    }
-
-    /// The same array, for a reader that must not update it.
-    pub(super) fn lent(&self) -> Self {
-        match *self {
-            Self::Memory { address, .. } => Self::Memory { address, is_owned: false },
-            _ => self.clone(),
-        }
-    }
 }
 
 impl Emitter<'_> {
@@ -90,10 +69,8 @@ impl Emitter<'_> {
                 .into_iter()
                 .zip(equation.inputs.iter().map(|&input| graph.ty(input)))
                 .collect();
-            held.set_all(
-                &equation.outputs,
-                self.equation(equation, &operands, &graph.types(&equation.outputs))?,
-            );
+            let results = self.equation(equation, &operands, &graph.types(&equation.outputs))?;
+            held.set_all(&equation.outputs, results);
         }
         Some(take(&held, graph.outputs()))
     }
@@ -123,11 +100,8 @@ impl Emitter<'_> {
             _ if results.iter().any(|ty| ty.size() > SMALL) => return None,
             (Op::Slice(spans), &[(Held::Memory { address, .. }, ty)]) => {
                 let positions = slice_positions(spans, &ty.shape, &results[0].shape);
-                return Some(vec![Held::Registers(self.load(
-                    address,
-                    register_type(ty.dtype)?,
-                    positions,
-                ))]);
+                let elements = self.load(address, register_type(ty.dtype)?, positions);
+                return Some(vec![Held::Registers(elements)]);
             }
             (Op::Barrier, _) => {
                 return operands
@@ -179,21 +153,16 @@ impl Emitter<'_> {
                 let source = |axis| {
                     axes.iter().position(|&other| other == axis).filter(|&source| own[source] > 1)
                 };
-                pick(
-                    operands[0],
-                    positions(shape, |axis, index| {
-                        source(axis).map_or(0, |source| index * strides[source])
-                    }),
-                )
+                let offset = |axis, index| source(axis).map_or(0, |source| index * strides[source]);
+                pick(operands[0], positions(shape, offset))
             }
             Op::Reverse(axes) => {
-                let (strides, mirrored) = (strides(shape), |axis, index| {
-                    if axes.contains(&axis) { shape[axis] - 1 - index } else { index }
-                });
-                pick(
-                    operands[0],
-                    positions(shape, |axis, index| mirrored(axis, index) * strides[axis]),
-                )
+                let strides = strides(shape);
+                let offset = |axis, index| match axes.contains(&axis) {
+                    true => (shape[axis] - 1 - index) * strides[axis],
+                    false => index * strides[axis],
+                };
+                pick(operands[0], positions(shape, offset))
             }
             Op::Pad(padding) => pad(operands[0], &types[0].shape, operands[1][0], padding, shape),
             Op::Concatenate { axis } => {
@@ -205,11 +174,8 @@ impl Emitter<'_> {
             }
             Op::Reduce { reducer, axes } => {
                 let own = &types[0].shape;
-                let ordered = permuted(
-                    operands[0],
-                    own,
-                    &concatenated(&[&other_axes(own.len(), axes), axes]),
-                );
+                let order = concatenated(&[&other_axes(own.len(), axes), axes]);
+                let ordered = permuted(operands[0], own, &order);
                 let length = picked(own, axes).iter().product();
                 (0..result.size())
                     .map(|row| {
@@ -222,12 +188,8 @@ impl Emitter<'_> {
                 let (dtype, count) = (types[types.len() - 1].dtype, result.size());
                 self.spend(count)?;
                 let element = |index: usize| {
-                    self.element(
-                        op,
-                        dtype,
-                        &operands.iter().map(|x| x[index]).collect::<Vec<_>>(),
-                        count <= FEW_CALLS,
-                    )
+                    let operands: Vec<_> = operands.iter().map(|x| x[index]).collect();
+                    self.element(op, dtype, &operands, count <= FEW_CALLS)
                 };
                 (0..count).map(element).collect::<Option<_>>()?
             }
@@ -281,30 +243,6 @@ impl Emitter<'_> {
         Some(results)
     }
 
-    /// The address of an array, which is put on the stack if it is in registers.
-    pub(super) fn in_memory(&mut self, (x, ty): &Typed) -> Value {
-        match x {
-            Held::Memory { address, .. } => *address,
-            Held::Registers(elements) => {
-                let address = self.stack_memory(ty.bytes());
-                self.work += elements.len();
-                self.store(address, elements);
-                address
-            }
-        }
-    }
-
-    /// The array at `address`, in registers if it is small.
-    pub(super) fn held(&mut self, address: Value, ty: &ArrayType, is_owned: bool) -> Option<Held> {
-        // Positions in memory are 32-bit offsets.
-        let register = register_type(ty.dtype).filter(|_| i32::try_from(ty.bytes()).is_ok())?;
-        Some(if ty.size() <= SMALL {
-            Held::Registers(self.load(address, register, 0..ty.size()))
-        } else {
-            Held::Memory { address, is_owned }
-        })
-    }
-
     fn through_routine(
         &mut self,
         equation: &Equation,
@@ -340,10 +278,8 @@ fn pad(
         target.filter(|&target| target < shape[axis]).map_or(size, |target| target * strides[axis])
     });
     let mut padded = vec![value; size];
-    targets
-        .into_iter()
-        .zip(x)
-        .filter(|&(target, _)| target < size)
-        .for_each(|(target, &element)| padded[target] = element);
+    for (target, &element) in targets.into_iter().zip(x).filter(|&(target, _)| target < size) {
+        padded[target] = element;
+    }
     padded
 }

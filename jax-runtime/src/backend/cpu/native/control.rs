@@ -8,9 +8,8 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::Variable;
 
-use super::arrays::Typed;
 use super::scalars::register_type;
-use super::{ADDRESS, Emitter, Held, SMALL};
+use super::{ADDRESS, Emitter, Held, SMALL, Typed};
 use crate::ir::{Graph, Op, Scan, While};
 use crate::{ArrayType, DType};
 
@@ -94,19 +93,13 @@ impl Emitter<'_> {
     pub(super) fn while_loop(&mut self, params: &While, operands: &[Typed]) -> Option<Vec<Held>> {
         let (constants, carry) = operands.split_at(params.constants);
         let constants = || constants.iter().map(|(x, _)| x.lent());
-        self.repeat(
-            carry,
-            |this, carry| {
-                Some(
-                    this.graph(
-                        &params.condition,
-                        constants().chain(carry.iter().map(Held::lent)).collect(),
-                    )?[0]
-                        .registers()?[0],
-                )
-            },
-            |this, carry| this.graph(&params.body, constants().chain(carry).collect()),
-        )
+        let test = |this: &mut Self, carry: &[Held]| {
+            let arguments = constants().chain(carry.iter().map(Held::lent)).collect();
+            Some(this.graph(&params.condition, arguments)?[0].registers()?[0])
+        };
+        self.repeat(carry, test, |this, carry| {
+            this.graph(&params.body, constants().chain(carry).collect())
+        })
     }
 
     /// Returns the final carry. `xs` and `ys` are the addresses of the scanned and stacked arrays.
@@ -217,12 +210,10 @@ impl Emitter<'_> {
             operands.push((self.held(inputs[position], ty, position >= constants)?, ty));
         }
         let carry = match op {
-            Op::Scan(scan) => self.scan(
-                scan,
-                operands.split_at(constants).into(),
-                &inputs[constants + carries..],
-                &ys,
-            )?,
+            Op::Scan(scan) => {
+                let xs = &inputs[constants + carries..];
+                self.scan(scan, operands.split_at(constants).into(), xs, &ys)?
+            }
             Op::While(params) => self.while_loop(params, &operands)?,
             _ => return None,
         };

@@ -3,9 +3,9 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
 
-use super::arrays::{Typed, positions, strides};
+use super::arrays::{positions, strides};
 use super::scalars::register_type;
-use super::{ADDRESS, Emitter, Held, SMALL};
+use super::{ADDRESS, Emitter, Held, SMALL, Typed};
 use crate::ir::{OutOfBounds, Scatter, Window};
 use crate::{ArrayType, DType};
 

@@ -10,13 +10,14 @@
 mod arrays;
 mod control;
 mod indexing;
+mod memory;
 mod scalars;
 
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
@@ -26,6 +27,7 @@ use rustc_hash::FxHashMap;
 
 use super::routine::{Pointer, Routine, Task};
 use super::schedule::Origin;
+use crate::ArrayType;
 use crate::error::{Error, Result};
 use crate::ir::{Graph, Op, Value};
 
@@ -48,6 +50,23 @@ enum Held {
     /// `is_owned` if no other live array shares the memory, so that it may be updated.
     Memory { address: ir::Value, is_owned: bool },
 }
+
+impl Held {
+    fn registers(&self) -> Option<&[ir::Value]> {
+        if let Self::Registers(elements) = self { Some(elements) } else { None }
+    }
+
+    /// The same array, for a reader that must not update it.
+    fn lent(&self) -> Self {
+        match *self {
+            Self::Memory { address, .. } => Self::Memory { address, is_owned: false },
+            _ => self.clone(),
+        }
+    }
+}
+
+/// An operand with its type.
+type Typed<'a> = (Held, &'a ArrayType);
 
 struct Emitter<'a> {
     code: FunctionBuilder<'a>,
@@ -102,10 +121,9 @@ impl NativeLoop {
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
         ];
-        options
-            .iter()
-            .try_for_each(|(name, value)| flags.set(name, value))
-            .expect("Cranelift has these settings");
+        for (name, value) in options {
+            flags.set(name, value).expect("Cranelift has this setting");
+        }
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
         let has_fma =
             isa.has_native_fma() && (level > Level::Portable || cfg!(target_arch = "aarch64"));
@@ -221,50 +239,6 @@ impl Emitter<'_> {
     fn offset(&mut self, bytes: usize) -> ir::Value {
         self.code.ins().iconst(ADDRESS, bytes as i64)
     }
-
-    fn stack_memory(&mut self, bytes: usize) -> ir::Value {
-        let slot = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, bytes.max(1) as u32, 3);
-        let slot = self.code.create_sized_stack_slot(slot);
-        self.code.ins().stack_addr(ADDRESS, slot, 0)
-    }
-
-    fn load(
-        &mut self,
-        address: ir::Value,
-        ty: ir::Type,
-        positions: impl IntoIterator<Item = usize>,
-    ) -> Vec<ir::Value> {
-        let load = |position| {
-            self.code.ins().load(
-                ty,
-                MemFlagsData::trusted(),
-                address,
-                (position * ty.bytes() as usize) as i32,
-            )
-        };
-        positions.into_iter().map(load).collect()
-    }
-
-    fn store_at(
-        &mut self,
-        address: ir::Value,
-        positions: impl IntoIterator<Item = usize>,
-        values: &[ir::Value],
-    ) {
-        for (position, &value) in positions.into_iter().zip(values) {
-            let bytes = self.code.func.dfg.value_type(value).bytes() as usize;
-            self.code.ins().store(
-                MemFlagsData::trusted(),
-                value,
-                address,
-                (position * bytes) as i32,
-            );
-        }
-    }
-
-    fn store(&mut self, address: ir::Value, values: &[ir::Value]) {
-        self.store_at(address, 0.., values);
-    }
 }
 
 /// Runs a routine for machine code, and returns whether it failed.
@@ -311,10 +285,8 @@ impl Drop for NativeLoop {
     fn drop(&mut self) {
         // SAFETY: the module is taken once, and no run outlives the task that `entry` is in.
         unsafe {
-            ManuallyDrop::take(&mut self.module)
-                .into_inner()
-                .expect("it is never locked")
-                .free_memory()
-        };
+            let module = ManuallyDrop::take(&mut self.module);
+            module.into_inner().expect("it is never locked").free_memory();
+        }
     }
 }

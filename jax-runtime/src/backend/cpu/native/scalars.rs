@@ -2,7 +2,6 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value, types};
-use jax_kernels::Level;
 
 use super::Emitter;
 use crate::DType;
@@ -47,15 +46,14 @@ impl Emitter<'_> {
         operands: &[Value],
         may_call: bool,
     ) -> Option<Value> {
-        let (element, level) =
-            (element_type(dtype).ok().filter(|_| may_call), Level::current().ok());
+        let element = element_type(dtype).ok().filter(|_| may_call);
         match (op, operands) {
             (Op::Unary(op), &[x]) => self.unary(*op, dtype, x).or_else(|| {
-                let function = names::unary(*op).scalar_form(element?, level?)?;
+                let function = names::unary(*op).scalar_form(element?, self.level)?;
                 Some(self.call(function, operands, register_type(dtype)?))
             }),
             (Op::Binary(op), &[x, y]) => self.binary(*op, dtype, x, y).or_else(|| {
-                let function = names::binary(*op).scalar_form(element?, level?)?;
+                let function = names::binary(*op).scalar_form(element?, self.level)?;
                 Some(self.call(function, operands, register_type(dtype)?))
             }),
             (Op::Compare(op), &[x, y]) => Some(self.compare(*op, dtype, x, y)),
