@@ -2,17 +2,18 @@
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Block, Ident, ImplItem, Item, Pat, ReturnType, Signature, Type, parse_quote};
 
 use crate::annotation::checks::Group as Annotations;
-use crate::annotation::position::Position;
 use crate::annotation::signature::Annotated;
 use crate::annotation::{self, Names, twins};
 use crate::attr::Options;
 use crate::replay::{Owner, Surroundings, replay};
 use crate::rewrite;
 use crate::signature::{self, Parameter, Passing};
+use crate::source::Position;
 use crate::syntax::{self, call_at, generated};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -192,7 +193,7 @@ impl Function<'_> {
         let (name, mut own) = (&self.signature.ident, quote!(__DECLARATION));
         let (mut inside, mut twin) = (TokenStream::new(), None);
         if let (None, Position::Module(module), true) =
-            (self.owner, &surroundings.position, is_followed)
+            (self.owner, &surroundings.source.position, is_followed)
         {
             let name = twins::of_function(module, name);
             (twin, own) =
@@ -201,7 +202,9 @@ impl Function<'_> {
             inside = quote!(const #own: &__jax::replay::Declaration = #declaration;);
         }
         if let Some(Owner { generics, ty, implemented: None }) = self.owner
-            && self.signature.receiver().is_some()
+            && let Some(receiver) = self.signature.receiver()
+            && let borrows = matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, None))
+            && !surroundings.source.may_hide(&name.unraw().to_string(), borrows)
             && is_followed
         {
             let (owner, name) = ((generics, &ty.to_token_stream()), twins::of_method(name));

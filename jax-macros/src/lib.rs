@@ -12,6 +12,7 @@ mod function;
 mod replay;
 mod rewrite;
 mod signature;
+mod source;
 mod syntax;
 mod widths;
 

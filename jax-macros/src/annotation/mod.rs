@@ -3,7 +3,6 @@
 //! `checks` verifies them during a trace, and `twins` lets other items see them at compile time.
 
 pub mod checks;
-pub mod position;
 pub mod signature;
 pub mod twins;
 

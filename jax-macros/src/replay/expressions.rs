@@ -247,15 +247,16 @@ impl Replayer<'_> {
     }
 
     fn method_call(&mut self, call: &syn::ExprMethodCall) -> Known {
-        let twin =
-            self.place(&call.receiver).and_then(|place| self.lookups.method(&place, &call.method));
-        let arguments = self.each([&*call.receiver].into_iter().chain(&call.args));
         let (user, name) = (call.method.span(), call.method.unraw().to_string());
+        let is_followed = !self.lookups.may_be_hidden(&name);
+        let place = self.place(&call.receiver).filter(|_| is_followed);
+        let twin = place.and_then(|place| self.lookups.method(&place, &call.method));
+        let arguments = self.each([&*call.receiver].into_iter().chain(&call.args));
         let values = listed(&arguments);
-        let value = match twin {
-            Some(twin) => self.step(user, "method", &[&twin, &name, &quote!(&#values)]),
-            None if arguments[0].is_some() => self.step(user, "plain_method", &[&name, &values]),
-            None => None,
+        let value = match (twin, &arguments[0]) {
+            (Some(twin), _) => self.step(user, "method", &[&twin, &name, &quote!(&#values)]),
+            (None, Some(_)) if is_followed => self.step(user, "plain_method", &[&name, &values]),
+            (None, _) => None,
         };
 
         // The method may take `&mut self`.
@@ -263,7 +264,7 @@ impl Replayer<'_> {
         if let Some(position) =
             self.variable(root).filter(|&position| self.variables[position].is_mutable)
         {
-            let before = self.variables[position].value.clone();
+            let before = self.variables[position].value.clone().filter(|_| is_followed);
             let after =
                 before.and_then(|before| self.step(user, "after_method", &[&before, &name]));
             self.assign(position, after);

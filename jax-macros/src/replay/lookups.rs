@@ -12,9 +12,9 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, ExprPath, Generics, Ident, Item, Member, Signature, Stmt, Type};
 
 use super::{Known, context};
-use crate::annotation::position::Position;
 use crate::annotation::twins;
 use crate::signature::Parameter;
+use crate::source::{Position, Source};
 use crate::syntax::{self, mentions_any};
 
 /// An `impl` block that has the attribute.
@@ -30,7 +30,7 @@ pub struct Surroundings {
     generics: Vec<Ident>,
     /// The type of the `impl` block, if the attribute is on that.
     owner: Option<Type>,
-    pub position: Position,
+    pub source: Source,
 }
 
 impl Surroundings {
@@ -38,12 +38,13 @@ impl Surroundings {
         let generics = [Some(&signature.generics), block.map(|block| block.generics)];
         let names = generics.into_iter().flatten().flat_map(syntax::generic_names);
         let owner = block.map(|block| block.ty.clone());
-        Self { generics: names.collect(), owner, position: Position::current() }
+        Self { generics: names.collect(), owner, source: Source::current() }
     }
 
     /// Whether an item in the function can name a type or a constant.
     pub fn sees(&self, tokens: &dyn ToTokens) -> bool {
-        let may_be_in_block = self.owner.is_none() && matches!(self.position, Position::Unknown);
+        let may_be_in_block =
+            self.owner.is_none() && matches!(self.source.position, Position::Unknown);
         !mentions_any(tokens, &|name| {
             let may_be_generic = may_be_in_block && syntax::is_capitalised(name);
             may_be_generic || name == "Self" || name == "impl" || self.generics.contains(name)
@@ -203,6 +204,12 @@ impl<'a> Lookups<'a> {
         ))
     }
 
+    /// Whether a trait's method may hide the one of this name. Those of `Array` take `&self`, and
+    /// any other has a twin only if nothing can hide it.
+    pub fn may_be_hidden(&self, method: &str) -> bool {
+        self.surroundings.source.may_hide(method, true)
+    }
+
     /// The declaration of a method of the value at `place`.
     pub fn method(&mut self, place: &Place, name: &Ident) -> Known {
         let twin = twins::of_method(name);
@@ -249,13 +256,14 @@ impl<'a> Lookups<'a> {
         }
         let Some(module) = modules.last() else {
             // Inside a function, items that are out of sight may shadow those of the module.
-            let Position::Module(own) = &self.surroundings.position else { return None };
+            let Position::Module(own) = &self.surroundings.source.position else { return None };
             let twin = twins::of_function(own, &name);
             let twin = self.in_module(&quote!(self), false, twin);
             return Some(quote!(__jax::replay::Callee::Beside(#twin, ::core::module_path!())));
         };
         let (root, module) = (path.path.leading_colon, module.unraw().to_string());
-        if ["self", "super", "crate", "$crate"].contains(&&*module) || is_constructor(&name) {
+        let is_relative = ["self", "super", "crate", "$crate"].contains(&&*module);
+        if is_relative || is_constructor(&name) || self.surroundings.source.may_mislead(&module) {
             return None;
         }
         // An import of a name alone must not find an argument of that name.
@@ -326,8 +334,8 @@ fn may_be_module(name: &Ident) -> bool {
     !syntax::is_capitalised(name) && !syntax::is_primitive(&name.to_string())
 }
 
-/// Whether a function of this name is likely to be one of a type. If that were generic, a lookup
-/// in it would not compile.
+/// Whether a function of this name is likely to be one of a dependency's type. If that were generic,
+/// a lookup in it would not compile.
 fn is_constructor(name: &Ident) -> bool {
     let text = name.to_string();
     ["new", "default", "from", "try_from"].contains(&&*text) || text.starts_with("from_")

@@ -15,6 +15,7 @@ mod names;
 mod numbers;
 mod porting;
 mod quiet;
+mod reused;
 mod rules;
 mod values;
 mod widths;
