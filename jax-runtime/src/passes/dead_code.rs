@@ -34,6 +34,8 @@ struct Liveness {
     inputs: Vec<bool>,
     /// `None` for a dead equation.
     equations: Vec<Option<Use>>,
+    /// Whether nothing in it is dead, at any depth, apart from inputs and outputs.
+    is_whole: bool,
 }
 
 /// Which operands an equation needs, and which results it still has.
@@ -78,7 +80,9 @@ fn analyse(graph: &Graph, used_outputs: &[bool], analysed: &mut Analysed) -> Liv
         equations.push(Some(usage));
     }
     equations.reverse();
-    Liveness { inputs: graph.inputs().iter().map(|input| live[input.index()]).collect(), equations }
+    let inputs = graph.inputs().iter().map(|input| live[input.index()]).collect();
+    let is_whole = equations.iter().all(|usage| usage.as_ref().is_some_and(Use::is_whole));
+    Liveness { inputs, equations, is_whole }
 }
 
 /// Which inputs of `graph` its effects and the given outputs depend on.
@@ -118,6 +122,12 @@ fn use_of(op: &Op, operand_count: usize, results: Vec<bool>, analysed: &mut Anal
 }
 
 impl Use {
+    fn is_whole(&self) -> bool {
+        !self.operands.contains(&false)
+            && !self.results.contains(&false)
+            && self.bodies.iter().all(|body| body.is_whole)
+    }
+
     /// Adds a body whose inputs are the last operands.
     fn add_body(&mut self, body: Rc<Liveness>) {
         let first = self.operands.len() - body.inputs.len();
@@ -154,7 +164,10 @@ fn rebuild(graph: &Graph, liveness: &Liveness, inputs: &[bool], outputs: &[bool]
         let Some(usage) = usage else { continue };
         b.location = equation.location;
         let operands = values.get_all(&kept(&equation.inputs, &usage.operands));
-        let results = b.emit_many(pruned_op(&equation.op, usage), &operands);
+        // Transformations prune at each level of nesting, so a body that loses nothing is shared.
+        let op =
+            if usage.is_whole() { equation.op.clone() } else { pruned_op(&equation.op, usage) };
+        let results = b.emit_many(op, &operands);
         values.set_all(&kept(&equation.outputs, &usage.results), results);
     }
     b.finish(values.get_all(&kept(graph.outputs(), outputs)).into_vec())
