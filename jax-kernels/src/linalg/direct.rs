@@ -8,7 +8,7 @@ use num_complex::Complex;
 use num_traits::Float;
 
 use super::householder::{fill_q, qr};
-use super::scalar::{Scalar, subtract_multiple, subtract_rows, sum_pairs};
+use super::scalar::{Scalar, divide, subtract_multiple, subtract_rows, sum_pairs};
 use super::{Field, Kernel, Routine, Stack};
 use crate::lanes::{Isa, for_isa, vectorized};
 
@@ -51,7 +51,7 @@ unsafe fn run<S: Isa, T: Scalar>(
                 r.copy_from_slice(operands[0]);
                 qr::<S, T>(simd, cast_slice_mut(r), columns, cast_slice_mut(weights));
             }
-            (Routine::Q, [q]) => fill_q(simd, a, columns, cast_slice(operands[1]), cast_slice_mut(q)),
+            (Routine::Q, [q]) => fill_q(simd, a, [columns; 2], cast_slice(operands[1]), cast_slice_mut(q)),
             _ => panic!("the results do not fit {routine:?}"),
         })
     }
@@ -102,13 +102,6 @@ fn solve<S: Isa, T: Scalar>(
                 divide(row, a[i * n + i]);
             }
         }
-    }
-}
-
-#[inline(always)]
-pub(super) fn divide<T: Scalar>(values: &mut [T], divisor: T) {
-    for value in values {
-        *value = value.over(divisor);
     }
 }
 

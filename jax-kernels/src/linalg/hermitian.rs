@@ -68,7 +68,7 @@ fn eigh<T: Scalar, const N: usize>(
 
     let q = if results.len() == 1 { &mut [] } else { q };
     // SAFETY: `for_isa!` chose the instruction set.
-    for_isa!(S => fill_q(unsafe { S::token() }, reflectors, m, &weights[..n], q));
+    for_isa!(S => fill_q(unsafe { S::token() }, reflectors, [n, m], &weights[..n], q));
     if tridiagonal::diagonalize::<T::Real>(rows, cast_slice_mut(q), scratch).is_none() {
         // An iteration that does not converge gives NaN, as it does in JAX.
         return results
@@ -171,10 +171,15 @@ unsafe fn update_and_multiply<S: Isa, T: Scalar, const N: usize>(
 #[inline(always)]
 fn total<T: Scalar, const N: usize>(sums: [T; N]) -> T {
     let mut sums = std::hint::black_box(sums);
-    for round in 1..=N.ilog2() {
-        for lane in 0..N >> round {
-            sums[lane] = sums[lane] + sums[lane + (N >> round)];
+    // Written out, so that each round is one addition of vectors.
+    let mut fold = |half: usize| {
+        for lane in 0..half {
+            sums[lane] = sums[lane] + sums[lane + half];
         }
-    }
+    };
+    fold(N / 2);
+    fold(N / 4);
+    fold(N / 8);
+    fold(N / 16);
     sums[0]
 }

@@ -9,8 +9,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 use num_traits::{Float, Zero};
 
-use super::direct::divide;
-use super::scalar::{Scalar, subtract_multiple, sum_pairs};
+use super::scalar::{Scalar, divide, subtract_multiple, sum_pairs};
 use crate::lanes::{Isa, load_first, store_first, vectorized};
 use crate::strided::{Shared, Split};
 
@@ -32,25 +31,30 @@ pub(super) fn qr<S: Isa, T: Scalar>(simd: S, columns: &mut [T], m: usize, weight
         for k in first..end {
             let (reflectors, near) = columns[..end * m].split_at_mut((k + 1) * m);
             weights[k] = make_reflector(&mut reflectors[k * m + k..]);
-            Reflections { reflectors, m, weights, is_adjoint: true }.apply(simd, k..k + 1, near);
+            Reflections { reflectors, rows: m, m, weights, is_adjoint: true }.apply(
+                simd,
+                k..k + 1,
+                near,
+            );
         }
         let (reflectors, later) = columns.split_at_mut(end * m);
-        let reflections = Reflections { reflectors, m, weights, is_adjoint: true };
+        let reflections = Reflections { reflectors, rows: m, m, weights, is_adjoint: true };
         in_groups(later, m, end - first, |_, group| reflections.apply(simd, first..end, group));
     }
 }
 
-/// Fills the columns of `q` from what [`qr`] left.
+/// Fills the columns of `q` from what [`qr`] left. Each column has `rows` elements, and then zeros
+/// up to `m`.
 pub(super) fn fill_q<S: Isa, T: Scalar>(
     simd: S,
     reflectors: &[T],
-    m: usize,
+    [rows, m]: [usize; 2],
     weights: &[T],
     q: &mut [T],
 ) {
     q.fill(T::zero());
     q.iter_mut().step_by(m + 1).for_each(|entry| *entry = T::one());
-    let reflections = Reflections { reflectors, m, weights, is_adjoint: false };
+    let reflections = Reflections { reflectors, rows, m, weights, is_adjoint: false };
     // A reflection leaves the earlier columns of an identity as they are.
     in_groups(q, m, weights.len(), |first, group| {
         reflections.apply(simd, 0..weights.len().min(first + group.len() / m), group)
@@ -98,6 +102,8 @@ pub(super) fn make_reflector<T: Scalar>(x: &mut [T]) -> T {
 #[derive(Clone, Copy)]
 struct Reflections<'a, T> {
     reflectors: &'a [T],
+    /// A column has `m` elements, which are zeros after so many.
+    rows: usize,
     m: usize,
     weights: &'a [T],
     is_adjoint: bool,
@@ -141,9 +147,12 @@ impl<T: Scalar> Reflections<'_, T> {
     #[inline(always)]
     fn apply_one(self, k: usize, columns: &mut [T]) {
         let weight = if self.is_adjoint { self.weights[k].conj() } else { self.weights[k] };
-        let tail = &self.reflectors[k * self.m..][k + 1..self.m];
-        for column in columns.chunks_exact_mut(self.m) {
-            let (head, rest) = column[k..].split_at_mut(1);
+        if weight.is_zero() {
+            return;
+        }
+        let tail = &self.reflectors[k * self.m..][k + 1..self.rows];
+        for column in columns.chunks_mut(self.m) {
+            let (head, rest) = column[k..self.rows].split_at_mut(1);
             let factor = weight * (head[0] + sum_pairs(tail, rest, |v, x| v.conj() * x));
             head[0] = head[0] - factor;
             subtract_multiple(rest, factor, tail);

@@ -58,6 +58,13 @@ pub(super) fn sum_pairs<T: Scalar>(x: &[T], y: &[T], term: impl Fn(T, T) -> T) -
     x_rest.iter().zip(y_rest).fold(total, |total, (&x, &y)| total + term(x, y))
 }
 
+#[inline(always)]
+pub(super) fn divide<T: Scalar>(values: &mut [T], divisor: T) {
+    for value in values {
+        *value = value.over(divisor);
+    }
+}
+
 /// `target -= factor * source`.
 #[inline(always)]
 pub(super) fn subtract_multiple<T: Scalar>(target: &mut [T], factor: T, source: &[T]) {
