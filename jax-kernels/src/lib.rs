@@ -8,6 +8,7 @@
 mod contraction;
 mod copy;
 mod cumulative;
+mod depthwise;
 mod element;
 mod gather;
 mod lanes;
@@ -27,6 +28,7 @@ mod windows;
 pub use contraction::{Contraction, ContractionLayout};
 pub use copy::StridedCopy;
 pub use cumulative::{Accumulate, Cumulative};
+pub use depthwise::Depthwise;
 pub use element::ElementType;
 pub use gather::Gather;
 pub use level::Level;

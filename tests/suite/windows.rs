@@ -216,6 +216,16 @@ fn convolutions_of_many_blocks_match_a_loop() {
     Case::new(&[sparse; 2], 1, [1, 1], 1).check(&mut dice, DType::F32, &[0, 1, 2, 3]);
 }
 
+#[test]
+fn depthwise_convolutions_with_features_last_match_a_loop() {
+    let mut dice = Dice(4);
+    for dtype in [DType::F32, DType::F64].repeat(4) {
+        let axes = [dice.axis(), dice.axis()];
+        let case = Case::new(&axes, dice.roll(1, 2), [1, 1], dice.roll(8, 20));
+        case.check(&mut dice, dtype, &[0, 2, 3, 1]);
+    }
+}
+
 const NUMERIC: [DType; 12] = {
     use DType::*;
     [I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64]

@@ -4,6 +4,7 @@
 
 mod copy;
 mod cumulative;
+mod depthwise;
 mod matmul;
 mod sort;
 mod support;

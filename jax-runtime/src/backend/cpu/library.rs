@@ -207,6 +207,7 @@ macro_rules! tasks {
 tasks! {
     Matmul, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], inputs[1], outputs[0], scratch);
     Contraction, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], inputs[1], outputs[0], scratch);
+    Depthwise, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], inputs[1], outputs[0]);
     Sort, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs, outputs, scratch);
     TopK, Self::scratch_bytes, |this, inputs, outputs, scratch| this.run(inputs[0], outputs[0], scratch);
     StridedCopy, |_| 0, |this, inputs, outputs, _| this.run(inputs[0], outputs[0]);

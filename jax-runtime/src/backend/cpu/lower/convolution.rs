@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 
 use jax_kernels::vector::{Binary, Reduction, TermKind};
-use jax_kernels::{Contraction, ContractionLayout, ElementType};
+use jax_kernels::{Contraction, ContractionLayout, Depthwise, ElementType};
 
 use super::Lowering;
 use crate::backend::cpu::lazy::{Lazy, all_of};
@@ -19,6 +19,8 @@ const MAX_PHASES: usize = 4096;
 const MAX_DEPTHWISE_FEATURES: usize = 2;
 /// Up to this many output features would leave most of a vector empty.
 const MAX_THIN_FEATURES: usize = 8;
+/// A padded input of up to this many elements is cleared whole: each border would cost a nest.
+const MAX_CLEARED: usize = 2048;
 /// An axis of this length can be shared among threads.
 const SHARED_LENGTH: usize = 8;
 
@@ -152,8 +154,20 @@ impl Lowering<'_> {
         });
         let shape: Dims = lengths.collect();
         let zero = Lazy::leaf(x.element(), &[], TermKind::Constant(0));
-        let padded = self.pad(x.into(), zero, &padding, &shape);
-        let padded = self.assemble(padded);
+        let size = shape.iter().fold(1, |size: usize, &length| size.saturating_mul(length));
+        let only_surrounds = padding.iter().all(|p| p.low >= 0 && p.high >= 0 && p.interior == 0);
+        let padded = if only_surrounds && (x.size() + 1..=MAX_CLEARED).contains(&size) {
+            let (element, buffer) = (x.element(), self.temporary(x.element(), &shape));
+            self.store_part(zero.broadcast(&shape, &[]), buffer, &shape, &all_of(&shape));
+            self.settle(buffer, buffer);
+            let place = |(p, &length): (&Padding, _)| Span::contiguous(p.low as usize, length);
+            let place = Vec::from_iter(padding.iter().zip(x.shape()).map(place));
+            self.store_part(x, buffer, &shape, &place);
+            Lazy::stored(element, &shape, buffer)
+        } else {
+            let padded = self.pad(x.into(), zero, &padding, &shape);
+            self.assemble(padded)
+        };
         self.in_memory(padded).transpose(&inverse(&order))
     }
 
@@ -183,10 +197,13 @@ impl Lowering<'_> {
         let depth = depth.iter().map(|axis| axis - rank).chain([rank, rank + 1]);
         let kernel = kernel.transpose(&depth.collect::<Dims>());
 
-        let result = if groups > 1 && columns <= MAX_DEPTHWISE_FEATURES {
+        let is_depthwise = columns == 1
+            && windows.view().is_some_and(|view| view.strides[2 * rank] == 1)
+            && Depthwise::suits(kernel.element(), kernel.size() / groups, groups);
+        let result = if groups > 1 && columns <= MAX_DEPTHWISE_FEATURES && !is_depthwise {
             self.sum_products(windows, kernel, rank)
         } else {
-            self.multiply_windows(windows, kernel, rank)
+            self.multiply_windows(windows, kernel, rank, is_depthwise)
         };
         result.transpose(&inverse(&concatenated(&[&rows, &[rank, rank + 1]])))
     }
@@ -209,7 +226,14 @@ impl Lowering<'_> {
         self.reduce(parts, Reduction::Sum, &[0])
     }
 
-    fn multiply_windows(&mut self, windows: Lazy, kernel: Lazy, rank: usize) -> Lazy {
+    /// Contracts by a call, whose vectors run along the groups if it `is_depthwise`.
+    fn multiply_windows(
+        &mut self,
+        windows: Lazy,
+        kernel: Lazy,
+        rank: usize,
+        is_depthwise: bool,
+    ) -> Lazy {
         let (element, shape) = (windows.element(), windows.nest.extents.clone());
         let (depth, features) = (&shape[rank..2 * rank], picked(kernel.shape(), &[rank, rank + 1]));
         let (lhs, lengths) = (self.view(windows), inserted(&features, 0, depth.iter().product()));
@@ -217,7 +241,11 @@ impl Lowering<'_> {
         // They run along its columns, or along the depth if the columns are few.
         let has_dense_depth = lhs.strides[rank..2 * rank].contains(&1);
         let is_thin = features[1] == 1 || (features[1] <= MAX_THIN_FEATURES && has_dense_depth);
-        let order = if is_thin { [1, 2, 0] } else { [0, 1, 2] };
+        let order = match (is_depthwise, is_thin) {
+            (true, _) => [0, 2, 1],
+            (false, true) => [1, 2, 0],
+            (false, false) => [0, 1, 2],
+        };
         let mut matrices = self.reshape(kernel, &lengths).transpose(&order);
         if matrices.view().is_none_or(|view| view.strides[2] != 1) {
             matrices = self.copy(matrices);
@@ -231,9 +259,14 @@ impl Lowering<'_> {
             lhs_strides: &lhs.strides,
             rhs_strides: &rhs.strides,
         };
+        let inputs = vec![(&lhs).into(), (&rhs).into()];
+        let shape = concatenated(&[&shape[..rank], &features]);
+        if is_depthwise {
+            return self.call_for(Depthwise::new(element, &layout), inputs, element, &shape);
+        }
         let task = Contraction::new(element, &layout);
-        let shape = concatenated(&[&[task.slices()], &shape[..rank], &features]);
-        let slices = self.call_for(task, vec![(&lhs).into(), (&rhs).into()], element, &shape);
+        let shape = inserted(&shape, 0, task.slices());
+        let slices = self.call_for(task, inputs, element, &shape);
         self.reduce(slices, Reduction::Sum, &[0])
     }
 }
