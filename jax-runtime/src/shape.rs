@@ -93,10 +93,16 @@ impl ArrayType {
     }
 }
 
-// The derived version would clone the shape one axis at a time.
+// A shape that fits inline is copied without a loop or a call.
 impl Clone for ArrayType {
+    #[inline]
     fn clone(&self) -> Self {
-        Self::new(self.dtype, &self.shape)
+        let shape = &self.shape[..];
+        if shape.len() > self.shape.inline_size() {
+            return Self::new(self.dtype, shape);
+        }
+        let padded = std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(0));
+        Self { dtype: self.dtype, shape: Dims::from_buf_and_len(padded, shape.len()) }
     }
 }
 

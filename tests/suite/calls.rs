@@ -133,3 +133,15 @@ fn padding_to_buckets_keeps_the_data_and_marks_it() {
         }
     });
 }
+
+#[test]
+fn a_small_eager_call_allocates_only_its_result() {
+    jax::with_default_device(&engine(), || {
+        let x = array![1.0, -2.0, 3.0];
+        let clipped = || jnp::clip(&x, -1.0, 2.0);
+        drop(clipped());
+        let (allocations, y) = crate::allocations::count(clipped);
+        assert_eq!(allocations, 1);
+        assert_close(&y, &[1.0, -1.0, 2.0], 0.0);
+    });
+}

@@ -43,12 +43,21 @@ impl Operand for Array {
     fn unsettled(&self) -> Array {
         self.clone()
     }
+
+    // This spares the clone a move.
+    fn to_array(&self) -> Array {
+        if self.spec.strength == Strength::Host { self.clone().settled() } else { self.clone() }
+    }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Operand + ?Sized> Operand for &T {
     fn unsettled(&self) -> Array {
         (**self).unsettled()
+    }
+
+    fn to_array(&self) -> Array {
+        (**self).to_array()
     }
 }
 

@@ -55,6 +55,16 @@ impl Array {
         }
     }
 
+    /// The data, if it is in this process's memory.
+    #[inline]
+    pub(crate) fn host_bytes(&self) -> Option<&[u8]> {
+        match &self.storage {
+            Storage::Scalar { scalar, .. } => Some(scalar.bytes()),
+            Storage::Buffer { buffer: Buffer::Host(data), .. } => Some(data.bytes()),
+            Storage::Buffer { .. } | Storage::Tracer { .. } => None,
+        }
+    }
+
     pub(crate) fn to_host(&self) -> Result<Arc<HostBuffer>> {
         match &self.storage {
             Storage::Scalar { scalar, .. } => HostBuffer::copy_of(scalar.bytes()).map(Arc::new),

@@ -6,20 +6,22 @@
 
 #![allow(unsafe_code, reason = "allocation that may fail, of memory aligned for vectors")]
 
-use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::alloc::{Layout, alloc, alloc_zeroed, dealloc};
 use std::collections::VecDeque;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::Element;
 use crate::error::{Result, error};
 
 /// The alignment of a [`Block`]: a cache line, and the widest vector.
 pub(super) const ALIGNMENT: usize = 64;
-const INLINE_WORDS: usize = 4;
+const INLINE_WORDS: usize = 8;
 /// The system's allocator recycles smaller blocks well by itself.
 const SMALLEST_POOLED: usize = 32 << 10;
+/// Up to this size glibc has a cache for each thread, which it skips for zeroed memory.
+const LARGEST_CACHED: usize = 1 << 10;
 /// A smaller `Vec` is copied: that is quick, and data that stays in a cache gains from alignment.
 const SMALLEST_ADOPTED: usize = 1 << 20;
 const POOL_BYTES: usize = 256 << 20;
@@ -65,6 +67,7 @@ impl HostBuffer {
     }
 
     /// Gives the memory to a `Vec` that ends with the data, if it was allocated as such a `Vec`'s is.
+    #[expect(clippy::result_large_err, reason = "the buffer is handed back, to be copied")]
     pub fn into_vec<T: Element>(self) -> Result<Vec<T>, Self> {
         let &Allocation { pointer, layout, .. } = match &self.storage {
             Storage::Inline(_) => return Err(self),
@@ -93,6 +96,16 @@ impl HostBuffer {
             Storage::Heap(Block::new(length)?)
         };
         Ok(Self { storage, length })
+    }
+
+    /// As [`to_be_filled`](Self::to_be_filled), built at its final address.
+    #[inline]
+    pub fn shared_to_be_filled(length: usize) -> Result<Arc<Self>> {
+        // With one path for each kind of storage, neither is assembled on the stack first.
+        if length <= size_of::<[u128; INLINE_WORDS]>() {
+            return Ok(Arc::new(Self { storage: Storage::Inline([0; INLINE_WORDS]), length }));
+        }
+        Self::to_be_filled(length).map(Arc::new)
     }
 
     #[inline]
@@ -169,6 +182,13 @@ impl Allocation {
     fn new(capacity: usize) -> Option<Self> {
         let words = capacity.checked_add(ALIGNMENT)?.div_ceil(size_of::<u32>());
         let layout = Layout::array::<u32>(words).ok()?;
+        if layout.size() <= LARGEST_CACHED {
+            // SAFETY: the layout is not empty. The barrier keeps the two calls from becoming one.
+            let pointer = NonNull::new(std::hint::black_box(unsafe { alloc(layout) }))?;
+            // SAFETY: the memory has this size.
+            unsafe { pointer.write_bytes(0, layout.size()) };
+            return Some(Self { pointer, capacity, layout });
+        }
         // SAFETY: the layout is not empty.
         let pointer = NonNull::new(unsafe { alloc_zeroed(layout) })?;
         // SAFETY: the memory has no other user yet.

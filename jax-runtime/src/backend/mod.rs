@@ -42,6 +42,12 @@ pub(crate) trait Executable: Send + Sync {
     /// A donatable argument is overwritten only if `arguments` holds the last handle to it.
     fn run(&self, arguments: Buffers) -> Result<Buffers>;
 
+    /// Runs the program on host memory that is only lent, and adds its results to `results`. That
+    /// spares a small call the counting of handles. `None` if the program needs [`run`](Self::run).
+    fn run_lent(&self, _arguments: &[&[u8]], _results: &mut HostBuffers) -> Option<Result<()>> {
+        None
+    }
+
     /// Finishes compiling a program on a mesh, which waits for the layouts of its arguments. One
     /// that is `None` or left out is replicated.
     fn prepare(&self, _layouts: &[Option<&Layout>]) -> Result<()> {
@@ -82,6 +88,7 @@ pub(crate) enum Buffer {
 }
 
 pub(crate) type Buffers = SmallVec<[Buffer; 4]>;
+pub(crate) type HostBuffers = SmallVec<[Arc<HostBuffer>; 4]>;
 
 /// Memory that a plugin owns.
 pub(crate) trait DeviceBuffer: Any + Send + Sync {

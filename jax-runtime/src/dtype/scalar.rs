@@ -25,11 +25,12 @@ impl Number {
     }
 }
 
-/// One element with its dtype. Scalars compare by their bits.
+/// One element with its dtype. Scalars compare by their bits. Kernels read those where they lie.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(C, align(8))]
 pub(crate) struct Scalar {
-    dtype: DType,
     bytes: [u8; 16],
+    dtype: DType,
 }
 
 impl Scalar {

@@ -9,7 +9,8 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use super::key::Key;
 use super::program::{Program, buffers_on, into_arrays};
 use super::recent::Recent;
-use crate::array::{Arrays, Placement, Spec};
+use crate::array::{Arrays, Placement, Spec, Storage};
+use crate::backend::{Buffer, HostBuffers};
 use crate::config::{DEBUG_NANS, FULL_PRECISION};
 use crate::error::{OrRaise, Result, caller, on_behalf_of_caller};
 use crate::ir::{Graph, Op};
@@ -132,10 +133,11 @@ pub(crate) fn fused_list<P: Hash>(
     operands: &[Array],
     body: fn(P, &[Array]) -> Array,
 ) -> Array {
-    let mut results = fused_many((parameters, body), operands, |(parameters, body), operands| {
-        smallvec::smallvec![body(parameters, operands)]
-    });
-    results.remove(0)
+    let (mut key, mut results) = (Key::default(), Arrays::new());
+    key.add(&(body as usize, &parameters));
+    let body = |inputs: &[Array]| smallvec::smallvec![body(parameters, inputs)];
+    run_fused(&mut key, operands, &mut once(body), &mut results);
+    results.pop().expect("the function has a result")
 }
 
 /// As [`fused_many`], for a function with a fixed number of results.
@@ -145,10 +147,12 @@ pub(crate) fn fused_into<P: Hash, const N: usize>(
     operands: &[Array],
     body: fn(P, &[Array]) -> [Array; N],
 ) -> [Array; N] {
-    let results = fused_many((parameters, body), operands, |(parameters, body), operands| {
-        body(parameters, operands).into_iter().collect()
-    });
-    std::array::from_fn(|i| results[i].clone())
+    let (mut key, mut results) = (Key::default(), Arrays::new());
+    key.add(&(body as usize, &parameters));
+    let body = |inputs: &[Array]| body(parameters, inputs).into_iter().collect();
+    run_fused(&mut key, operands, &mut once(body), &mut results);
+    let mut results = results.drain(..);
+    std::array::from_fn(|_| results.next().expect("the function has so many results"))
 }
 
 /// Lets an `FnOnce` be passed to code that is not generic, without a box.
@@ -217,7 +221,16 @@ impl Plan {
         mut placement: Placement,
         results: &mut Arrays,
     ) -> Result<()> {
-        let arguments = buffers_on(placement.device, self.captures.iter().chain(operands))?;
+        let (operands, mut lent) = (|| self.captures.iter().chain(operands), HostBuffers::new());
+        if let Some(outcome) = self.program.run_lent(operands(), &mut lent) {
+            outcome?;
+            for (data, spec) in lent.drain(..).zip(&self.results) {
+                let storage = Storage::Buffer { buffer: Buffer::Host(data), placement };
+                results.push(Array { spec: spec.clone(), storage });
+            }
+            return Ok(());
+        }
+        let arguments = buffers_on(placement.device, operands())?;
         let buffers = self.program.run(arguments, &mut placement)?;
         into_arrays(buffers, &self.results, placement).for_each(|result| results.push(result));
         Ok(())

@@ -44,12 +44,18 @@ impl Key {
 }
 
 impl Hasher for Key {
+    /// The last word is filled with a byte that text never has.
     fn write(&mut self, bytes: &[u8]) {
-        for chunk in bytes.chunks(8) {
-            let mut word = [0; 8];
-            word[..chunk.len()].copy_from_slice(chunk);
-            self.0.push(u64::from_le_bytes(word));
+        let (words, rest) = bytes.as_chunks();
+        words.iter().for_each(|&word| self.0.push(u64::from_le_bytes(word)));
+        if !rest.is_empty() {
+            self.0.push(rest.iter().fold(u64::MAX, |word, &byte| word << 8 | u64::from(byte)));
         }
+    }
+
+    #[inline]
+    fn write_u8(&mut self, byte: u8) {
+        self.0.push(byte.into());
     }
 
     #[inline]

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use crate::array::{Placement, Spec, Storage};
-use crate::backend::{Buffer, Buffers, Executable, MemoryUse, Shards, with_stack_for};
+use crate::backend::{Buffer, Buffers, Executable, HostBuffers, MemoryUse, Shards, with_stack_for};
 use crate::error::{Result, error};
 use crate::ir::Graph;
 use crate::passes::{self, Assertions};
@@ -83,6 +85,23 @@ impl Program {
             self.assertions.check(&report.iter().map(|data| data.bytes()).collect::<Vec<_>>())?;
         }
         Ok(results)
+    }
+
+    /// As [`Executable::run_lent`], if the operands are on the host and a run is all there is to do.
+    #[inline]
+    pub fn run_lent<'a>(
+        &self,
+        operands: impl Iterator<Item = &'a Array>,
+        results: &mut HostBuffers,
+    ) -> Option<Result<()>> {
+        if self.home.is_some() || !self.assertions.is_empty() {
+            return None;
+        }
+        let mut arguments = SmallVec::<[_; 8]>::new();
+        for operand in operands {
+            arguments.push(operand.host_bytes()?);
+        }
+        self.executable.run_lent(&arguments, results)
     }
 }
 

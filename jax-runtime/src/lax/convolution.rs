@@ -1,5 +1,7 @@
 //! Convolutions in any layout, as transposes and reshapes around the primitive, which has one.
 
+use smallvec::SmallVec;
+
 use super::windows::{Padding, or_raise_for, per_axis};
 use super::{reshape, rev, transpose};
 use crate::error::{Result, ensure};
@@ -14,7 +16,8 @@ use crate::{Array, DType, Operand};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Conv {
-    layout: Option<[String; 3]>,
+    /// UTF-8, in a form that does not allocate.
+    layout: Option<[SmallVec<[u8; 8]>; 3]>,
     strides: Option<Dims>,
     padding: Padding,
     lhs_dilation: Option<Dims>,
@@ -35,7 +38,8 @@ impl Conv {
     /// `N` is the batch and `C` the features; `I` and `O` are the kernel's input and output
     /// features. Any other character names a spatial axis.
     pub fn layout(self, (input, kernel, result): (&str, &str, &str)) -> Self {
-        Self { layout: Some([input, kernel, result].map(Into::into)), ..self }
+        let text = |names: &str| SmallVec::from_slice(names.as_bytes());
+        Self { layout: Some([text(input), text(kernel), text(result)]), ..self }
     }
 
     /// Sets the distances from one place of the kernel to the next.
@@ -85,6 +89,7 @@ impl Conv {
             let [array, kernel] = if is_transposed { [all.clone(), all] } else { [array, kernel] };
             return Ok([array.clone(), kernel, array]);
         };
+        let layout = layout.each_ref().map(|text| String::from_utf8_lossy(text));
         let spatial = layout[1].replace(['I', 'O'], "");
         let wanted = [format!("N{spatial}C"), format!("{spatial}IO"), format!("N{spatial}C")];
         let mut orders = <[Dims; 3]>::default();

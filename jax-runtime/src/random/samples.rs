@@ -1,5 +1,7 @@
 //! The shape and dtype of a sampler's result, and what all samplers do with their arguments.
 
+use smallvec::SmallVec;
+
 use super::Key;
 use crate::axes::resolve_shape;
 use crate::error::{OrRaise, require};
@@ -121,7 +123,8 @@ pub(super) fn sample<P: std::hash::Hash, const N: usize>(
     parameters: [Array; N],
     body: fn(Key, P, [Array; N]) -> Array,
 ) -> Array {
-    let mut operands = crate::array::Arrays::from_iter(parameters);
+    let mut operands = SmallVec::<[Array; 4]>::new();
+    parameters.into_iter().for_each(|parameter| operands.push(parameter));
     operands.push(key.into_words());
     fused_list((options, body), &operands, |(options, body), operands| {
         let key = Key::from_words(operands[N].clone());

@@ -227,15 +227,16 @@ impl Task for Host {
     }
 
     unsafe fn run(&self, inputs: &[Pointer], outputs: &[Pointer], _: Pointer) -> Result<()> {
-        // SAFETY: each input is a row-major array of its type, which nothing writes meanwhile.
-        let view = |(ty, &start)| unsafe { HostView::new(ty, from_raw_parts(start, ty.bytes())) };
-        // SAFETY: each output has room for its type, and overlaps nothing.
-        let result =
-            |(ty, &start): (&ArrayType, _)| unsafe { from_raw_parts_mut(start, ty.bytes()) };
-        let operands: SmallVec<[_; 4]> =
-            self.operands.iter().zip(read_only(inputs)).map(view).collect();
-        let mut results: SmallVec<[_; 4]> =
-            self.call.results.iter().zip(outputs).map(result).collect();
+        // Collecting would move each list, which costs as much as a small kernel.
+        let (mut operands, mut results) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
+        for (ty, &start) in self.operands.iter().zip(inputs) {
+            // SAFETY: each input is a row-major array of its type, which nothing writes meanwhile.
+            operands.push(HostView::new(ty, unsafe { from_raw_parts(start, ty.bytes()) }));
+        }
+        for (ty, &start) in self.call.results.iter().zip(outputs) {
+            // SAFETY: each output has room for its type, and overlaps nothing.
+            results.push(unsafe { from_raw_parts_mut(start, ty.bytes()) });
+        }
         self.call.run(&operands, &mut results)
     }
 }

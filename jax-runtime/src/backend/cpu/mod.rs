@@ -40,7 +40,7 @@ use std::sync::Arc;
 use jax_kernels::Level;
 
 use super::host_buffer::Block;
-use super::{Backend, Buffer, Buffers, Executable, HostBuffer, MemoryUse};
+use super::{Backend, Buffer, Buffers, Executable, HostBuffer, HostBuffers, MemoryUse};
 use crate::ArrayType;
 use crate::error::{Result, error};
 use crate::ir::Graph;
@@ -49,7 +49,7 @@ use routine::{Pointer, Routine, table_bytes};
 use schedule::{Origin, Reuse};
 
 /// The size of the workspace that each thread keeps for small programs.
-const KEPT_WORKSPACE: usize = 16 << 10;
+const KEPT_WORKSPACE: usize = 64 << 10;
 
 /// The engine's back end.
 pub(crate) struct Cpu {
@@ -95,20 +95,51 @@ struct Compiled {
 }
 
 impl Executable for Compiled {
-    fn run(&self, arguments: Buffers) -> Result<Buffers> {
-        thread_local! {
-            // Taken during a run, since a host kernel may run another program.
-            static KEPT: Cell<Option<Block>> = const { Cell::new(None) };
-        }
-        let bytes = self.table_bytes.saturating_add(self.routine.workspace_bytes());
-        let kept = (bytes <= KEPT_WORKSPACE).then(|| KEPT.try_with(Cell::take).ok().flatten());
-        let workspace = kept.flatten().map_or_else(|| Block::new(bytes.max(KEPT_WORKSPACE)), Ok)?;
-        let results = self.run_in(arguments, &workspace);
-        if bytes <= KEPT_WORKSPACE {
-            // A thread that is ending keeps nothing.
-            let _ = KEPT.try_with(|kept| kept.set(Some(workspace)));
-        }
-        results
+    fn run(&self, mut arguments: Buffers) -> Result<Buffers> {
+        let (outputs, mut results) = (self.routine.outputs(), Buffers::new());
+        let place = |input_table: &mut [Pointer], output_table: &mut [Pointer]| {
+            self.place(arguments.iter_mut().map(|argument| host(argument).bytes()), input_table);
+            for (output, pointer) in outputs.iter().zip(output_table) {
+                let result = match output.origin {
+                    Origin::Forwarded(input) => host(&mut arguments[input]).clone(),
+                    Origin::Overwrites { input, .. }
+                        if let Some(sole) = Arc::get_mut(host(&mut arguments[input])) =>
+                    {
+                        *pointer = sole.bytes_mut().as_mut_ptr();
+                        input_table[input] = *pointer;
+                        host(&mut arguments[input]).clone()
+                    }
+                    Origin::Overwrites { input, updates: true } => {
+                        let mut copy = fresh(output.bytes, pointer)?;
+                        let bytes = Arc::get_mut(&mut copy).expect("it is new").bytes_mut();
+                        bytes.copy_from_slice(host(&mut arguments[input]).bytes());
+                        *pointer = bytes.as_mut_ptr();
+                        copy
+                    }
+                    _ => fresh(output.bytes, pointer)?,
+                };
+                results.push(Buffer::Host(result));
+            }
+            Ok(())
+        };
+        // SAFETY: the buffers outlive the run. Each result is fresh, or the only handle to the
+        // argument that the routine planned to overwrite.
+        unsafe { self.run_placed(place)? };
+        Ok(results)
+    }
+
+    fn run_lent(&self, arguments: &[&[u8]], results: &mut HostBuffers) -> Option<Result<()>> {
+        let outputs = self.routine.outputs();
+        let place = |input_table: &mut [Pointer], output_table: &mut [Pointer]| {
+            self.place(arguments.iter().copied(), input_table);
+            for (output, pointer) in outputs.iter().zip(output_table) {
+                results.push(fresh(output.bytes, pointer)?);
+            }
+            Ok(())
+        };
+        let are_fresh = outputs.iter().all(|output| output.origin == Origin::Fresh);
+        // SAFETY: the arguments and results outlive the run, which writes only to fresh results.
+        are_fresh.then(|| unsafe { self.run_placed(place) })
     }
 
     fn memory(&self) -> Result<MemoryUse> {
@@ -124,43 +155,47 @@ impl Executable for Compiled {
 }
 
 impl Compiled {
-    #[inline]
-    fn run_in(&self, mut arguments: Buffers, workspace: &Block) -> Result<Buffers> {
-        let outputs = self.routine.outputs();
-        assert_eq!(arguments.len(), self.input_bytes.len(), "one argument for each input");
-        let count = arguments.len() + outputs.len();
+    /// Finds a workspace, lets `place` fill its tables of inputs and outputs, and runs the routine.
+    ///
+    /// # Safety
+    ///
+    /// The pointers that `place` gives are as [`Routine::run`] needs them.
+    #[inline(always)]
+    unsafe fn run_placed(
+        &self,
+        place: impl FnOnce(&mut [Pointer], &mut [Pointer]) -> Result<()>,
+    ) -> Result<()> {
+        thread_local! {
+            // Taken during a run, since a host kernel may run another program. A box moves quickest.
+            static KEPT: Cell<Option<Box<Block>>> = const { Cell::new(None) };
+        }
+        let bytes = self.table_bytes.saturating_add(self.routine.workspace_bytes());
+        let kept = (bytes <= KEPT_WORKSPACE).then(|| KEPT.try_with(Cell::take).ok().flatten());
+        let new = || Block::new(bytes.max(KEPT_WORKSPACE)).map(Box::new);
+        let workspace = kept.flatten().map_or_else(new, Ok)?;
+        let count = self.input_bytes.len() + self.routine.outputs().len();
         // SAFETY: the block is aligned, initialised, and begins with room for the table.
         let table = unsafe { std::slice::from_raw_parts_mut(workspace.start().cast(), count) };
-        let (input_table, output_table): (&mut [Pointer], _) = table.split_at_mut(arguments.len());
-        for (number, argument) in arguments.iter_mut().enumerate() {
-            let bytes = host(argument).bytes();
-            assert_eq!(bytes.len(), self.input_bytes[number], "the size of argument {number}");
-            input_table[number] = bytes.as_ptr().cast_mut();
+        let (inputs, outputs) = table.split_at_mut(self.input_bytes.len());
+        place(inputs, outputs)?;
+        // SAFETY: the caller's promise, and the routine's workspace follows the table.
+        unsafe { self.routine.run(inputs, outputs, workspace.start().add(self.table_bytes))? };
+        if bytes <= KEPT_WORKSPACE {
+            // A thread that is ending keeps nothing.
+            let _ = KEPT.try_with(|kept| kept.set(Some(workspace)));
         }
-        let mut results = Buffers::with_capacity(outputs.len());
-        for (output, pointer) in outputs.iter().zip(&mut *output_table) {
-            let result = match output.origin {
-                Origin::Forwarded(input) => host(&mut arguments[input]).clone(),
-                Origin::Overwrites { input, .. }
-                    if let Some(sole) = Arc::get_mut(host(&mut arguments[input])) =>
-                {
-                    *pointer = sole.bytes_mut().as_mut_ptr();
-                    input_table[input] = *pointer;
-                    host(&mut arguments[input]).clone()
-                }
-                Origin::Overwrites { input, updates: true } => {
-                    share(HostBuffer::copy_of(host(&mut arguments[input]).bytes())?, pointer)
-                }
-                _ => share(HostBuffer::to_be_filled(output.bytes)?, pointer),
-            };
-            results.push(Buffer::Host(result));
+        Ok(())
+    }
+
+    /// Checks the arguments, and fills the table of inputs.
+    #[inline(always)]
+    fn place<'a>(&self, arguments: impl ExactSizeIterator<Item = &'a [u8]>, table: &mut [Pointer]) {
+        assert_eq!(arguments.len(), table.len(), "one argument for each input");
+        for ((argument, pointer), &bytes) in arguments.zip(table).zip(&self.input_bytes) {
+            let is_aligned = argument.as_ptr().cast::<u64>().is_aligned();
+            assert!(argument.len() == bytes && is_aligned, "an argument fits its input");
+            *pointer = argument.as_ptr().cast_mut();
         }
-        // SAFETY: the buffers have the routine's sizes and outlive the run. Each result is fresh,
-        // or the only handle to the argument that the routine planned to overwrite.
-        unsafe {
-            self.routine.run(input_table, output_table, workspace.start().add(self.table_bytes))?;
-        }
-        Ok(results)
     }
 }
 
@@ -172,11 +207,11 @@ fn host(buffer: &mut Buffer) -> &mut Arc<HostBuffer> {
     }
 }
 
-/// Moves a result to its final address, and notes where its bytes are.
-#[inline]
-fn share(buffer: HostBuffer, pointer: &mut Pointer) -> Arc<HostBuffer> {
-    let shared = Arc::new(buffer);
+/// Makes room for a result, and notes where its bytes are.
+#[inline(always)]
+fn fresh(bytes: usize, pointer: &mut Pointer) -> Result<Arc<HostBuffer>> {
+    let shared = HostBuffer::shared_to_be_filled(bytes)?;
     // SAFETY: there is no other handle yet. `Arc::get_mut` would find that with an atomic update.
     *pointer = unsafe { (*Arc::as_ptr(&shared).cast_mut()).bytes_mut().as_mut_ptr() };
-    shared
+    Ok(shared)
 }

@@ -5,7 +5,6 @@ use std::hint;
 use std::sync::Arc;
 
 use jax_kernels::linalg::{Field, Fourier, Kernel, Routine, Stack};
-use smallvec::SmallVec;
 
 use crate::display::HostView;
 use crate::error::{Result, error};
@@ -184,8 +183,11 @@ impl HostKernel for Call {
     }
 
     fn run(&self, operands: &[HostView<'_>], results: &mut [&mut [u8]]) -> Result<()> {
-        let operands: SmallVec<[_; 2]> = operands.iter().map(|x| x.bytes).collect();
-        (self.kernel)(&operands, results);
+        match operands {
+            [a] => (self.kernel)(&[a.bytes], results),
+            [a, b] => (self.kernel)(&[a.bytes, b.bytes], results),
+            _ => unreachable!("a routine has one or two operands"),
+        }
         Ok(())
     }
 }
