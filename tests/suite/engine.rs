@@ -166,6 +166,66 @@ fn a_batched_loop_gives_each_lane_its_own_result() {
     });
 }
 
+/// The Collatz steps of all numbers from `start` up to `end`, or to the first that has many.
+#[jit]
+fn steps_of_a_range(start: &Array, end: &Array) -> (Array, Array) {
+    let (mut first, mut total) = (start.clone(), 0);
+    while first < end {
+        let (mut n, mut steps) = (first.clone(), 0);
+        while n > 1 {
+            while n % 2 == 0 {
+                (n, steps) = (n / 2, steps + 1);
+            }
+            if n > 1 {
+                (n, steps) = (3 * n + 1, steps + 1);
+            }
+        }
+        total += steps;
+        if steps > 100 {
+            break;
+        }
+        first += 1;
+    }
+    (first, total)
+}
+
+/// Few lanes run one at a time, and many together.
+#[test]
+fn nested_batched_loops_give_each_lane_its_own_result() {
+    let steps = |n: i32| {
+        let next = |&n: &i32| (n > 1).then(|| if n % 2 == 0 { n / 2 } else { 3 * n + 1 });
+        std::iter::successors(Some(n), next).count() as f64 - 1.0
+    };
+    let on_host = |start: i32| {
+        let last = (start..40).find(|&n| steps(n) > 100.0).unwrap_or(39);
+        (start..=last).map(steps).sum::<f64>()
+    };
+    on_engine(|| {
+        let end = array![40].get(0);
+        for lanes in [1, 3, 12, 50, 10_000] {
+            let totals = vmap(|start: &Array| steps_of_a_range(start, &end).1)(&jnp::arange(lanes));
+            assert_close(&totals, &Vec::from_iter((0..lanes).map(on_host)), 0.0);
+        }
+    });
+}
+
+#[jit]
+fn advanced(mut key: Key, steps: &Array) -> Key {
+    for _ in 0..steps.clone() {
+        key = random::split(key).1;
+    }
+    key
+}
+
+#[test]
+fn a_small_loop_draws_the_keys_that_single_calls_do() {
+    on_engine(|| {
+        let expected = (0..5).fold(random::key(7), |key, _| random::split(key).1);
+        let actual = advanced(random::key(7), &array![5].get(0));
+        assert_arrays_close(&random::key_data(&actual), &random::key_data(&expected), 0.0);
+    });
+}
+
 #[jit]
 fn add_products(mut total: Array, rows: &Array, is_indexed: bool) -> Array {
     if is_indexed {

@@ -28,6 +28,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// What the hardware calls itself.
     fn description(&self) -> String;
 
+    /// An equal graph that suits this back end better, if there is one. It comes before lowering.
+    fn preferred_form(&self, _graph: &Graph) -> Result<Option<Arc<Graph>>> {
+        Ok(None)
+    }
+
     /// Compiles `graph`. A run may reuse the memory of input `i` if `donatable[i]`.
     fn compile(&self, graph: &Graph, donatable: &[bool]) -> Result<Box<dyn Executable>>;
 

@@ -56,6 +56,7 @@ pub(crate) struct Graph {
     pub(super) equations: Vec<Equation>,
     pub(super) outputs: Vec<Value>,
     pub(super) has_effects: bool,
+    pub(super) by_lanes: Option<Arc<Graph>>,
 }
 
 impl Graph {
@@ -94,7 +95,19 @@ impl Graph {
 
     /// The same equations, with other values as the outputs.
     pub fn with_outputs(&self, outputs: Vec<Value>) -> Self {
-        Self { outputs, ..self.clone() }
+        Self { outputs, by_lanes: None, ..self.clone() }
+    }
+
+    /// For a path that `vmap` has batched, a scan over the lanes that a back end may run instead.
+    /// Only the idle lanes' results differ. No rewrite keeps it, except the removal of dead code.
+    pub fn by_lanes(&self) -> Option<&Self> {
+        self.by_lanes.as_deref()
+    }
+
+    /// The same graph, with a [scan over its lanes](Self::by_lanes).
+    pub fn or_by_lanes(mut self: Arc<Self>, scan: Arc<Self>) -> Arc<Self> {
+        Arc::make_mut(&mut self).by_lanes = Some(scan);
+        self
     }
 
     pub fn has_effects(&self) -> bool {

@@ -51,7 +51,8 @@ impl Program {
         let home = Device::named_by(graph)?;
         let device = home.unwrap_or(device);
         let home = home.map(|device| Box::new(Home { device, inputs: graph.input_types() }));
-        let (graph, assertions) = passes::lower(graph)?;
+        let preferred = device.backend().preferred_form(graph)?;
+        let (graph, assertions) = passes::lower(preferred.as_ref().unwrap_or(graph))?;
         let executable =
             with_stack_for(graph.depth(), || device.backend().compile(&graph, donatable))?;
         Ok(Self { executable, assertions, home })

@@ -170,7 +170,15 @@ fn rebuild(graph: &Graph, liveness: &Liveness, inputs: &[bool], outputs: &[bool]
         let results = b.emit_many(op, &operands);
         values.set_all(&kept(&equation.outputs, &usage.results), results);
     }
-    b.finish(values.get_all(&kept(graph.outputs(), outputs)).into_vec())
+    let rebuilt = b.finish(values.get_all(&kept(graph.outputs(), outputs)).into_vec());
+    let Some(scan) = graph.by_lanes() else { return rebuilt };
+    let liveness = analyse(scan, outputs, &mut Analysed::default());
+    let has_inputs = liveness.inputs.iter().zip(inputs).all(|(&used, &given)| given || !used);
+    if has_inputs {
+        rebuilt.or_by_lanes(rebuild(scan, &liveness, inputs, outputs))
+    } else {
+        rebuilt
+    }
 }
 
 fn pruned_op(op: &Op, Use { operands, results, bodies }: &Use) -> Op {

@@ -68,6 +68,11 @@ impl Backend for Cpu {
         format!("embedded engine ({:?})", self.level)
     }
 
+    #[cfg(feature = "cranelift")]
+    fn preferred_form(&self, graph: &Graph) -> Result<Option<Arc<Graph>>> {
+        native::with_lanes_apart(graph)
+    }
+
     fn compile(&self, graph: &Graph, donatable: &[bool]) -> Result<Box<dyn Executable>> {
         let hoisted = hoist::with_invariants_hoisted(graph)?;
         let graph = hoisted.as_deref().unwrap_or(graph);

@@ -9,7 +9,8 @@ use super::{Batch, Lanes, Results, batchedness, lanes, values};
 use crate::DType;
 use crate::config::DEBUG_NANS;
 use crate::error::Result;
-use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, Value, Values, While};
+use crate::ir::mask::{count, kept, negated};
+use crate::ir::{BinaryOp, Builder, CompareOp, Graph, Op, Scan, Value, Values, While};
 use crate::passes::{Threading, used_inputs};
 
 impl Batch {
@@ -81,10 +82,10 @@ impl Batch {
         let is_shared_array = |(x, &is_used): (&Lanes, &bool)| {
             is_used && !x.is_batched && b.dtype(x.value).is_inexact() && b.ty(x.value).size() > 1
         };
-        let may_hang_or_show =
-            |op: &Op| matches!(op, Op::While(_) | Op::HostCall(_) | Op::Assert(_) | Op::Print(_));
-        let is_harmless = !graph.may_run(&may_hang_or_show) && !DEBUG_NANS.get();
-        if is_harmless && !arguments.iter().zip(&used).any(is_shared_array) {
+        let shows = |op: &Op| matches!(op, Op::HostCall(_) | Op::Assert(_) | Op::Print(_));
+        let may_show = graph.may_run(&shows) || DEBUG_NANS.get();
+        let may_hang = graph.may_run(&|op| matches!(op, Op::While(_)));
+        if !may_show && !may_hang && !arguments.iter().zip(&used).any(is_shared_array) {
             return self.with_derivatives_masked(b, graph, arguments, active);
         }
         let operands = [&[active], &values(arguments)[..]].concat();
@@ -95,7 +96,7 @@ impl Batch {
         if self.0 == 0 {
             return Ok(b.inline(&skip, &operands));
         }
-        let run = b.subgraph(&types, |b, inputs| {
+        let mut run = b.subgraph(&types, |b, inputs| {
             self.with_lanes_copied(
                 b,
                 graph,
@@ -103,8 +104,51 @@ impl Batch {
                 inputs[0],
             )
         })?;
+        if may_hang && !may_show {
+            let scan = |b: &mut Builder, inputs: &[Value]| {
+                self.lane_by_lane(
+                    b,
+                    graph,
+                    &lanes(&inputs[1..], &batchedness(arguments)),
+                    inputs[0],
+                )
+            };
+            run = run.or_by_lanes(b.subgraph(&types, scan)?);
+        }
         let any = b.any(active);
         Ok(b.emit_many(Op::Cond(vec![skip, run]), &[&[any], &operands[..]].concat()).into_vec())
+    }
+
+    /// Applies `graph` to one active lane after another. The idle lanes get zeros.
+    fn lane_by_lane(
+        self,
+        b: &mut Builder,
+        graph: &Graph,
+        arguments: &[Lanes],
+        active: Value,
+    ) -> Result<Vec<Value>> {
+        let (batched, types) = (batchedness(arguments), graph.input_types());
+        let shared = negated(&batched);
+        let branches = vec![
+            b.subgraph(&types, |b, _| {
+                Ok(graph.output_types().iter().map(|ty| b.zeros(ty)).collect())
+            })?,
+            b.subgraph(&types, |b, inputs| Ok(b.inline(graph, inputs)))?,
+        ];
+        // A scan takes its constants first.
+        let (constants, flag) = (count(&shared), vec![b.ty(active).unstacked()]);
+        let step_types = [kept(&types, &shared), flag, kept(&types, &batched)].concat();
+        let body = b.subgraph(&step_types, |b, inputs| {
+            let mut sources = [inputs[..constants].iter(), inputs[constants + 1..].iter()];
+            let in_order = batched.iter().filter_map(|&own| sources[usize::from(own)].next());
+            let operands =
+                Vec::from_iter([&inputs[constants]].into_iter().chain(in_order).copied());
+            Ok(b.emit_many(Op::Cond(branches), &operands).into_vec())
+        })?;
+        let values = values(arguments);
+        let operands = [kept(&values, &shared), vec![active], kept(&values, &batched)].concat();
+        let scan = Scan { body, constants, carries: 0, length: self.0, reverse: false };
+        Ok(b.emit_many(Op::Scan(scan), &operands).into_vec())
     }
 
     /// Lets the idle lanes compute on their own values, but stops their derivatives at the inputs.

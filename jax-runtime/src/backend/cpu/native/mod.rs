@@ -10,6 +10,7 @@
 mod arrays;
 mod control;
 mod indexing;
+mod lanes;
 mod memory;
 mod scalars;
 
@@ -24,6 +25,8 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::Module;
 use jax_kernels::Level;
 use rustc_hash::FxHashMap;
+
+pub(super) use lanes::with_lanes_apart;
 
 use super::routine::{Pointer, Routine, Task};
 use super::schedule::Origin;
