@@ -11,6 +11,9 @@ use crate::ir::{BinaryOp, Builder, Dot, Equation, Graph, Op, Padding, Reducer, S
 use crate::shape::{Dims, concatenated, other_axes, picked};
 use crate::{ArrayType, DType};
 
+/// Up to this many blocks of Threefry are written out, each of which counts as so much work.
+const FEW_BLOCKS: usize = 4;
+const BLOCK_WORK: usize = 16;
 /// Up to this many elements, a function is called on each instead of once on a vector of them.
 const FEW_CALLS: usize = 2;
 
@@ -113,6 +116,13 @@ impl Emitter<'_> {
         }
         let elements: Vec<_> =
             operands.iter().map(|(x, _)| x.registers()).collect::<Option<_>>()?;
+        if equation.op == Op::Threefry && elements[0].len() <= FEW_BLOCKS {
+            self.spend(BLOCK_WORK * elements[0].len())?;
+            let block =
+                |index: usize| self.threefry([0, 1, 2, 3].map(|word| elements[word][index]));
+            let (first, second) = (0..elements[0].len()).map(block).unzip();
+            return Some(vec![Held::Registers(first), Held::Registers(second)]);
+        }
         let types: Vec<_> = operands.iter().map(|&(_, ty)| ty).collect();
         let expanded =
             results.first().and_then(|ty| self.expand(&equation.op, &elements, &types, ty));

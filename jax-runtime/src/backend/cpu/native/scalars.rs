@@ -194,6 +194,28 @@ impl Emitter<'_> {
         Some(self.code.ins().select(fits, shifted, zero))
     }
 
+    /// The two words of Threefry-2x32 with 20 rounds, for two of key and two of counter.
+    pub(super) fn threefry(&mut self, [key0, key1, x, y]: [Value; 4]) -> (Value, Value) {
+        const ROTATIONS: [[i64; 4]; 2] = [[13, 15, 26, 6], [17, 29, 16, 24]];
+        let code = &mut self.code;
+        let (both, parity) =
+            (code.ins().bxor(key0, key1), code.ins().iconst(types::I32, 0x1BD1_1BDA));
+        let key = [key0, key1, code.ins().bxor(both, parity)];
+        let (mut x, mut y) = (code.ins().iadd(x, key0), code.ins().iadd(y, key1));
+        for group in 1..=5 {
+            for rotation in ROTATIONS[(group - 1) % 2] {
+                let distance = code.ins().iconst(types::I32, rotation);
+                let rotated = code.ins().rotl(y, distance);
+                x = code.ins().iadd(x, y);
+                y = code.ins().bxor(rotated, x);
+            }
+            let number = code.ins().iconst(types::I32, group as i64);
+            let numbered = code.ins().iadd(key[(group + 1) % 3], number);
+            (x, y) = (code.ins().iadd(x, key[group % 3]), code.ins().iadd(y, numbered));
+        }
+        (x, y)
+    }
+
     pub(super) fn compare(&mut self, op: CompareOp, dtype: DType, x: Value, y: Value) -> Value {
         let (float, signed) = match op {
             CompareOp::Eq => (FloatCC::Equal, IntCC::Equal),
