@@ -85,9 +85,7 @@ impl Gather {
                     let windows =
                         items.start.saturating_sub(first_item)..count.min(items.end - first_item);
                     self.locator.chunks(indices, windows, |first, offsets| {
-                        // The first test is quicker, and enough unless strides are negative.
-                        let all_fit = offsets.iter().fold(0, |bits, offset| bits | offset) >= 0
-                            || !offsets.contains(&DROPPED);
+                        let all_fit = self.is_one_word() && none_dropped(offsets);
                         for row in first_row..self.rows.length.min(first_row + self.band_rows) {
                             let [source, destination] = self.rows.advance([0; 2], row);
                             let windows = first..first + offsets.len();
@@ -115,7 +113,13 @@ impl Gather {
         }
     }
 
-    /// Copies the windows at `offsets` to consecutive places from `result` on.
+    /// Whether one move copies a window. Only then does a test of each offset take noticeable time.
+    fn is_one_word(&self) -> bool {
+        self.copy.is_none() && matches!(self.window_bytes, 1 | 2 | 4 | 8)
+    }
+
+    /// Copies the windows at `offsets` to consecutive places from `result` on. `all_fit` may be
+    /// true only if none is dropped.
     #[inline(always)]
     unsafe fn read(&self, operand: *const u8, offsets: &[isize], all_fit: bool, result: *mut u8) {
         // SAFETY: the locator gives only offsets at which a window fits.
@@ -133,10 +137,10 @@ impl Gather {
                 };
             }
             match (&self.copy, self.window_bytes) {
-                (None, 1) if all_fit => read_whole::<u8>(operand, offsets, result),
-                (None, 2) if all_fit => read_whole::<u16>(operand, offsets, result),
-                (None, 4) if all_fit => read_whole::<u32>(operand, offsets, result),
-                (None, 8) if all_fit => read_whole::<u64>(operand, offsets, result),
+                (None, 1) => read_words::<u8>(operand, offsets, all_fit, result),
+                (None, 2) => read_words::<u16>(operand, offsets, all_fit, result),
+                (None, 4) => read_words::<u32>(operand, offsets, all_fit, result),
+                (None, 8) => read_words::<u64>(operand, offsets, all_fit, result),
                 (None, bytes) => each_window!(bytes, |from, to| move_bytes(from, to, bytes)),
                 (Some(copy), bytes) => each_window!(bytes, |from, to| copy.run(from, to)),
             }
@@ -144,14 +148,29 @@ impl Gather {
     }
 }
 
-/// Copies windows that are each one `T`, and none of which is dropped.
+fn none_dropped(offsets: &[isize]) -> bool {
+    // The first test is quicker, and enough unless strides are negative.
+    offsets.iter().fold(0, |bits, offset| bits | offset) >= 0 || !offsets.contains(&DROPPED)
+}
+
+/// [`Gather::read`] for windows that are each one `T`.
 #[inline(always)]
-unsafe fn read_whole<T>(operand: *const u8, offsets: &[isize], result: *mut u8) {
-    for (index, &offset) in offsets.iter().enumerate() {
-        // SAFETY: as in `Gather::read`.
-        unsafe {
-            let window = operand.offset(offset).cast::<T>().read_unaligned();
-            result.cast::<T>().add(index).write_unaligned(window);
+unsafe fn read_words<T: Default>(
+    operand: *const u8,
+    offsets: &[isize],
+    all_fit: bool,
+    result: *mut u8,
+) {
+    // SAFETY: as in `Gather::read`.
+    unsafe {
+        let read = |offset| operand.offset(offset).cast::<T>().read_unaligned();
+        let write = |(index, word)| result.cast::<T>().add(index).write_unaligned(word);
+        let offsets = offsets.iter().copied();
+        if all_fit {
+            offsets.map(read).enumerate().for_each(write);
+        } else {
+            let or_zero = |offset| if offset == DROPPED { T::default() } else { read(offset) };
+            offsets.map(or_zero).enumerate().for_each(write);
         }
     }
 }
