@@ -42,3 +42,13 @@ pub(crate) fn signed_quotient<S: Simd>(a: S::i32s, b: S::i32s) -> S::i32s {
     let magnitude = unsigned_quotient::<S>(a.unsigned_abs(), b.unsigned_abs()).cast_signed();
     ((a ^ b).simd_lt(0) & !b.simd_eq(0)).select(-magnitude, magnitude)
 }
+
+/// The least magnitude of a dividend that [`small_quotient`] cannot take.
+pub(crate) const SMALL_DIVIDENDS: u32 = 1 << f32::MANTISSA_DIGITS;
+
+/// As [`signed_quotient`]. Unless `a / b` is an integer, it is further from one than its error.
+#[inline(always)]
+pub(crate) fn small_quotient<S: Simd>(a: S::i32s, b: S::i32s) -> S::i32s {
+    let quotient = a.to_float::<S::f32s>() / b.to_float::<S::f32s>();
+    b.simd_eq(0).select(!b, quotient.to_int::<S::i32s>())
+}

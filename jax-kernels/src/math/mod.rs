@@ -16,7 +16,9 @@ mod trigonometric;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use division::{remainder, signed_quotient, unsigned_quotient};
+pub(crate) use division::{
+    SMALL_DIVIDENDS, remainder, signed_quotient, small_quotient, unsigned_quotient,
+};
 pub(crate) use error_function::{erf, erf_inv};
 pub(crate) use exponential::{exp, expm1, logistic, tanh};
 pub(crate) use floats::Floats;

@@ -8,8 +8,8 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 
 use super::instructions::{
-    Accumulate, BinaryFunction, Condense, Fold, Map, MapStaged, TernaryFunction, UnaryFunction,
-    Zip, ZipStaged, ZipTwo,
+    Accumulate, BinaryFunction, Combine, Condense, Divide, Fold, HIGH_HALVES, Map, MapStaged,
+    TernaryFunction, UnaryFunction, Zip, ZipStaged, ZipTwo,
 };
 use super::machine::{Opcode, WIDE};
 use super::narrow;
@@ -61,8 +61,16 @@ pub(super) struct BinaryForms {
     pub reducing: Option<&'static ReducingForms>,
 }
 
+impl BinaryForms {
+    fn forward(forward: [Opcode; 2]) -> Self {
+        Self { forward, reversed: None, reducing: None }
+    }
+}
+
 /// The instructions that reduce with an associative function.
 pub(super) struct ReducingForms {
+    /// For whole blocks and for those of `bf16`.
+    pub combine: [Opcode; 2],
     pub accumulate: Opcode,
     pub condense: Opcode,
     /// For lanes of 4 and of 8 bytes.
@@ -83,14 +91,20 @@ impl<F: BinaryFunction> BinaryFunction for Reversed<F> {
 }
 
 fn forward_only<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
-    let forward: [Opcode; 2] = [opcode::<Zip<F, 0>>, opcode::<Zip<F, BYTES>>];
-    BinaryForms { forward, reversed: None, reducing: None }
+    BinaryForms::forward([opcode::<Zip<F, 0>>, opcode::<Zip<F, BYTES>>])
 }
 
 /// For a function that is too long to write out for each register.
 pub(super) fn staged<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
-    let forward: [Opcode; 2] = [opcode::<ZipStaged<F, 0>>, opcode::<ZipStaged<F, BYTES>>];
-    BinaryForms { forward, reversed: None, reducing: None }
+    BinaryForms::forward([opcode::<ZipStaged<F, 0>>, opcode::<ZipStaged<F, BYTES>>])
+}
+
+fn signed_division<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
+    BinaryForms::forward([opcode::<Divide<F, 0, 1>>, opcode::<Divide<F, BYTES, 1>>])
+}
+
+fn unsigned_division<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
+    BinaryForms::forward([opcode::<Divide<F, 0, 0>>, opcode::<Divide<F, BYTES, 0>>])
 }
 
 fn ordered<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
@@ -106,6 +120,10 @@ fn commutative<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
 fn associative<F: BinaryFunction, const BYTES: usize>() -> BinaryForms {
     let reducing = const {
         &ReducingForms {
+            combine: [
+                fixed_opcode::<Combine<F, 0>, WIDE>,
+                fixed_opcode::<Combine<F, HIGH_HALVES>, WIDE>,
+            ],
             accumulate: opcode::<Accumulate<F>>,
             condense: fixed_opcode::<Condense<F>, WIDE>,
             fold: [opcode::<Fold<F, BYTES>>, opcode::<Fold<F, 8>>],
@@ -204,6 +222,8 @@ unary! {
     SQRT_F64(x: f64s) = x.sqrt();
     RSQRT_F32(x: f32s) = x.sqrt().recip();
     RSQRT_F64(x: f64s) = x.sqrt().recip();
+    SIGN_I32(x: i32s) = x.min(1).max(-1);
+    SIGN_I64(x: i64s) = x.min(1).max(-1);
 
     I32_TO_F32(x: i32s) = x.to_float::<S::f32s>();
     U32_TO_F32(x: u32s) = x.to_float::<S::f32s>();
@@ -224,7 +244,8 @@ unary! {
         let rounded = x + ((x >> 16) & 1) + 0x7fff;
         x.bitcast::<S::f32s>().is_nan().select(x | 0x40_0000, rounded) & 0xffff_0000
     };
-    WIDEN_BF16(x: u32s) = x << 16;
+    DECODE_BF16(x: u32s) = x << 16;
+    ENCODE_BF16(x: u32s) = x >> 16;
     DECODE_F16(x: u32s) = narrow::decode_f16::<S>(x);
     ENCODE_F16(x: u32s) = narrow::encode_f16::<S>(x);
 }
@@ -246,8 +267,8 @@ binary! {
     multiply(a, b): associative
         [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] = a * b;
     divide(a, b): ordered [F32 as f32s, F64 as f64s] = a / b;
-    signed_quotient(a, b): staged [I32 as i32s] = math::signed_quotient::<S>(a, b);
-    unsigned_quotient(a, b): staged [U32 as u32s] = math::unsigned_quotient::<S>(a, b);
+    signed_quotient(a, b): signed_division [I32 as i32s] = math::signed_quotient::<S>(a, b);
+    unsigned_quotient(a, b): unsigned_division [U32 as u32s] = math::unsigned_quotient::<S>(a, b);
 
     // Combining the bits of both orders settles the sign of a zero and keeps a NaN a NaN.
     float_minimum(a, b): associative [F32 as f32s, F64 as f64s] =
@@ -269,10 +290,14 @@ binary! {
 
     equal(a, b): commutative [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] =
         a.simd_eq(b).to_vector();
+    not_equal(a, b): commutative [F32 as f32s, F64 as f64s, I32 | U32 as u32s, I64 | U64 as u64s] =
+        (!a.simd_eq(b)).to_vector();
     less(a, b): ordered
         [F32 as f32s, F64 as f64s, I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] =
         a.simd_lt(b).to_vector();
-    less_or_equal(a, b): ordered [F32 as f32s, F64 as f64s] = a.simd_le(b).to_vector();
+    less_or_equal(a, b): ordered
+        [F32 as f32s, F64 as f64s, I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] =
+        a.simd_le(b).to_vector();
 }
 
 ternary! {

@@ -21,6 +21,15 @@ pub(super) struct Block {
     vector_bytes: usize,
 }
 
+/// Blocks that go into the same totals: `count` of them along a reduced axis, `step` points apart.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub axis: usize,
+    pub start: usize,
+    pub step: usize,
+    pub count: usize,
+}
+
 impl Block {
     /// The axis along which one block follows another.
     pub fn axis(&self) -> usize {

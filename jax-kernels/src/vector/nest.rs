@@ -272,7 +272,7 @@ pub struct Nest {
     pub terms: Vec<Term>,
     /// The results.
     pub sinks: Vec<Sink>,
-    /// The buffers that are expected to be in no cache.
+    /// The buffers, read or written, that are expected to be in no cache.
     pub uncached: Vec<usize>,
 }
 

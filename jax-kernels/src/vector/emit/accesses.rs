@@ -1,15 +1,20 @@
 //! Chooses the instructions that move a block between an array and the accumulator.
 
 use super::{Emitter, Value, slot_address};
-use crate::vector::block::Block;
+use crate::ElementType;
+use crate::vector::arithmetic::{ENCODE_BF16, ReducingForms};
+use crate::vector::block::{Block, Run};
 use crate::vector::expand::{Node, NodeId, Output};
 use crate::vector::instructions::*;
 use crate::vector::lookahead::Walk;
-use crate::vector::machine::{Address, CONSTANTS, NARROW, Opcode, STREAMS, Scalar, WIDE};
-use crate::vector::nest::{Access, TermId};
+use crate::vector::machine::{Address, NARROW, Opcode, STREAMS, Scalar, WIDE};
+use crate::vector::nest::{Access, Nest, Sink, Strides, TermId};
 use crate::vector::spread::{self, Piece};
 use crate::vector::target::{fixed_opcode, opcode};
 use crate::vector::transfer::{Transfers, transfers};
+
+/// A body with no more work than this seldom uses slots, and only loses by asking for its results.
+const COSTLIEST_SHORT_BODY: usize = 16;
 
 /// The opcode of a handler for elements of one size in wider lanes.
 macro_rules! for_widths {
@@ -27,34 +32,80 @@ macro_rules! for_widths {
 impl<'a> Emitter<'a> {
     /// The `Part`s of the block in an array with these distances between lanes and between rows.
     pub fn parts(&mut self, strides: [isize; 2]) -> Address {
-        let first = self.program.constants.len();
-        let parts =
-            self.block.parts(strides).flat_map(|(offset, words)| [offset as u64, words as u64]);
-        self.program.constants.extend(parts);
-        Address { entry: CONSTANTS, offset: 8 * first as isize, step: 0 }
+        let parts = self.block.parts(strides);
+        self.constants(parts.flat_map(|(offset, words)| [offset as u64, words as u64]))
     }
 
     /// Asks for a later block of each array that the processor would not fetch in time by itself.
+    /// That includes results: a store that waits for its line holds up those to slots.
     pub fn prefetch(&mut self) {
-        for term in &self.nest.terms {
-            let Some(access) = term.load() else { continue };
-            let buffer = self.program.streams[access.buffer].buffer;
-            let is_uncached = buffer.is_some_and(|buffer| self.nest.uncached.contains(&buffer));
-            let size = term.element.size();
-            let (address, strides) = self.locate(access, size);
-            let walk = Walk {
-                bytes: self.block.lanes * size + (self.block.rows - 1) * strides[1].unsigned_abs(),
-                step: address.step,
-                trips: self.indexed.map_or(1, |(axis, length)| self.nest.extents[axis] / length),
-                strides: access.strides.iter().map(|stride| stride * size as isize).collect(),
-            };
-            if let Some(distance) =
-                walk.lookahead(is_uncached).filter(|_| strides[0] == size as isize)
-            {
+        let Nest { terms, sinks, .. } = self.nest;
+        let loads = terms.iter().filter_map(|term| Some((term.load()?, term.element.size())));
+        let is_long = self.nest.cost_per_point() > COSTLIEST_SHORT_BODY;
+        let is_awaited = |sink: &&Sink| {
+            is_long
+                && sink.reduction.is_none()
+                && sink.overwrites.is_none()
+                && self.is_uncached(&sink.target)
+        };
+        let stores: Vec<_> = sinks.iter().filter(is_awaited).collect();
+        let stores = stores.into_iter().map(|sink| (&sink.target, terms[sink.term].element.size()));
+        for (access, size) in loads.chain(stores) {
+            if let Some((distance, bytes)) = self.lookahead(access, size, self.indexed) {
+                let (address, _) = self.locate(access, size);
                 let later = Address { offset: address.offset + distance, ..address };
-                self.push(opcode::<Prefetch>, &[later]).count = walk.bytes.div_ceil(64);
+                self.push(opcode::<Prefetch>, &[later]).count = bytes.div_ceil(64);
             }
         }
+    }
+
+    /// The distance to a block that is worth asking for, and its span, in a loop that takes steps of
+    /// some length along an axis.
+    fn lookahead(
+        &self,
+        access: &Access,
+        size: usize,
+        steps: Option<(usize, usize)>,
+    ) -> Option<(isize, usize)> {
+        let [1, row_stride] = self.block.strides(access) else { return None };
+        let strides: Strides = access.strides.iter().map(|stride| stride * size as isize).collect();
+        let walk = Walk {
+            bytes: (self.block.lanes + (self.block.rows - 1) * row_stride.unsigned_abs()) * size,
+            step: steps.map_or(0, |(axis, length)| strides[axis] * length as isize),
+            trips: steps.map_or(1, |(axis, length)| self.nest.extents[axis] / length),
+            strides,
+        };
+        Some((walk.lookahead(self.is_uncached(access))?, walk.bytes))
+    }
+
+    fn is_uncached(&self, access: &Access) -> bool {
+        let buffer = self.program.streams[access.buffer].buffer;
+        buffer.is_some_and(|buffer| self.nest.uncached.contains(&buffer))
+    }
+
+    /// The load that a node is, if one instruction fills all the registers with it.
+    pub fn whole_load(&self, id: NodeId) -> Option<TermId> {
+        let (block, size) = (self.block, |term: TermId| self.nest.terms[term].element.size());
+        match self.nodes[id] {
+            _ if block.registers() != WIDE => None,
+            Node::Load(term) if block.is_whole_in(self.access(term), size(term)) => Some(term),
+            Node::LoadBf16(term) if block.is_packed_in(self.access(term), 2) => Some(term),
+            _ => None,
+        }
+    }
+
+    /// Leaves in the accumulator the reduction of a run of blocks of a [whole load](Self::whole_load).
+    pub fn combine(&mut self, term: TermId, forms: &ReducingForms, run: Run) {
+        let (access, size) = (self.access(term), self.nest.terms[term].element.size());
+        let (mut first, _) = self.locate(access, size);
+        let stride = access.strides[run.axis] * size as isize;
+        first.offset += run.start as isize * stride;
+        let ahead = self.lookahead(access, size, Some((run.axis, run.step)));
+        let ahead =
+            Address { offset: ahead.map_or(0, |(distance, _)| distance), ..Address::default() };
+        let combine = self.push(forms.combine[usize::from(size == 2)], &[first, ahead]);
+        (combine.count, combine.distance) = (run.count, run.step as isize * stride);
+        self.accumulator = None;
     }
 
     /// Computes and stores the output of sink `number`.
@@ -64,15 +115,23 @@ impl<'a> Emitter<'a> {
         if let Some(buffer) = sink.overwrites {
             self.save_loads_of(buffer, output.stored);
         }
-        let (size, block) = (self.nest.terms[sink.term].element.size(), self.block);
+        let (element, block) = (self.nest.terms[sink.term].element, self.block);
+        let (size, is_bf16) = (element.size(), element == ElementType::BF16);
         let (address, strides) = self.locate(&sink.target, size);
-        if block.points() == 1 && size >= 4 {
+        let is_packed = block.is_packed_in(&sink.target, size);
+        if is_bf16 && !is_packed {
+            self.push(ENCODE_BF16, &[]);
+            self.accumulator = None;
+        }
+        if is_bf16 && is_packed {
+            self.push(fixed_opcode::<StoreHighHalves, WIDE>, &[address]);
+        } else if block.points() == 1 && size >= 4 {
             let first =
                 [fixed_opcode::<StoreFirst<4>, NARROW>, fixed_opcode::<StoreFirst<8>, NARROW>];
             self.push(first[usize::from(size == 8)], &[address]);
         } else if block.is_whole_in(&sink.target, size) {
             self.push(opcode::<Store>, &[address]);
-        } else if block.is_packed_in(&sink.target, size) {
+        } else if is_packed {
             let truncated =
                 [fixed_opcode::<StoreTruncated<1>, WIDE>, fixed_opcode::<StoreTruncated<2>, WIDE>];
             self.push(truncated[size - 1], &[address]);
@@ -153,9 +212,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn look_up(&mut self, term: TermId, distance: NodeId) {
         let (origin, _) = self.locate(self.access(term), self.nest.terms[term].element.size());
         self.prepare(distance, []);
-        self.push(opcode::<Store>, &[slot_address(0)]);
-        self.call(self.transfers(term).look_up, 0, [self.staged(), (origin, 0)]);
-        self.push(opcode::<Load<0>>, &[slot_address(0)]);
+        self.call_on_accumulator(self.transfers(term).look_up, (origin, 0));
     }
 
     pub(super) fn count(&mut self, term: TermId) {
@@ -168,10 +225,8 @@ impl<'a> Emitter<'a> {
 
     /// Loads or stores lanes that are `stride` bytes apart.
     fn spread(&mut self, address: Address, stride: isize, loads: bool) {
-        let (block, constants) = (self.block, &mut self.program.constants);
-        let table = Address { entry: CONSTANTS, offset: 8 * constants.len() as isize, step: 0 };
-        let pieces = spread::pieces(block.lane_bytes, stride, loads);
-        constants.extend(pieces.iter().copied().flat_map(Piece::as_constants));
+        let (block, pieces) = (self.block, spread::pieces(self.block.lane_bytes, stride, loads));
+        let table = self.constants(pieces.iter().copied().flat_map(Piece::as_constants));
         let opcode = if loads { opcode::<LoadSpread> } else { opcode::<StoreSpread> };
         let instruction = self.push(opcode, &[address, table]);
         instruction.count = pieces.len();
@@ -179,7 +234,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Calls a scalar function on each row. Each side is an address and the distance between rows.
-    pub(super) fn call(&mut self, function: Scalar, stride: isize, sides: [(Address, isize); 2]) {
+    fn call(&mut self, function: Scalar, stride: isize, sides: [(Address, isize); 2]) {
         let Block { rows, lanes, .. } = self.block;
         for row in 0..rows as isize {
             let operands = sides.map(|(start, distance)| Address {
@@ -190,6 +245,14 @@ impl<'a> Emitter<'a> {
             (call.scalar, call.distance, call.count) = (Some(function), stride, lanes);
         }
         self.accumulator = None;
+    }
+
+    /// Replaces the accumulator by what a scalar function makes of its lanes and of `source`.
+    pub(super) fn call_on_accumulator(&mut self, function: Scalar, source: (Address, isize)) {
+        let staged = self.staged();
+        self.push(opcode::<Store>, &[staged.0]);
+        self.call(function, self.block.lane_bytes as isize, [staged, source]);
+        self.push(opcode::<Load<0>>, &[staged.0]);
     }
 
     fn transfers(&self, term: TermId) -> Transfers {

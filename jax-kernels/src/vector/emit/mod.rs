@@ -6,7 +6,7 @@
 
 mod accesses;
 
-use super::arithmetic::WIDEN_BF16;
+use super::arithmetic::DECODE_BF16;
 use super::block::Block;
 use super::expand::{Node, NodeId};
 use super::instructions::*;
@@ -83,10 +83,11 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub fn constant(&mut self, bits: u64) -> Address {
-        let constants = &mut self.program.constants;
-        constants.push(bits);
-        Address { entry: CONSTANTS, offset: 8 * (constants.len() as isize - 1), step: 0 }
+    /// Appends to the program's constants, and returns the address of the first.
+    pub fn constants(&mut self, words: impl IntoIterator<Item = u64>) -> Address {
+        let offset = size_of_val(&self.program.constants[..]) as isize;
+        self.program.constants.extend(words);
+        Address { entry: CONSTANTS, offset, step: 0 }
     }
 
     /// Starts straight-line code that will ask for each of `roots` once.
@@ -139,7 +140,7 @@ impl<'a> Emitter<'a> {
     fn operand(&mut self, id: NodeId) -> Operand {
         match (self.values[id].slot, self.nodes[id]) {
             (Some(slot), _) => (slot_address(slot), false),
-            (None, Node::Constant(bits)) => (self.constant(bits), true),
+            (None, Node::Constant(bits)) => (self.constants([bits]), true),
             (None, Node::Load(term)) => {
                 let size = self.nest.terms[term].element.size();
                 (self.locate(self.access(term), size).0, self.is_single(term))
@@ -234,7 +235,7 @@ impl<'a> Emitter<'a> {
             }
             Node::LoadBf16(term) => {
                 self.load(term);
-                self.push(WIDEN_BF16, &[]);
+                self.push(DECODE_BF16, &[]);
             }
             Node::Lookup(term, distance) => self.look_up(term, distance),
             Node::Index(term) => self.count(term),
@@ -281,9 +282,7 @@ impl<'a> Emitter<'a> {
             self.spill(b);
             self.prepare(a, [b])[0].0
         };
-        self.push(opcode::<Store>, &[staged.0]);
-        self.call(function, self.block.lane_bytes as isize, [staged, (second, staged.1)]);
-        self.push(opcode::<Load<0>>, &[staged.0]);
+        self.call_on_accumulator(function, (second, staged.1));
     }
 
     /// Computes both words of the node `first`, and leaves `wanted` in the accumulator.

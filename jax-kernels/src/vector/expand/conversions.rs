@@ -87,7 +87,7 @@ impl Expander<'_> {
                 let zero = self.constant(Class::U32, 0);
                 return self.apply(op::less, Class::U32, zero, bits);
             }
-            ElementType::BF16 => self.push(Node::Unary(op::WIDEN_BF16, bits)),
+            ElementType::BF16 => self.push(Node::Unary(op::DECODE_BF16, bits)),
             ElementType::F16 => self.push(Node::Unary(op::DECODE_F16, bits)),
             _ => return bits,
         };
@@ -102,7 +102,7 @@ impl Expander<'_> {
         }
         match element {
             ElementType::Bool => self.with(op::and, Class::U32, x, 1),
-            ElementType::BF16 => self.with(op::shift_right, Class::U32, x, 16),
+            ElementType::BF16 => self.push(Node::Unary(op::ENCODE_BF16, x)),
             ElementType::F16 => self.push(Node::Unary(op::ENCODE_F16, x)),
             _ => x,
         }

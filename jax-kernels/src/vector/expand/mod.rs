@@ -55,7 +55,7 @@ impl Node {
 /// What a sink does with lanes.
 #[derive(Clone, Copy)]
 pub(super) struct Output {
-    /// The bits to store.
+    /// The bits to store, which for a `bf16` are still the high half of each lane.
     pub stored: NodeId,
     pub reducer: Option<Reducer>,
 }
@@ -77,6 +77,7 @@ pub(super) fn expand(nest: &Nest) -> (Vec<Node>, Vec<Output>) {
         nodes: Vec::with_capacity(2 * nest.terms.len()),
         fills_lane: wide_masks(&nest.terms),
         decoded: Vec::new(),
+        quotients: Vec::new(),
     };
     let operands = nest.terms.iter().flat_map(Term::operands).copied();
     for term in operands.chain(nest.sinks.iter().map(|sink| sink.term)) {
@@ -104,13 +105,15 @@ struct Expander<'a> {
     nodes: Vec<Node>,
     /// Each 16-bit float whose bits are a node already, and that node.
     decoded: Vec<((ElementType, NodeId), NodeId)>,
+    /// Each division of integers that is a node already, and that node.
+    quotients: Vec<((Class, [NodeId; 2]), NodeId)>,
 }
 
 impl Expander<'_> {
     fn output(&mut self, number: usize, term: TermId, reduction: Option<Reduction>) -> Output {
         let (element, input) = (self.terms[term].element, self.expanded[term]);
         let Some(reduction) = reduction else {
-            return Output { stored: self.encode(element, input), reducer: None };
+            return Output { stored: self.storable(element, input), reducer: None };
         };
         let reducer = Reducer {
             input,
@@ -120,7 +123,11 @@ impl Expander<'_> {
         };
         let total = self.push(Node::Reduced(number));
         let rounded = self.normalise(element, total);
-        Output { stored: self.encode(element, rounded), reducer: Some(reducer) }
+        Output { stored: self.storable(element, rounded), reducer: Some(reducer) }
+    }
+
+    fn storable(&mut self, element: ElementType, x: NodeId) -> NodeId {
+        if element == ElementType::BF16 { x } else { self.encode(element, x) }
     }
 
     fn term(&mut self, id: TermId) -> NodeId {
@@ -157,7 +164,8 @@ impl Expander<'_> {
                 if element.size() == 8 && !self.fills_lane[ids[0]] {
                     mask = self.push(Node::Unary(op::I32_TO_I64, mask));
                 }
-                self.select(Class::of(element), [mask, a, b])
+                self.masked_step(mask, ids[1], ids[2])
+                    .unwrap_or_else(|| self.select(Class::of(element), [mask, a, b]))
             }
             TermKind::Convert(x) => self.convert(source, element, self.expanded[x]),
             TermKind::Bitcast(x) => {

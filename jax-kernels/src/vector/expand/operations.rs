@@ -20,6 +20,23 @@ impl Expander<'_> {
         Some(self.push(Node::Ternary(forms, [a, b, addend].map(|x| self.expanded[x]))))
     }
 
+    /// A choice of `x + step` or `x - step` over the integer `x`, as when an index is wrapped. To
+    /// mask the step needs no slot for either side.
+    pub(super) fn masked_step(&mut self, mask: NodeId, moved: TermId, x: TermId) -> Option<NodeId> {
+        let element = self.terms[x].element;
+        let (operation, step) = match self.terms[moved].kind {
+            _ if element.is_float() || self.uses[moved] > 1 => return None,
+            TermKind::Binary(operation @ (Binary::Add | Binary::Sub), [start, step])
+                if start == x =>
+            {
+                (operation, self.expanded[step])
+            }
+            _ => return None,
+        };
+        let step = self.apply(op::and, Class::of(element), mask, step);
+        Some(self.binary(operation, element, self.expanded[x], step))
+    }
+
     pub(super) fn unary(&mut self, operation: Unary, element: ElementType, x: NodeId) -> NodeId {
         let class = Class::of(element);
         let sign_bit = 1 << (8 * class.bytes() - 1);
@@ -85,10 +102,10 @@ impl Expander<'_> {
             let unit = self.apply(op::or, class, sign, one);
             return self.select(class, [is_nonzero_number, unit, x]);
         }
-        let capped = self.apply(op::minimum, class, x, one);
-        match element.is_signed_integer() {
-            true => self.with(op::maximum, class, capped, u64::MAX),
-            false => capped,
+        match class {
+            Class::I32 => self.push(Node::Unary(op::SIGN_I32, x)),
+            Class::I64 => self.push(Node::Unary(op::SIGN_I64, x)),
+            _ => self.apply(op::minimum, class, x, one),
         }
     }
 
@@ -105,6 +122,7 @@ impl Expander<'_> {
         b: NodeId,
     ) -> NodeId {
         let class = Class::of(element);
+        let is_short_integer = matches!(class, Class::I32 | Class::U32);
         let node = match operation {
             Binary::Max | Binary::Min | Binary::And | Binary::Or | Binary::Xor => {
                 return self.push(Node::Binary(associative(operation, element), [a, b]));
@@ -113,12 +131,12 @@ impl Expander<'_> {
             Binary::Add | Binary::Mul => Node::Binary(associative(operation, element), [a, b]),
             Binary::Sub => Node::Binary(op::subtract(class), [a, b]),
             Binary::Div if element.is_float() => Node::Binary(op::divide(class), [a, b]),
-            Binary::Div if class == Class::I32 => Node::Binary(op::signed_quotient(class), [a, b]),
-            Binary::Div if class == Class::U32 => {
-                Node::Binary(op::unsigned_quotient(class), [a, b])
+            Binary::Div if is_short_integer => {
+                let quotient = self.quotient(class, a, b);
+                return self.normalise(element, quotient);
             }
-            Binary::Rem if matches!(class, Class::I32 | Class::U32) => {
-                let quotient = self.binary(Binary::Div, element, a, b);
+            Binary::Rem if is_short_integer => {
+                let quotient = self.quotient(class, a, b);
                 Node::Binary(op::subtract(class), [a, self.apply(op::multiply, class, quotient, b)])
             }
             Binary::Div | Binary::Rem | Binary::Pow | Binary::Atan2 => {
@@ -134,6 +152,18 @@ impl Expander<'_> {
         };
         let result = self.push(node);
         self.normalise(element, result)
+    }
+
+    /// A division and the remainder of the same integers share this.
+    fn quotient(&mut self, class: Class, a: NodeId, b: NodeId) -> NodeId {
+        let division = (class, [a, b]);
+        if let Some(&(_, quotient)) = self.quotients.iter().find(|(known, _)| *known == division) {
+            return quotient;
+        }
+        let forms = if class == Class::I32 { op::signed_quotient } else { op::unsigned_quotient };
+        let quotient = self.apply(forms, class, a, b);
+        self.quotients.push((division, quotient));
+        quotient
     }
 
     /// A count of the type's width or more, or a negative one, shifts every bit out.
@@ -178,18 +208,14 @@ impl Expander<'_> {
         a: NodeId,
         b: NodeId,
     ) -> NodeId {
-        let opposite = match comparison {
-            Comparison::Eq => return self.apply(op::equal, class, a, b),
-            Comparison::Lt => return self.apply(op::less, class, a, b),
-            Comparison::Gt => return self.apply(op::less, class, b, a),
-            Comparison::Ge => return self.compare(Comparison::Le, class, b, a),
-            Comparison::Le if matches!(class, Class::F32 | Class::F64) => {
-                return self.apply(op::less_or_equal, class, a, b);
-            }
-            Comparison::Le => self.apply(op::less, class, b, a),
-            Comparison::Ne => self.apply(op::equal, class, a, b),
-        };
-        self.not(ElementType::Bool, opposite)
+        match comparison {
+            Comparison::Eq => self.apply(op::equal, class, a, b),
+            Comparison::Ne => self.apply(op::not_equal, class, a, b),
+            Comparison::Lt => self.apply(op::less, class, a, b),
+            Comparison::Gt => self.apply(op::less, class, b, a),
+            Comparison::Le => self.apply(op::less_or_equal, class, a, b),
+            Comparison::Ge => self.apply(op::less_or_equal, class, b, a),
+        }
     }
 
     /// The mask is as wide as the values.

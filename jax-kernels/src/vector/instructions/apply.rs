@@ -1,7 +1,10 @@
 //! The forms in which a function of lanes takes its operands.
 
+use fearless_simd::prelude::*;
+
 use super::{BinaryFunction, TernaryFunction, UnaryFunction, read, write};
 use crate::lanes::{Isa, vectorized};
+use crate::math::{SMALL_DIVIDENDS, small_quotient};
 use crate::vector::machine::{Cursor, Handler, Instruction, Registers, SLOTS};
 
 handler! {
@@ -51,6 +54,28 @@ handler! {
         each_register!(r => write::<S>(staged, r, accumulator[r]));
         zip_in_place::<S, F>(staged, N, b, FORM);
         each_register!(r => accumulator[r] = read::<S, 0>(simd, staged, r));
+        true
+    }
+}
+
+handler! {
+    /// `ZipStaged` for the quotient of 32-bit integers. Most dividends are small, and a block of
+    /// those stays in its registers.
+    Divide<F: BinaryFunction; FORM, IS_SIGNED> |simd, instruction, cursor, accumulator| {
+        let mut magnitudes = S::u32s::splat(simd, 0);
+        each_register!(r => magnitudes |= match IS_SIGNED {
+            0 => accumulator[r].bitcast(),
+            _ => accumulator[r].bitcast::<S::i32s>().unsigned_abs(),
+        });
+        if !magnitudes.simd_lt(SMALL_DIVIDENDS).all_true() {
+            return ZipStaged::<F, FORM>::run::<S, N>(simd, instruction, cursor, accumulator);
+        }
+        let divisors = cursor.locate(&instruction.operands[0]);
+        each_register!(r => {
+            let divisor: S::u32s = read::<S, FORM>(simd, divisors, r).bitcast();
+            let divisor = if IS_SIGNED == 0 { divisor.min(SMALL_DIVIDENDS) } else { divisor };
+            accumulator[r] = small_quotient::<S>(accumulator[r].bitcast(), divisor.bitcast()).to_bytes();
+        });
         true
     }
 }

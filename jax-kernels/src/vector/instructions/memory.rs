@@ -187,6 +187,19 @@ handler! {
 }
 
 handler! {
+    /// The reverse of `Load<HIGH_HALVES>`, for eight registers.
+    StoreHighHalves |_, instruction, cursor, accumulator| {
+        let target = cursor.locate(&instruction.operands[0]);
+        each_register!(r => if r.is_multiple_of(2) {
+            let halves: S::u16s = accumulator[r].bitcast();
+            let (even, odd) = halves.deinterleave(accumulator[(r + 1) % N].bitcast::<S::u16s>());
+            write::<S>(target, r / 2, if cfg!(target_endian = "little") { odd } else { even }.to_bytes());
+        });
+        true
+    }
+}
+
+handler! {
     /// Stores the first lane.
     StoreFirst<; BYTES> |_, instruction, cursor, accumulator| {
         let target = cursor.locate(&instruction.operands[0]);

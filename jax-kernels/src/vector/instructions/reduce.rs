@@ -3,8 +3,36 @@
 use fearless_simd::prelude::*;
 
 use super::{BinaryFunction, read, write};
-use crate::lanes::Isa;
+use crate::lanes::{Isa, prefetch};
 use crate::vector::machine::{Cursor, Handler, Instruction, Registers};
+
+handler! {
+    /// Loads and combines `count` blocks that are `distance` apart. With each, it asks for the memory
+    /// that is the second operand's offset further on, unless that is zero.
+    Combine<F: BinaryFunction; FORM> |simd, instruction, cursor, accumulator| {
+        let [first, ahead, _] = &instruction.operands;
+        let lines = size_of_val(accumulator) / if FORM == 0 { 64 } else { 128 };
+        let mut source = cursor.locate(first);
+        macro_rules! each_of_block {
+            ($r:ident, $lanes:ident => $combined:expr) => {
+                if ahead.offset != 0 {
+                    let later = source.wrapping_offset(ahead.offset);
+                    (0..lines).for_each(|line| prefetch(later.wrapping_add(64 * line)));
+                }
+                each_register!($r => {
+                    let $lanes = read::<S, FORM>(simd, source, $r);
+                    accumulator[$r] = $combined;
+                });
+            };
+        }
+        each_of_block!(r, lanes => lanes);
+        for _ in 1..instruction.count {
+            source = source.offset(instruction.distance);
+            each_of_block!(r, lanes => F::apply::<S>(accumulator[r], lanes));
+        }
+        true
+    }
+}
 
 handler! {
     /// Combines the accumulator with the operand, and stores the result there.
