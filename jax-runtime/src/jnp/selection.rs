@@ -155,7 +155,8 @@ impl Selection {
                     spans.push(Span::contiguous(0, length));
                     indices.push(index.clone());
                     if fill.is_some() {
-                        inside = inside & index.ge(0) & index.lt(length);
+                        // As an unsigned number, a negative index is too large.
+                        inside &= lax::cast(index, index.dtype().unsigned(), false).lt(length);
                     }
                 }
             }
