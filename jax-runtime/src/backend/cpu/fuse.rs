@@ -12,7 +12,7 @@ use super::schedule::{Buffer, BufferId, Home, Schedule, Step, copy_source};
 use super::tile::Group;
 
 /// The most terms and sinks in a merged nest.
-const MAX_NEST_SIZE: usize = 128;
+const MAX_NEST_SIZE: usize = 160;
 /// The most arrays that a large nest streams through at once.
 const MAX_STREAMS: usize = 16;
 /// The furthest that work moves, in steps. Moving it makes its results or inputs live longer.
@@ -126,10 +126,18 @@ fn merge(step: &mut Step, later: &mut Nest, _: &[Buffer]) -> bool {
         nest.points() > FEW_ELEMENTS
             && copy_source(nest).is_some_and(|load| !is_written(load.buffer))
     };
-    let streams = nest.reads().count() + later.reads().count();
-    let fits = size(nest) + size(later) <= MAX_NEST_SIZE
-        && (streams <= MAX_STREAMS || nest.points() <= FEW_ELEMENTS);
-    if !(reductions_agree && loads_agree && fits) || is_plain_copy(nest) || is_plain_copy(later) {
+    if !(reductions_agree && loads_agree) || is_plain_copy(nest) || is_plain_copy(later) {
+        return false;
+    }
+    let is_known = |term: &&Term| {
+        term.load().is_some()
+            && (nest.terms.contains(term) || stored_term(&nest.sinks, term).is_some())
+    };
+    let known_loads = later.terms.iter().filter(is_known).count();
+    let streams = nest.reads().count() + later.reads().count() - known_loads;
+    if size(nest) + size(later) - known_loads > MAX_NEST_SIZE
+        || streams > MAX_STREAMS && nest.points() > FEW_ELEMENTS
+    {
         return false;
     }
     let mut sinks = std::mem::take(&mut nest.sinks);

@@ -93,8 +93,15 @@ impl Group {
         let tasks = if cost < 3 * TASK_COST { 1 } else { (cost / TASK_COST).min(TASKS) };
         let mut tile_rows = self.rows.div_ceil(tasks);
         if self.nests.len() > 1 {
+            // Only what several nests use has to stay in cache.
+            let is_shared = |access: &&Access| {
+                let uses =
+                    |nest: &&Nest| nest.accesses().any(|other| other.buffer == access.buffer);
+                self.nests.iter().filter(uses).count() > 1
+            };
             let row_elements = |nest: &Nest| {
-                let moving = nest.accesses().filter(|access| access.strides[0] != 0);
+                let moving =
+                    nest.accesses().filter(|access| access.strides[0] != 0).filter(is_shared);
                 moving.map(|access| footprint(&nest.extents, &access.strides) / self.rows).max()
             };
             let widest = self.nests.iter().filter_map(row_elements).fold(1, usize::max);
@@ -130,7 +137,7 @@ impl Group {
         sinks.map(finish).collect()
     }
 
-    /// The large inputs, if together with the results they outgrow the caches.
+    /// The large inputs and results, if together they outgrow the caches.
     fn uncached(&self) -> Vec<BufferId> {
         let mut sizes = BTreeMap::new();
         for nest in &self.nests {
@@ -155,10 +162,12 @@ impl Group {
         let local_offsets: Vec<_> = self.local.iter().map(&mut place_local).collect();
         let (tiles, mut shared) = (self.tiles(), Vec::new());
         let last_rows = self.rows - (tiles - 1) * self.tile_rows;
-        let mut unread = self.uncached();
+        let mut untouched = self.uncached();
         let stage = |nest: &Nest| {
-            let is_loaded = |buffer: &mut BufferId| nest.reads().any(|load| load.buffer == *buffer);
-            let uncached: Vec<_> = unread.extract_if(.., is_loaded).collect();
+            let is_used = |buffer: &mut BufferId| {
+                nest.memory_accesses().any(|(access, _)| access.buffer == *buffer)
+            };
+            let uncached: Vec<_> = untouched.extract_if(.., is_used).collect();
             let scale = nest.extents[0] / self.rows;
             let compile = |rows: usize| {
                 let mut tile = Nest { uncached: uncached.clone(), ..nest.clone() };
