@@ -85,6 +85,25 @@ fn slices_that_are_out_of_range_are_filled() {
 }
 
 #[test]
+fn each_matrix_of_a_batch_gives_its_own_rows() {
+    on_engine(|| {
+        for (height, width, count) in [(2, 3, 1), (7, 19, 40), (131, 300, 200)] {
+            let indices = positions(3 * count, height);
+            let expected = (0..3 * count * width).map(|n| {
+                let (first, row) =
+                    (n / width / count * height, resolved(indices[n / width], height));
+                row.map_or(f64::NAN, |i| value(first + i, n % width).into())
+            });
+            let expected: Vec<_> = expected.collect();
+            let x = matrix(3 * height, width, value).reshape([3, height, width]);
+            let arguments = (x, Array::from(indices).reshape([3, count]));
+            let taken = vmap_at(arguments, |(x, rows)| jnp::take(x, rows, 0));
+            assert_close(&taken, &expected, 0.0);
+        }
+    });
+}
+
+#[test]
 fn each_matrix_of_a_batch_gives_its_own_columns() {
     on_engine(|| {
         for (height, width, count) in [(2, 3, 1), (7, 19, 40), (300, 131, 200)] {

@@ -4,7 +4,9 @@ use std::panic::Location;
 
 use super::*;
 use crate::DType;
-use crate::ir::{Builder, Dot, Op, Padding, Reducer, Scan, Span, UnaryOp, Value};
+use crate::ir::{
+    Builder, Dot, Op, OutOfBounds, Padding, Reducer, Scan, Span, UnaryOp, Value, Window,
+};
 
 fn floats(shape: &[usize]) -> ArrayType {
     ArrayType::new(DType::F32, shape)
@@ -75,6 +77,22 @@ fn a_row_is_read_and_written_where_it_lies() {
         vec![b.set_row(x[0], x[2], squared)]
     });
     assert!(bytes_for_each_thread(&update, &[true]) < 20_000);
+}
+
+#[test]
+fn what_is_stored_for_a_gather_serves_its_other_consumers_too() {
+    let (table, rows) = (floats(&[100, 1000]), ArrayType::new(DType::I32, &[100]));
+    let (axes, sizes) = ([0][..].into(), [1, 1000][..].into());
+    let window = Window { axes, sizes, out_of_bounds: OutOfBounds::Clamp, unique: false };
+    let shuffled = graph(&[table.clone(), rows], |b, x| {
+        let running = Op::Cumulative { reducer: Reducer::Sum, axis: 0, reverse: false };
+        let sums = b.emit(running, &[x[0]]);
+        let doubled = b.add(sums, sums);
+        let taken = b.gather(&window, doubled, &[x[1]]);
+        let taken = b.reshape(taken, &table.shape);
+        vec![b.add(doubled, taken)]
+    });
+    assert!(routine(&shuffled, &[]).workspace_bytes() < 5 * table.bytes() / 2);
 }
 
 #[test]

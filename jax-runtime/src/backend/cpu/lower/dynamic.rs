@@ -4,29 +4,29 @@
 //! [`Home::Window`] tells the other stages whose memory it is.
 
 use jax_kernels::ElementType;
-use jax_kernels::vector::{Access, Binary, Comparison, TermKind};
+use jax_kernels::vector::{Access, TermKind};
 
 use super::{FEW_ELEMENTS, Lowering, names};
 use crate::backend::cpu::lazy::Lazy;
 use crate::backend::cpu::routine::{Pointer, Task};
 use crate::backend::cpu::schedule::{BufferId, Call, Home, Start, Step};
 use crate::error::Result;
-use crate::ir::{OutOfBounds, Scatter, Window};
+use crate::ir::{Scatter, Window};
 
 impl Lowering<'_> {
     /// Whether the indices name one window, which is too large to copy for nothing.
-    pub(super) fn is_one_window(indices: &[Lazy], window: &Window) -> bool {
+    pub(super) fn is_one_window(x: &Lazy, indices: &[Lazy], window: &Window) -> bool {
+        let words = x.element().size().div_ceil(4);
         indices[0].size() == 1
             && matches!(indices[0].element(), ElementType::I32 | ElementType::I64)
-            && window.sizes.iter().product::<usize>() > FEW_ELEMENTS
+            && window.sizes.iter().product::<usize>() > FEW_ELEMENTS / words
     }
 
     pub(super) fn read_window(&mut self, x: Lazy, indices: Vec<Lazy>, window: &Window) -> Lazy {
         let indices = self.scalars(indices);
-        let fits = self.fits(&indices, window, x.shape());
+        let fits = self.fits(&indices, window, x.shape()).map(|fits| self.in_memory(fits));
         let view = self.locate(x, &indices, window);
-        let zeros = Lazy::leaf(view.element(), view.shape(), TermKind::Constant(0));
-        choose(fits, view, zeros)
+        self.zeros_unless(fits, view)
     }
 
     /// Computes `updates`, which must not read the memory of `x`, straight into the window.
@@ -38,7 +38,7 @@ impl Lowering<'_> {
     ) -> Lazy {
         let (element, shape) = (x.element(), x.nest.extents.clone());
         let indices = self.scalars(indices);
-        let fits = self.fits(&indices, window, &shape);
+        let fits = self.fits(&indices, window, &shape).map(|fits| self.in_memory(fits));
         let mut new = self.reshape(updates, &window.sizes);
         new = self.without_repetition(new.clone(), super::storing::long_axes(new.shape()));
         let buffer = self.updatable(x);
@@ -51,7 +51,8 @@ impl Lowering<'_> {
         }
         let target = old.view().expect("a window is a view").clone();
         let (written, reads_old) = (target.buffer, combiner.is_some() || fits.is_some());
-        self.store(choose(fits, new, old), target, None);
+        let updated = self.choose(fits, new, old);
+        self.store(updated, target, None);
         if let Some(Step::Nest(nest)) = self.schedule.steps.last_mut().filter(|_| reads_old) {
             nest.sinks[0].overwrites = Some(written);
         }
@@ -61,24 +62,6 @@ impl Lowering<'_> {
 
     fn scalars(&mut self, indices: Vec<Lazy>) -> Vec<Lazy> {
         indices.into_iter().map(|index| self.in_memory(index.reshape(&[]))).collect()
-    }
-
-    /// Whether the window is within `shape`, if it is to be dropped otherwise.
-    fn fits(&mut self, indices: &[Lazy], window: &Window, shape: &[usize]) -> Option<Lazy> {
-        if window.out_of_bounds == OutOfBounds::Clamp {
-            return None;
-        }
-        let tests = indices.iter().zip(&window.axes).map(|(index, &axis)| {
-            // As an unsigned number, a negative index is too large.
-            let index = index.clone().convert(ElementType::I64).convert(ElementType::U64);
-            let last = TermKind::Constant((shape[axis] - window.sizes[axis]) as u64);
-            let last = Lazy::leaf(ElementType::U64, &[], last);
-            let at_most = |ids| TermKind::Compare(Comparison::Le, ids);
-            Lazy::combine([index, last], ElementType::Bool, at_most)
-        });
-        let both = |ids| TermKind::Binary(Binary::And, ids);
-        let all = tests.reduce(|a, b| Lazy::combine([a, b], ElementType::Bool, both));
-        Some(self.in_memory(all.expect("there is an index")))
     }
 
     /// The window, moved to the nearest place where it fits.
@@ -113,13 +96,6 @@ impl Lowering<'_> {
         let buffer = self.filled_buffer(x);
         reader.nest.reads().any(|load| Some(self.base_of(load.buffer)) == buffer)
     }
-}
-
-/// `yes`, unless there is a scalar `condition` and it fails.
-fn choose(condition: Option<Lazy>, yes: Lazy, no: Lazy) -> Lazy {
-    let Some(condition) = condition else { return yes };
-    let (element, condition) = (yes.element(), condition.broadcast(yes.shape(), &[]));
-    Lazy::combine([condition, yes, no], element, TermKind::Select)
 }
 
 /// Takes an array and the indices, and writes the window's address to its first output.

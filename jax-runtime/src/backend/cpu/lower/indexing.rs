@@ -1,6 +1,6 @@
 //! Gathers and scatters, as calls to their kernels unless `dynamic` or `lookup` has a better way.
 
-use jax_kernels::vector::{Access, Reduction, TermKind};
+use jax_kernels::vector::{Access, Binary, Comparison, Reduction, TermKind};
 use jax_kernels::{self as kernels, ElementType};
 
 use super::{FEW_ELEMENTS, Lazies, Lowering, names};
@@ -8,7 +8,7 @@ use crate::backend::cpu::lazy::{Lazy, all_of};
 use crate::backend::cpu::patchwork::Patchwork;
 use crate::backend::cpu::schedule::{Call, Start, row_major};
 use crate::ir::{OutOfBounds, Reducer, Scatter, Span, Window};
-use crate::shape::Dims;
+use crate::shape::{Dims, other_axes};
 
 impl Lowering<'_> {
     pub(super) fn gather(
@@ -18,7 +18,7 @@ impl Lowering<'_> {
         shape: &[usize],
     ) -> Lazy {
         let x = operands.remove(0);
-        if Self::is_one_window(&operands, window) {
+        if Self::is_one_window(&x, &operands, window) {
             return self.read_window(x, operands.into_vec(), window).reshape(shape);
         }
         let x = self.in_memory(x);
@@ -55,7 +55,7 @@ impl Lowering<'_> {
         if self.reads_memory_of(&updates, &x) {
             // The operand can be updated in place only if nothing reads it meanwhile.
             updates = self.in_own_memory(updates);
-        } else if updates.view().is_none() && Self::is_one_window(&operands, &scatter.window) {
+        } else if updates.view().is_none() && Self::is_one_window(&x, &operands, &scatter.window) {
             return self.write_window([x, updates], operands.into_vec(), scatter);
         }
         let combine = match scatter.combiner {
@@ -97,6 +97,48 @@ impl Lowering<'_> {
             let part = stack.clone().slice(&spans).reshape(&shape);
             self.binary(reduction.operation(), [total, part])
         })
+    }
+
+    /// For each window, whether it is within `shape`, if it is to be dropped otherwise.
+    pub(super) fn fits(
+        &mut self,
+        indices: &[Lazy],
+        window: &Window,
+        shape: &[usize],
+    ) -> Option<Lazy> {
+        if window.out_of_bounds == OutOfBounds::Clamp {
+            return None;
+        }
+        indices.iter().zip(&window.axes).fold(None, |all, (index, &axis)| {
+            // As an unsigned number, a negative index is larger than any that its type has.
+            let (element, last) = (index.element(), (shape[axis] - window.sizes[axis]) as u64);
+            let unsigned = if element.size() == 8 { ElementType::U64 } else { ElementType::U32 };
+            let last = TermKind::Constant(last.min(Reduction::Min.identity(element)));
+            let sides =
+                [index.clone().convert(unsigned), Lazy::leaf(unsigned, index.shape(), last)];
+            let fits =
+                self.apply(sides, ElementType::Bool, |ids| TermKind::Compare(Comparison::Le, ids));
+            Some(self.joined(Binary::And, all, fits))
+        })
+    }
+
+    pub(super) fn joined(&mut self, operation: Binary, so_far: Option<Lazy>, next: Lazy) -> Lazy {
+        match so_far {
+            Some(so_far) => self.binary(operation, [so_far, next]),
+            None => next,
+        }
+    }
+
+    /// The windows of `yes`, but those of `no` where there is a `condition` and it fails.
+    pub(super) fn choose(&mut self, condition: Option<Lazy>, yes: Lazy, no: Lazy) -> Lazy {
+        let Some(condition) = condition else { return yes };
+        let (element, axes) = (yes.element(), other_axes(condition.shape().len(), &[]));
+        self.apply([condition.broadcast(yes.shape(), &axes), yes, no], element, TermKind::Select)
+    }
+
+    pub(super) fn zeros_unless(&mut self, condition: Option<Lazy>, windows: Lazy) -> Lazy {
+        let zeros = Lazy::leaf(windows.element(), windows.shape(), TermKind::Constant(0));
+        self.choose(condition, windows, zeros)
     }
 
     fn indices(&mut self, arrays: Lazies) -> Indices {

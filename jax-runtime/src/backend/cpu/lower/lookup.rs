@@ -4,8 +4,8 @@
 //! indices and with its consumers. Larger windows are copied by a kernel, and those that were out of
 //! bounds then get their fill value in place.
 
-use jax_kernels::ElementType::{Bool, I32, I64};
-use jax_kernels::vector::{Access, Binary, Comparison, TermKind};
+use jax_kernels::ElementType::{I32, I64};
+use jax_kernels::vector::{Access, Binary, TermKind};
 use rustc_hash::FxHashSet;
 
 use super::{Lazies, Lowering};
@@ -16,10 +16,19 @@ use crate::shape::{Dims, concatenated, inverse, other_axes, picked};
 /// To select in place pays where one condition stands for this many elements.
 const FEWEST_FILLED: usize = 16;
 
-/// The results of gathers that have one consumer.
+/// The results of gathers, as they are or reshaped, that only one consumer reads.
 pub(super) fn fills(graph: &Graph, consumers: &[u32]) -> FxHashSet<Value> {
-    let gathers = graph.equations().iter().filter(|equation| matches!(equation.op, Op::Gather(_)));
-    gathers.map(|gather| gather.outputs[0]).filter(|value| consumers[value.index()] == 1).collect()
+    let mut found = FxHashSet::default();
+    for equation in graph.equations() {
+        let is_gathered = match equation.op {
+            Op::Reshape(_) => found.contains(&equation.inputs[0]),
+            ref op => matches!(op, Op::Gather(_)),
+        };
+        if is_gathered && consumers[equation.outputs[0].index()] == 1 {
+            found.insert(equation.outputs[0]);
+        }
+    }
+    found
 }
 
 impl Lowering<'_> {
@@ -40,7 +49,7 @@ impl Lowering<'_> {
     pub(super) fn look_up(&mut self, x: Lazy, indices: Lazies, window: &Window) -> Lazy {
         let (view, shape) = (x.view().expect("it is in memory"), indices[0].nest.extents.clone());
         let constant = |element, bits| Lazy::leaf(element, &shape, TermKind::Constant(bits));
-        let (mut distance, mut fits) = (None, None);
+        let (fits, mut distance) = (self.fits(&indices, window, x.shape()), None);
         for (index, &axis) in indices.into_iter().zip(&window.axes) {
             let index = match index.element().size() {
                 ..4 => index.convert(I32),
@@ -48,13 +57,8 @@ impl Lowering<'_> {
             };
             let element = index.element();
             let last = constant(element, (x.shape()[axis] - window.sizes[axis]) as u64);
-            let raised = self.binary(Binary::Max, [index.clone(), constant(element, 0)]);
+            let raised = self.binary(Binary::Max, [index, constant(element, 0)]);
             let clamped = self.binary(Binary::Min, [raised, last]);
-            if window.out_of_bounds == OutOfBounds::Drop {
-                let equal = |ids| TermKind::Compare(Comparison::Eq, ids);
-                let is_kept = self.apply([clamped.clone(), index], Bool, equal);
-                fits = Some(self.joined(Binary::And, fits, is_kept));
-            }
             let along = match view.strides[axis] {
                 1 => clamped.convert(I32),
                 step => {
@@ -65,8 +69,8 @@ impl Lowering<'_> {
             distance = Some(self.joined(Binary::Add, distance, along));
         }
         let result = concatenated(&[&shape, &window.sizes]);
-        let spread = |x: Lazy| x.broadcast(&result, &other_axes(shape.len(), &[]));
-        let mut distance = spread(distance.expect("there is an index"));
+        let mut distance =
+            distance.expect("there is an index").broadcast(&result, &other_axes(shape.len(), &[]));
         if window.sizes.iter().any(|&size| size > 1) {
             let within = Access { offset: 0, ..view.clone() };
             let within = Lazy::leaf(I32, &window.sizes, TermKind::Index(within));
@@ -75,16 +79,7 @@ impl Lowering<'_> {
         }
         let origin = Access { strides: result.iter().map(|_| 0).collect(), ..view.clone() };
         let found = self.apply([distance], x.element(), |[id]| TermKind::Lookup(origin, id));
-        let Some(fits) = fits else { return found };
-        let zeros = Lazy::leaf(x.element(), &result, TermKind::Constant(0));
-        self.apply([spread(fits), found, zeros], x.element(), TermKind::Select)
-    }
-
-    fn joined(&mut self, operation: Binary, so_far: Option<Lazy>, next: Lazy) -> Lazy {
-        match so_far {
-            Some(so_far) => self.binary(operation, [so_far, next]),
-            None => next,
-        }
+        self.zeros_unless(fits, found)
     }
 
     /// Selects between the result of a gather, which nothing else reads, and a filling. If the

@@ -99,7 +99,10 @@ pub(super) fn lower(graph: &Graph, reuse: Reuse, level: Level) -> Result<Schedul
                 lowering.define(value, form);
                 continue;
             }
-            (_, None) => {
+            (op, None) => {
+                if matches!(op, Op::Gather(_)) {
+                    lowering.keep_in_memory(equation.inputs[0]);
+                }
                 let operands = lowering.operands(&equation.inputs);
                 lowering.equation(equation, operands)?
             }
@@ -156,6 +159,15 @@ impl Lowering<'_> {
         };
         self.values[value.index()] = Some(Form::Whole(lazy.clone()));
         lazy
+    }
+
+    /// Stores a value for all its consumers, so that what it was computed from can be overwritten.
+    fn keep_in_memory(&mut self, value: Value) {
+        let lazy = self.make_whole(value);
+        if lazy.view().is_none() {
+            let stored = self.in_memory(lazy);
+            self.define(value, Form::Whole(stored));
+        }
     }
 
     /// Counts off one consumer of each of its operands.
