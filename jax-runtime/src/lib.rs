@@ -58,6 +58,7 @@ mod scoped;
 mod shape;
 pub mod sharding;
 pub mod special;
+mod system_memory;
 mod trace;
 mod transform;
 pub mod tree;

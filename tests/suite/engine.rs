@@ -134,8 +134,11 @@ fn sorted_corner(x: &Array, side: usize) -> jax::Result<Array> {
 #[test]
 fn running_out_of_memory_is_an_error() {
     on_engine(|| {
-        let error = sorted_corner(&jnp::arange(200_000.0), 200_000).unwrap_err();
+        let (asked, result) = peak_bytes(|| sorted_corner(&jnp::arange(200_000.0), 200_000));
+        let error = result.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
+        // An allocator that overcommits would have granted it.
+        assert!(asked < 1 << 30 || cfg!(not(target_os = "linux")), "asked for {asked} bytes");
         assert_close(&sorted_corner(&array![5.0, 4.0], 2).unwrap(), &[4.0], 0.0);
     });
 }

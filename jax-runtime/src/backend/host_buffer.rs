@@ -12,8 +12,8 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::Element;
 use crate::error::{Result, error};
+use crate::{Element, system_memory};
 
 /// The alignment of a [`Block`]: a cache line, and the widest vector.
 pub(super) const ALIGNMENT: usize = 64;
@@ -188,6 +188,9 @@ impl Allocation {
             // SAFETY: the memory has this size.
             unsafe { pointer.write_bytes(0, layout.size()) };
             return Some(Self { pointer, capacity, layout });
+        }
+        if !system_memory::could_hold(layout.size()) {
+            return None;
         }
         // SAFETY: the layout is not empty.
         let pointer = NonNull::new(unsafe { alloc_zeroed(layout) })?;

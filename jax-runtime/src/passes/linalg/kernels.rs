@@ -11,7 +11,7 @@ use crate::error::{Result, error};
 use crate::ir::Axis::Columns;
 use crate::ir::{Builder, Fft, HostCall, HostKernel, Library, Linalg, Matrix, Op, Value};
 use crate::shape::{moving_axis, picked};
-use crate::{ArrayType, DType};
+use crate::{ArrayType, DType, system_memory};
 
 pub(super) fn check_compiled(op: Op, routine: Routine) -> Result<()> {
     routine.missing_feature().map_or(Ok(()), |feature| {
@@ -116,9 +116,12 @@ pub(super) fn fft(b: &mut Builder, op: Fft, library: Library, x: Value) -> Resul
 /// row needs: the tables, the operand, the result and the scratch.
 fn check_room_for_fft(length: usize, dtype: DType) -> Result<()> {
     let (mut room, bytes) = (Vec::<u8>::new(), length.saturating_mul(4 * dtype.size()));
-    room.try_reserve_exact(bytes).map_err(|_| {
-        error!(OutOfMemory, "fft: cannot allocate {bytes} bytes for a signal of length {length}")
-    })?;
+    if !system_memory::could_hold(bytes) || room.try_reserve_exact(bytes).is_err() {
+        return Err(error!(
+            OutOfMemory,
+            "fft: cannot allocate {bytes} bytes for a signal of length {length}"
+        ));
+    }
     // An allocation that nothing can see would be optimised away.
     hint::black_box(room);
     Ok(())
