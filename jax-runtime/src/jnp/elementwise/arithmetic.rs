@@ -56,14 +56,14 @@ binary! {
             true => &x / &y,
             false => lax::round(where_(y.eq(0), &x, &x - &rest) / &y),
         };
-        where_(rest.ne(0) & x.sign().ne(y.sign()), &quotient - 1, &quotient)
+        where_(opposes(&rest, &x, &y), &quotient - 1, &quotient)
     };
     /// What [`floor_divide`] leaves, with the sign of `y`: NumPy's `mod`. The `%` operator is [`fmod`].
     #[doc = example!(remainder(array![7, -7], 3) => "[1 2]")]
     remainder(Kept) |x, y| {
         let (x, y) = (numeric(&x), nonzero_if_integer(numeric(&y)));
         let rest = &x % &y;
-        where_((&rest * y.sign()).lt(0), &rest + &y, &rest)
+        where_(opposes(&rest, &x, &y), &rest + &y, &rest)
     };
     /// What truncated division leaves, with the sign of `x`.
     #[doc = example!(fmod(array![7, -7], 3) => "[ 1 -1]")]
@@ -106,6 +106,11 @@ pub(super) fn numeric(x: &Array) -> Array {
 /// An integer modulo zero is zero in NumPy, as it is modulo one.
 fn nonzero_if_integer(divisor: Array) -> Array {
     if divisor.dtype().is_integer() { where_(divisor.eq(0), 1, &divisor) } else { divisor }
+}
+
+/// Whether a truncated division left something whose sign is not the divisor's.
+fn opposes(rest: &Array, dividend: &Array, divisor: &Array) -> Array {
+    rest.ne(0) & dividend.sign().ne(divisor.sign())
 }
 
 fn euclid(name: &str, x: &Array, y: &Array) -> Array {
