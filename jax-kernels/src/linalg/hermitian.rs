@@ -170,6 +170,7 @@ unsafe fn update_and_multiply<S: Isa, T: Scalar, const N: usize>(
 /// Adds by halves. The barrier keeps the compiler from narrowing the vectors that made the sums.
 #[inline(always)]
 fn total<T: Scalar, const N: usize>(sums: [T; N]) -> T {
+    const { assert!(N.is_power_of_two() && N <= 16) };
     let mut sums = std::hint::black_box(sums);
     // Written out, so that each round is one addition of vectors.
     let mut fold = |half: usize| {

@@ -12,7 +12,7 @@ use crate::vector::machine::{Address, NARROW, SLOT_BYTES};
 use crate::vector::nest::TermId;
 use crate::vector::target::opcode;
 
-/// The most `f32` values that are added one after another. Longer sums run in `f64`.
+/// The most `f32` values that are added one after another. Longer sums keep totals in `f64`.
 const LONGEST_F32_CHAIN: usize = 64;
 
 /// The running total of a reducing sink.

@@ -111,9 +111,9 @@ impl Lowering<'_> {
         }
         indices.iter().zip(&window.axes).fold(None, |all, (index, &axis)| {
             // As an unsigned number, a negative index is larger than any that its type has.
-            let (element, last) = (index.element(), (shape[axis] - window.sizes[axis]) as u64);
-            let unsigned = if element.size() == 8 { ElementType::U64 } else { ElementType::U32 };
-            let last = TermKind::Constant(last.min(Reduction::Min.identity(element)));
+            let is_wide = index.element().size() == 8;
+            let unsigned = if is_wide { ElementType::U64 } else { ElementType::U32 };
+            let last = TermKind::Constant(last_start(index, window, shape, axis));
             let sides =
                 [index.clone().convert(unsigned), Lazy::leaf(unsigned, index.shape(), last)];
             let fits =
@@ -150,13 +150,17 @@ impl Lowering<'_> {
     }
 }
 
+/// The largest value of `index` at which a window is within the operand.
+fn last_start(index: &Lazy, window: &Window, shape: &[usize], axis: usize) -> u64 {
+    Reduction::Min.identity(index.element()).min((shape[axis] - window.sizes[axis]) as u64)
+}
+
 /// The one window that constant, scalar indices name, if it is within the operand.
 fn fixed_window(indices: &[Lazy], window: &Window, shape: &[usize]) -> Option<Vec<Span>> {
     let mut spans = all_of(&window.sizes).into_vec();
     for (index, &axis) in indices.iter().zip(&window.axes) {
         let TermKind::Constant(start) = index.nest.terms[index.root].kind else { return None };
-        let largest = Reduction::Min.identity(index.element());
-        let fits = start <= largest.min((shape[axis] - window.sizes[axis]) as u64);
+        let fits = start <= last_start(index, window, shape, axis);
         spans[axis].start = (fits && index.shape().is_empty()).then_some(start as usize)?;
     }
     Some(spans)
