@@ -197,7 +197,7 @@ impl<'s, 'a> Search<'s, 'a> {
             self.scope(scope);
         }
         match expr {
-            _ if syntax::is_literal(expr) || syntax::takes_type_from_context(expr) => {}
+            _ if syntax::is_literal(expr) => {}
             Expr::Binary(binary) => {
                 [&binary.left, &binary.right].into_iter().for_each(|e| self.value(e))
             }

@@ -106,7 +106,6 @@ impl Rewriter<'_> {
                     Expr::Cast(cast) => {
                         syntax::type_name(&cast.ty).is_some_and(|n| syntax::is_primitive(&n))
                     }
-                    other if syntax::takes_type_from_context(other) => false,
                     other => {
                         self.facts.is_number(other) || (may_be_lifted && !syntax::diverges(other))
                     }

@@ -147,22 +147,6 @@ pub fn is_cheap(expr: &Expr) -> bool {
     }
 }
 
-/// Whether `expr` is a standard call whose type comes from the place that its value goes to.
-pub fn takes_type_from_context(expr: &Expr) -> bool {
-    match without_parentheses(expr) {
-        Expr::MethodCall(call) if call.turbofish.is_none() => match &*call.method.to_string() {
-            "into" | "parse" | "product" | "sum" | "try_into" => call.args.is_empty(),
-            "expect" | "ok" | "unwrap" | "unwrap_or_default" => {
-                takes_type_from_context(&call.receiver)
-            }
-            _ => false,
-        },
-        Expr::Try(attempt) => takes_type_from_context(&attempt.expr),
-        Expr::Call(call) => mentions(&call.func, "Default") && call.args.is_empty(),
-        _ => false,
-    }
-}
-
 /// Whether a condition binds names, as in `if let` and its chains.
 pub fn has_let(condition: &Expr) -> bool {
     match condition {

@@ -53,22 +53,6 @@ programs! {
         total
     }
 
-    fn a_number_gives_its_type_to_a_call() {
-        let (mut total, mut scale, mut length) = (1, 0.5, 0);
-        let mut seen = vec![(total, scale, length)];
-        let terms = [3, 4].iter();
-        total = terms.sum();
-        if total > 0 {
-            scale = [1.5, 3.0].iter().product();
-        }
-        length = "300".parse().ok()?;
-        seen.push((total, scale, length));
-        (total, scale) = (7u8.into(), Default::default());
-        length = u64::MAX.count_ones().try_into().unwrap();
-        seen.push((total, scale, length + 1u16));
-        Some(seen)
-    }
-
     fn mutation() {
         let (mut counter, mut text) = (Counter::default(), String::new());
         for word in ["a", "bb", "ccc"] {
