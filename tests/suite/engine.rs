@@ -212,6 +212,31 @@ fn nested_batched_loops_give_each_lane_its_own_result() {
     });
 }
 
+/// Squares `x` until it is at least 100, and does so twice with a division between.
+#[jit]
+fn squared_twice(mut x: Array) -> Array {
+    let mut rounds = 0;
+    while rounds < 2 && x > 1.0 {
+        while x < 100.0 {
+            x = x * x;
+        }
+        (x, rounds) = (x / 64.0, rounds + 1);
+    }
+    x
+}
+
+#[test]
+fn loops_that_run_by_lanes_can_be_batched_again_and_differentiated() {
+    on_engine(|| {
+        let (x, each) = (array![[2.0, 16.0], [0.5, 128.0]], |x: &Array| squared_twice(x.clone()));
+        // These are x^32 / 64^5, x^8 / 64^5, x and x^8 / 64^9.
+        assert_close(&vmap(vmap(each))(&x), &[4.0, 4.0, 0.5, 4.0], 0.0);
+        let slopes = [64.0, 2.0, 1.0, 0.25];
+        assert_close(&vmap(grad(each))(&x.flatten()), &slopes, 0.0);
+        assert_close(&grad(|x: &Array| vmap(each)(x).sum(..))(&x.flatten()), &slopes, 0.0);
+    });
+}
+
 #[jit]
 fn advanced(mut key: Key, steps: &Array) -> Key {
     for _ in 0..steps.clone() {

@@ -1,6 +1,6 @@
 //! Array data in the process's own memory.
 //!
-//! A few bytes live inside the handle, so a small result costs one allocation. Large blocks go back
+//! Up to 128 bytes live inside the handle, so a small result costs one allocation. Large blocks go back
 //! to a bounded pool, because fresh memory from the system takes a page fault every 4 KB. A large
 //! `Vec` is used where it lies, so data may be less aligned than a [`Block`].
 
@@ -264,7 +264,7 @@ mod tests {
 
     #[test]
     fn a_recycled_buffer_is_zeroed() {
-        for length in [0, 64, 65, 100_003] {
+        for length in [0, 128, 129, 900, 100_003] {
             drop(HostBuffer::copy_of(&vec![7; length]));
             assert_eq!(HostBuffer::zeroed(length).unwrap().bytes(), vec![0; length]);
         }

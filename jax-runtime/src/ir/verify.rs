@@ -2,7 +2,8 @@
 //!
 //! - every value is defined once, before any use;
 //! - every equation's recorded result types are those of its type rule, and of its custom derivative;
-//! - the graph's record of having effects is true to its equations.
+//! - the graph's record of having effects is true to its equations;
+//! - a form for single lanes has the graph's own types.
 
 use super::{CustomJvp, Graph, Op, Value};
 use crate::error::{Result, ensure};
@@ -28,7 +29,12 @@ impl Graph {
         }
         let has_effects = self.equations.iter().any(|equation| equation.op.has_effects());
         ensure!(has_effects == self.has_effects, "the graph's effects are misrecorded");
-        check_defined(&defined, &self.outputs)
+        check_defined(&defined, &self.outputs)?;
+        let Some(form) = self.by_lanes() else { return Ok(()) };
+        let fits =
+            form.input_types() == self.input_types() && form.output_types() == self.output_types();
+        ensure!(fits, "the form for single lanes has other types");
+        form.verify()
     }
 }
 

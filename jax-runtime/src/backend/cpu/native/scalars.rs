@@ -6,6 +6,7 @@ use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value, types};
 use super::Emitter;
 use crate::DType;
 use crate::backend::cpu::lower::{element_type, names};
+use crate::backend::stablehlo::{KEY_PARITY, ROTATIONS};
 use crate::dtype::Scalar;
 use crate::ir::{BinaryOp, CompareOp, Op, UnaryOp};
 
@@ -196,15 +197,14 @@ impl Emitter<'_> {
 
     /// The two words of Threefry-2x32 with 20 rounds, for two of key and two of counter.
     pub(super) fn threefry(&mut self, [key0, key1, x, y]: [Value; 4]) -> (Value, Value) {
-        const ROTATIONS: [[i64; 4]; 2] = [[13, 15, 26, 6], [17, 29, 16, 24]];
         let code = &mut self.code;
         let (both, parity) =
-            (code.ins().bxor(key0, key1), code.ins().iconst(types::I32, 0x1BD1_1BDA));
+            (code.ins().bxor(key0, key1), code.ins().iconst(types::I32, i64::from(KEY_PARITY)));
         let key = [key0, key1, code.ins().bxor(both, parity)];
         let (mut x, mut y) = (code.ins().iadd(x, key0), code.ins().iadd(y, key1));
         for group in 1..=5 {
             for rotation in ROTATIONS[(group - 1) % 2] {
-                let distance = code.ins().iconst(types::I32, rotation);
+                let distance = code.ins().iconst(types::I32, i64::from(rotation));
                 let rotated = code.ins().rotl(y, distance);
                 x = code.ins().iadd(x, y);
                 y = code.ins().bxor(rotated, x);
