@@ -2,7 +2,6 @@
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Block, Ident, ImplItem, Item, Pat, ReturnType, Signature, Type, parse_quote};
 
@@ -203,8 +202,8 @@ impl Function<'_> {
         }
         if let Some(Owner { generics, ty, implemented: None }) = self.owner
             && let Some(receiver) = self.signature.receiver()
-            && let borrows = matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, None))
-            && !surroundings.source.may_hide(&name.unraw().to_string(), borrows)
+            // Any trait of the caller's may hide a method with another receiver.
+            && let syn::ReceiverKind::Reference(_, _, None) = receiver.kind
             && is_followed
         {
             let (owner, name) = ((generics, &ty.to_token_stream()), twins::of_method(name));

@@ -35,10 +35,13 @@ impl Annotated {
             may_borrow = ty.to_token_stream().to_string().contains(['&', '\''])
                 || syntax::mentions(ty, "impl");
         }
-        // A result cannot borrow from the copy that gives an argument its dtype.
+        // A result cannot borrow from the copy that gives an argument its dtype, and `&&` would lose a level.
         let parameters = signature.inputs.iter_mut().map(|input| match input {
             FnArg::Receiver(_) => Ok(Declared::Other),
-            FnArg::Typed(typed) => Ok(Declared::take(&mut typed.ty)?.settling(!may_borrow)),
+            FnArg::Typed(typed) => {
+                let is_nested = matches!(&*typed.ty, Type::Reference(outer) if matches!(*outer.elem, Type::Reference(_)));
+                Ok(Declared::take(&mut typed.ty)?.settling(!may_borrow && !is_nested))
+            }
         });
         Ok(Self { parameters: parameters.collect::<syn::Result<_>>()?, result })
     }

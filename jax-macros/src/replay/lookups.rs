@@ -204,10 +204,9 @@ impl<'a> Lookups<'a> {
         ))
     }
 
-    /// Whether a trait's method may hide the one of this name. Those of `Array` take `&self`, and
-    /// any other has a twin only if nothing can hide it.
+    /// Whether a trait's method may hide the one of this name. All that are followed take `&self`.
     pub fn may_be_hidden(&self, method: &str) -> bool {
-        self.surroundings.source.may_hide(method, true)
+        self.surroundings.source.may_hide(method)
     }
 
     /// The declaration of a method of the value at `place`.

@@ -50,10 +50,9 @@ impl Source {
         }
     }
 
-    /// Whether a trait's method may be called in place of a type's own of this name. Of two that
-    /// take `&self`, which `borrows` says of the type's, Rust prefers that one.
-    pub fn may_hide(&self, method: &str, borrows: bool) -> bool {
-        self.reused.iter().any(|reused| reused.may_hide(method, borrows))
+    /// Whether a trait's method may be called in place of a type's own that takes `&self`.
+    pub fn may_hide(&self, method: &str) -> bool {
+        self.reused.iter().any(|reused| reused.may_hide(method))
     }
 
     /// Whether `qualifier::function` may not be the function that a lookup in that module finds.

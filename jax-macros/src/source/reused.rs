@@ -13,8 +13,10 @@ use super::tokens::{Item, items, lex};
 
 #[derive(Default)]
 pub struct Reused {
-    /// The methods of traits, and whether every one of that name takes `&self`.
-    methods: BTreeMap<String, bool>,
+    /// The traits that have a method of each name, and whether it takes `&self`.
+    methods: BTreeMap<String, Vec<(String, bool)>>,
+    /// The words of each `impl` that is for references or for any type.
+    broad: BTreeSet<String>,
     /// Traits, types and the new names of imports.
     others: BTreeSet<String>,
     /// How many modules have each name.
@@ -31,7 +33,7 @@ struct Scope<'a> {
     module: &'a str,
     /// Where the files of its modules are, and what their `#[path]` is relative to.
     folders: (&'a Path, &'a Path),
-    is_trait: bool,
+    in_trait: Option<&'a str>,
 }
 
 /// A file that may hold a module: its path, the module's name, and the folder of its own modules.
@@ -40,13 +42,15 @@ type Candidate = (PathBuf, String, PathBuf);
 impl Reused {
     pub fn in_crate(root: &Path) -> Self {
         let (mut reused, mut seen) = (Self::default(), BTreeSet::new());
-        let mut files = vec![(root.to_owned(), String::new(), root.with_file_name(""))];
+        let name = std::env::var("CARGO_CRATE_NAME").unwrap_or_default();
+        reused.modules.insert(name.clone(), 1);
+        let mut files = vec![(root.to_owned(), name, root.with_file_name(""))];
         while let Some((file, module, folder)) = files.pop() {
             if file.canonicalize().is_ok_and(|file| seen.insert((file, module.clone())))
                 && let Some(text) = read(&file)
             {
                 let folders = (&*folder, &*file.with_file_name(""));
-                let scope = Scope { module: &module, folders, is_trait: false };
+                let scope = Scope { module: &module, folders, in_trait: None };
                 reused.survey(&lex(&text), scope, &mut files);
             }
         }
@@ -55,12 +59,15 @@ impl Reused {
 
     pub fn in_file(tokens: &[Token<'_>], module: &str) -> Self {
         let (mut reused, folders) = (Self::default(), (Path::new(""), Path::new("")));
-        reused.survey(tokens, Scope { module, folders, is_trait: false }, &mut Vec::new());
+        reused.survey(tokens, Scope { module, folders, in_trait: None }, &mut Vec::new());
         reused
     }
 
-    pub fn may_hide(&self, method: &str, borrows: bool) -> bool {
-        self.methods.get(method).is_some_and(|all_borrow| !(borrows && *all_borrow))
+    /// Of two methods that take `&self` Rust prefers the type's own, unless the trait is also
+    /// implemented for a reference to the type.
+    pub fn may_hide(&self, method: &str) -> bool {
+        let mut traits = self.methods.get(method).into_iter().flatten();
+        traits.any(|(name, borrows)| !borrows || self.broad.contains(name))
     }
 
     /// A glob brings the hidden items of a module into another, which may replace their functions.
@@ -86,8 +93,10 @@ impl Reused {
                     ) => {
                         self.others.insert(name.to_string());
                     }
-                    (Word("fn"), [Word(name), signature @ ..]) if scope.is_trait => {
-                        self.method(name, signature);
+                    (Word("fn"), [Word(name), signature @ ..])
+                        if let Some(owner) = scope.in_trait =>
+                    {
+                        self.method(owner, name, signature);
                     }
                     (Word(name), [Word("as"), ..]) => _ = self.imported.insert(name.to_string()),
                     (Word("use"), path) => self.import(path, item.body, scope.module),
@@ -96,8 +105,12 @@ impl Reused {
                 }
                 rest = after;
             }
-            let is_trait = item.keyword == Some("trait");
-            self.survey(item.body.unwrap_or_default(), Scope { is_trait, ..scope }, files);
+            let words = Vec::from_iter(item.header.iter().filter_map(Token::word));
+            if item.keyword == Some("impl") && is_broad(item.header) {
+                self.broad.extend(words.iter().map(|word| word.to_string()));
+            }
+            let in_trait = words.into_iter().skip_while(|word| *word != "trait").nth(1);
+            self.survey(item.body.unwrap_or_default(), Scope { in_trait, ..scope }, files);
         }
     }
 
@@ -111,29 +124,25 @@ impl Reused {
         *self.modules.entry(name.into()).or_default() += 1;
         let folder = outer.folders.0.join(name);
         if let Some(body) = item.body {
-            let inner = Scope { module: name, folders: (&folder, &folder), is_trait: false };
+            let inner = Scope { module: name, folders: (&folder, &folder), in_trait: None };
             return self.survey(body, inner, files);
         }
         for file in [folder.with_extension("rs"), folder.join("mod.rs")] {
             files.push((file, name.into(), folder.clone()));
         }
-        for token in item.header {
-            if let Group(b'[', attribute) = token
-                && let [Word("path"), _, Text(path)] = attribute[..]
-            {
-                let file = outer.folders.1.join(path);
-                files.push((file.clone(), name.into(), file.with_file_name("")));
-            }
+        for path in paths(item.header) {
+            let file = outer.folders.1.join(path);
+            files.push((file.clone(), name.into(), file.with_file_name("")));
         }
     }
 
-    fn method(&mut self, name: &str, signature: &[Token<'_>]) {
+    fn method(&mut self, owner: &str, name: &str, signature: &[Token<'_>]) {
         for token in signature {
             if let Group(b'(', parameters) = token
                 && parameters.iter().any(|token| matches!(token, Word("self")))
             {
                 let borrows = matches!(parameters[..], [Mark(b'&', _), Word("self"), ..]);
-                *self.methods.entry(name.into()).or_insert(true) &= borrows;
+                self.methods.entry(name.into()).or_default().push((owner.into(), borrows));
             }
         }
     }
@@ -150,6 +159,25 @@ impl Reused {
             }
         }
     }
+}
+
+/// Whether an `impl` is for a reference, or for one of its own parameters.
+fn is_broad(header: &[Token<'_>]) -> bool {
+    (0..header.len()).any(|at| match header[at..] {
+        [Word("for"), Mark(b'&', _), ..] => true,
+        [Word("for"), Word(ty), ..] => header[..at].iter().any(|token| token.word() == Some(ty)),
+        _ => false,
+    })
+}
+
+/// The value of each `path` in some attributes, also under `cfg_attr`.
+fn paths<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let found = (0..tokens.len()).flat_map(|at| match &tokens[at..] {
+        [Word("path"), _, Text(path), ..] => vec![*path],
+        [Group(_, inner), ..] => paths(inner),
+        _ => Vec::new(),
+    });
+    found.collect()
 }
 
 /// Collects the name before each `*` in a list of paths that are in `parent`. Returns the last name.

@@ -19,6 +19,12 @@ pub enum Token<'a> {
 
 use Token::*;
 
+impl<'a> Token<'a> {
+    pub fn word(&self) -> Option<&'a str> {
+        if let Word(word) = self { Some(word) } else { None }
+    }
+}
+
 pub fn lex(text: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut open, mut at) = (Vec::new(), Vec::new(), 0);
     let bytes = text.as_bytes();

@@ -1,7 +1,7 @@
 //! A name that the crate gives a second meaning is not followed. That these compile is most of each test.
 
 mod definitions;
-#[path = "moved.rs"]
+#[cfg_attr(test, path = "moved.rs")]
 mod elsewhere;
 
 use std::vec::Vec as stack;
@@ -23,6 +23,23 @@ fn a_trait_may_hide_a_method() {
     assert_eq!(Projection::project(&projection, &ones(3)).to_string(), "[3.]");
     assert_eq!(Projection { w: ones([3, 1]) }.consume(&ones(3)).to_string(), "[3.]");
     assert_eq!(hidden(array![1.0, 2.0], projection).to_string(), "9.0");
+}
+
+#[test]
+fn a_trait_of_references_may_hide_a_method() {
+    trait Total {
+        fn asinh(&self) -> Array;
+    }
+    impl Total for &Array {
+        fn asinh(&self) -> Array {
+            self.sum(..)
+        }
+    }
+    #[traced]
+    fn hidden(x: &&Array![f32; 2]) -> Array![f32] {
+        x.asinh()
+    }
+    assert_eq!(hidden(&&ones(2)).to_string(), "2.0");
 }
 
 #[jit]
