@@ -105,11 +105,11 @@ impl Reused {
                 }
                 rest = after;
             }
-            let words = Vec::from_iter(item.header.iter().filter_map(Token::word));
+            let words = item.header.iter().filter_map(Token::word);
             if item.keyword == Some("impl") && is_broad(item.header) {
-                self.broad.extend(words.iter().map(|word| word.to_string()));
+                self.broad.extend(words.clone().map(String::from));
             }
-            let in_trait = words.into_iter().skip_while(|word| *word != "trait").nth(1);
+            let in_trait = words.skip_while(|word| *word != "trait").nth(1);
             self.survey(item.body.unwrap_or_default(), Scope { in_trait, ..scope }, files);
         }
     }

@@ -96,24 +96,14 @@ impl Batch {
         if self.0 == 0 {
             return Ok(b.inline(&skip, &operands));
         }
+        let batched = batchedness(arguments);
         let mut run = b.subgraph(&types, |b, inputs| {
-            self.with_lanes_copied(
-                b,
-                graph,
-                &lanes(&inputs[1..], &batchedness(arguments)),
-                inputs[0],
-            )
+            self.with_lanes_copied(b, graph, &lanes(&inputs[1..], &batched), inputs[0])
         })?;
         if may_hang && !may_show {
-            let scan = |b: &mut Builder, inputs: &[Value]| {
-                self.lane_by_lane(
-                    b,
-                    graph,
-                    &lanes(&inputs[1..], &batchedness(arguments)),
-                    inputs[0],
-                )
-            };
-            run = run.or_by_lanes(b.subgraph(&types, scan)?);
+            run = run.or_by_lanes(b.subgraph(&types, |b, inputs| {
+                self.lane_by_lane(b, graph, &lanes(&inputs[1..], &batched), inputs[0])
+            })?);
         }
         let any = b.any(active);
         Ok(b.emit_many(Op::Cond(vec![skip, run]), &[&[any], &operands[..]].concat()).into_vec())
