@@ -7,6 +7,7 @@ mod calls;
 mod compiled;
 mod conversion;
 #[cfg(target_os = "linux")]
+mod detours;
 mod devices;
 mod digits;
 mod edge_cases;

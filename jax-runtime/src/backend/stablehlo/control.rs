@@ -27,17 +27,17 @@ impl Writer<'_> {
             _ => vec![b.binary_with(BinaryOp::Max, index[0], 0.0)],
         })?;
         let ordered = branches.iter().any(|branch| branch.has_effects());
-        let results = self.begin("stablehlo.case", &index, &signature(results, ordered));
-        let token = self.token.clone();
+        let types = signature(&self.moved_types(results), ordered);
+        let (chosen, token) = (self.begin("stablehlo.case", &index, &types), self.token.clone());
         for branch in branches {
             self.region(&[], |w, _| {
                 let outputs = w.graph(branch, arguments)?;
-                Ok(w.with_token(outputs, ordered))
+                Ok(w.pass_on(&outputs, ordered))
             })?;
             self.token = token.clone();
         }
-        self.end(&index, "", &results);
-        Ok(self.take_token(results, ordered))
+        self.end(&index, "", &chosen);
+        Ok(self.receive(chosen, results, ordered))
     }
 
     pub(super) fn while_loop(&mut self, params: &While, operands: &[Operand]) -> Result<Operands> {
@@ -47,19 +47,33 @@ impl Writer<'_> {
         }
         let (constants, carry) = operands.split_at(params.constants);
         let ordered = params.body.has_effects();
-        let types = signature(&array_types(carry), ordered);
-        let initial = self.with_token(carry.to_vec(), ordered);
+        let carried = array_types(carry);
+        let types = signature(&self.moved_types(&carried), ordered);
+        let initial = self.pass_on(carry, ordered);
         let results = self.begin("stablehlo.while", &initial, &types);
         self.region(&types, |w, state| {
-            w.graph(&params.condition, &[constants, &state[..carry.len()]].concat())
+            let carry = w.bitcast(&state[..carry.len()], &carried);
+            w.graph(&params.condition, &[constants, &carry].concat())
         })?;
         self.region(&types, |w, state| {
-            let carry = w.take_token(state, ordered);
+            let carry = w.receive(state, &carried, ordered);
             let next = w.graph(&params.body, &[constants, &carry].concat())?;
-            Ok(w.with_token(next, ordered))
+            Ok(w.pass_on(&next, ordered))
         })?;
         self.end(&initial, "", &results);
-        Ok(self.take_token(results, ordered))
+        Ok(self.receive(results, &carried, ordered))
+    }
+
+    /// The values as a loop or a branch holds them.
+    fn pass_on(&mut self, values: &[Operand], ordered: bool) -> Operands {
+        let values = self.for_moving(values);
+        self.with_token(values, ordered)
+    }
+
+    /// Undoes [`Self::pass_on`].
+    fn receive(&mut self, held: Operands, types: &[ArrayType], ordered: bool) -> Operands {
+        let values = self.take_token(held, ordered);
+        self.bitcast(&values, types)
     }
 
     pub(super) fn host_call(&mut self, call: &HostCall, operands: &[Operand]) -> Result<Operands> {

@@ -42,7 +42,7 @@ impl Writer<'_> {
                 starts
             })?;
             let operands = [&operands[..1], &starts].concat();
-            return Ok(self.emit("stablehlo.dynamic_slice", &operands, &sizes, results));
+            return Ok(self.emit_move("stablehlo.dynamic_slice", &operands, &sizes, results));
         }
         let starts = self.compose(indices, |b, indices| {
             let indices = bounds.widened(b, indices);
@@ -70,7 +70,7 @@ impl Writer<'_> {
                 let patch = patch(b, scatter, &bounds, v);
                 [vec![v[0], patch], bounds.scalar_starts(b, &v[2..])].concat()
             })?;
-            return Ok(self.emit("stablehlo.dynamic_update_slice", &operands, "", results));
+            return Ok(self.emit_move("stablehlo.dynamic_update_slice", &operands, "", results));
         }
         let starts = self.compose(indices, |b, indices| {
             let starts = bounds.scatter_starts(b, indices);
@@ -83,13 +83,22 @@ impl Writer<'_> {
             list(&window.axes),
             window.unique,
         );
-        self.emit_with_region(
+        let operands = self.for_moving(&[x.clone(), starts[0].clone(), updates.clone()]);
+        let (dtype, moved) = (x.ty().dtype, operands[0].ty().dtype);
+        let cast =
+            |b: &mut Builder, x, to| if moved == dtype { x } else { b.emit(Op::Bitcast(to), &[x]) };
+        let updated = self.emit_with_region(
             ("stablehlo.scatter", &attributes),
-            &[x.clone(), starts[0].clone(), updates.clone()],
-            results,
-            &[x.ty().dtype; 2].map(ArrayType::scalar),
-            |b, pair| vec![combined(b, scatter, pair[0], pair[1])],
-        )
+            &operands,
+            &self.moved_types(results),
+            &[moved; 2].map(ArrayType::scalar),
+            |b, pair| {
+                let [old, update] = [pair[0], pair[1]].map(|x| cast(b, x, dtype));
+                let new = combined(b, scatter, old, update);
+                vec![cast(b, new, moved)]
+            },
+        )?;
+        Ok(self.bitcast(&updated, results))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Factorisations, solves and Fourier transforms, with XLA's own operations where it has them.
 
+use super::Hardware;
 use super::syntax::array;
 use super::writer::{Operand, Operands, Writer, array_types};
 use crate::ArrayType;
@@ -7,6 +8,8 @@ use crate::error::Result;
 use crate::ir::Axis::{Columns, Rows};
 use crate::ir::{Builder, Fft, Linalg};
 use crate::passes::linalg::{Means, column_scales, expand, is_trivial};
+
+const LARGEST_QUICK_CHOLESKY: usize = 16;
 
 impl Writer<'_> {
     pub(super) fn linalg(
@@ -18,7 +21,7 @@ impl Writer<'_> {
         let types = array_types(x);
         let is_native = !is_trivial(op, &types);
         match op {
-            Linalg::Cholesky if is_native => {
+            Linalg::Cholesky if is_native && !self.is_slow_to_factorise(&types[0]) => {
                 let factor = self.emit("stablehlo.cholesky", x, "lower = true", results);
                 // StableHLO leaves the other triangle open.
                 self.compose(&factor, |b, l| b.matrices(l, |l| vec![l[0].triangle(true, false)]))
@@ -37,6 +40,11 @@ impl Writer<'_> {
                 self.graph(&expansion, x)
             }
         }
+    }
+
+    /// Without a library, XLA's Cholesky factorisation multiplies whole blocks for each column.
+    fn is_slow_to_factorise(&self, a: &ArrayType) -> bool {
+        self.target.hardware() == Hardware::Cpu && a.shape[a.ndim() - 1] > LARGEST_QUICK_CHOLESKY
     }
 
     /// XLA's compiler expands both of these calls, on every platform.

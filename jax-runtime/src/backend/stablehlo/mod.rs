@@ -6,6 +6,7 @@
 //! lowering is a small graph of simpler primitives, written in place.
 
 mod accuracy;
+mod bits;
 mod composite;
 mod control;
 mod elementwise;
@@ -110,9 +111,7 @@ impl Writer<'_> {
             Op::Reverse(axes) => {
                 plain("stablehlo.reverse", format!("dimensions = {}", array(axes)))
             }
-            Op::Concatenate { axis } => {
-                plain("stablehlo.concatenate", format!("dimension = {axis}"))
-            }
+            Op::Concatenate { axis } => Ok(self.concatenate(*axis, x, results)),
 
             Op::Reduce { reducer, .. }
             | Op::Cumulative { reducer, .. }

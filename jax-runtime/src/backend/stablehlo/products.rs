@@ -1,10 +1,13 @@
 //! Lowers matrix products and convolutions.
 
 use super::Hardware;
+use super::reduction::needs_wider_total;
 use super::syntax::{array, list};
 use super::writer::{Operand, Operands, Writer};
 use crate::error::Result;
-use crate::ir::{BinaryOp, Builder, ConvolutionAxis, Dot, OutOfBounds, Span, Value, Window};
+use crate::ir::{
+    BinaryOp, Builder, ConvolutionAxis, Dot, OutOfBounds, Reducer, Span, Value, Window,
+};
 use crate::shape::{Dims, concatenated, picked};
 use crate::{ArrayType, DType};
 
@@ -23,6 +26,10 @@ impl Writer<'_> {
         if self.target.hardware() == Hardware::Cpu && is_batch_of_small(dot, x[0].ty(), &results[0])
         {
             return self.compose(x, |b, x| vec![sum_of_outer_products(b, dot, x, &results[0])]);
+        }
+        let is_inner = results[0].ndim() == dot.batch[0].len() && results[0].dtype != DType::Bool;
+        if is_inner && self.shortening(x[0].ty(), &dot.contracting[0]).is_some() {
+            return self.compose(x, |b, x| vec![sum_of_products(b, dot, x)]);
         }
         let attributes = dot_attributes(dot) + self.precision();
         Ok(self.emit("stablehlo.dot_general", x, &attributes, results))
@@ -111,6 +118,19 @@ fn sum_of_outer_products(b: &mut Builder, dot: &Dot, x: &[Value], result: &Array
         })
         .collect();
     terms.into_iter().reduce(|sum, term| b.add(sum, term)).expect("the axis is not empty")
+}
+
+/// A product of vectors, as XLA would rewrite it, but with a reduction that gets shortened.
+fn sum_of_products(b: &mut Builder, dot: &Dot, x: &[Value]) -> Value {
+    let dtype = b.dtype(x[0]);
+    let total = if needs_wider_total(Reducer::Sum, dtype) { DType::F32 } else { dtype };
+    let [left, right] = [0, 1].map(|side| {
+        let wide = b.convert(x[side], total);
+        b.transpose(wide, &concatenated(&[&dot.batch[side], &dot.contracting[side]]))
+    });
+    let (products, axes) = (b.mul(left, right), dot.batch[0].len()..b.ty(left).ndim());
+    let sums = b.reduce(Reducer::Sum, products, &Dims::from_iter(axes));
+    b.convert(sums, dtype)
 }
 
 /// Gathers the windows and multiplies them by the kernel, since cuDNN convolves only floats.

@@ -1,16 +1,41 @@
 //! Lowers the primitives that combine the elements along axes.
 
+use std::ops::RangeInclusive;
 use std::slice;
 
 use super::Hardware;
 use super::syntax::{array, list};
 use super::writer::{Operand, Operands, Writer};
 use crate::error::Result;
-use crate::ir::{BinaryOp, Builder, CompareOp, Extremum, Op, Reducer, UnaryOp, Value};
+use crate::ir::{BinaryOp, Builder, CompareOp, Extremum, Op, Reducer, Span, UnaryOp, Value};
 use crate::{ArrayType, DType};
+
+/// XLA's CPU compiler fuses a shorter reduction with its operand, and then uses no vectors.
+const SHORTEST_SLICE: usize = 33;
+/// Fewer slices would save little, and XLA does not fuse 16.
+const SLICES: RangeInclusive<usize> = 4..=8;
+/// A smaller operand stays in a cache.
+const MAX_STORED_BYTES: usize = 4 << 20;
 
 impl Writer<'_> {
     pub(super) fn reduce(
+        &mut self,
+        reducer: Reducer,
+        axes: &[usize],
+        x: &Operand,
+        results: &[ArrayType],
+    ) -> Result<Operands> {
+        let Some(cut) = self.shortening(x.ty(), axes) else {
+            return self.reduce_whole(reducer, axes, x, results);
+        };
+        let mut totals = Vec::new();
+        for part in self.compose(slice::from_ref(x), |b, x| shortened(b, reducer, x[0], cut))? {
+            totals.extend(self.reduce_whole(reducer, axes, &part, results)?);
+        }
+        self.compose(&totals, |b, totals| vec![combined(b, reducer, totals)])
+    }
+
+    fn reduce_whole(
         &mut self,
         reducer: Reducer,
         axes: &[usize],
@@ -21,11 +46,26 @@ impl Writer<'_> {
         // The integers' identity does not stand for an infinity, so there must be an element.
         let has_floats = x.ty().dtype.is_float() && x.ty().size() > 0;
         if is_extremum && has_floats && self.target.hardware() == Hardware::Cpu {
-            let x = slice::from_ref(x);
-            return self.compose(x, |b, x| vec![extremum_of_bits(b, reducer, x[0], axes)]);
+            let keys = self.compose(slice::from_ref(x), |b, x| vec![keys(b, reducer, x[0])])?;
+            let result = results[0].with_dtype(keys[0].ty().dtype);
+            let extreme = self.reduce_whole(reducer, axes, &keys[0], &[result])?;
+            let bits = self.compose(&extreme, |b, key| vec![flipped(b, key[0])])?;
+            return Ok(self.bitcast(&bits, results));
         }
         let attributes = format!("dimensions = {}", array(axes));
         self.fold(("stablehlo.reduce", &attributes), reducer, x, results)
+    }
+
+    /// XLA's CPU compiler stores the whole operand of a long reduction, in fresh pages if it is
+    /// large. Elementwise work on its slices does fuse with what computes it. This gives the axis
+    /// to slice, and the number of slices.
+    pub(super) fn shortening(&self, x: &ArrayType, axes: &[usize]) -> Option<(usize, usize)> {
+        // Slices of a sharded axis would cross devices.
+        let is_one_cpu =
+            self.target.hardware() == Hardware::Cpu && self.target.partitioning().is_none();
+        let cut = |&axis: &usize| (axis, (x.shape[axis] / SHORTEST_SLICE).min(*SLICES.end()));
+        let cuts = axes.iter().map(cut).filter(|(_, count)| SLICES.contains(count));
+        cuts.min().filter(|_| is_one_cpu && x.bytes() > MAX_STORED_BYTES)
     }
 
     /// A window as long as the axis, which XLA recognises and rewrites to take linear time.
@@ -109,6 +149,24 @@ impl Writer<'_> {
     }
 }
 
+/// So many equal slices along an axis, combined into one, and then any elements that are left over.
+fn shortened(
+    b: &mut Builder,
+    reducer: Reducer,
+    x: Value,
+    (axis, count): (usize, usize),
+) -> Vec<Value> {
+    let (length, rest) = (b.shape(x)[axis] / count, b.shape(x)[axis] % count);
+    let mut slice = |i, taken| b.slice_axis(x, axis, Span::contiguous(i * length, taken));
+    let slices: Vec<_> = (0..count).map(|i| slice(i, length)).collect();
+    let rest = (rest > 0).then(|| slice(count, rest));
+    [combined(b, reducer, &slices)].into_iter().chain(rest).collect()
+}
+
+fn combined(b: &mut Builder, reducer: Reducer, parts: &[Value]) -> Value {
+    parts[1..].iter().fold(parts[0], |total, &part| b.binary(reducer.binary(), total, part))
+}
+
 /// Whether a total kept in `dtype` would stall or overflow long before the result does.
 pub(super) fn needs_wider_total(reducer: Reducer, dtype: DType) -> bool {
     matches!(reducer, Reducer::Sum | Reducer::Product) && matches!(dtype, DType::F16 | DType::BF16)
@@ -120,30 +178,27 @@ pub(super) fn in_f32(b: &mut Builder, op: &Op, x: Value) -> Vec<Value> {
     vec![b.convert(total, b.dtype(x))]
 }
 
-/// Reduces floats as the signed integers that are in the same order, with NaN at the winning end.
-/// Those vectorise, and the bits at either end are again a NaN.
-fn extremum_of_bits(b: &mut Builder, reducer: Reducer, x: Value, axes: &[usize]) -> Value {
-    let float = b.dtype(x);
-    let integer = match float.size() {
+/// Signed integers in the order of the floats, with NaN at the winning end. Their extrema
+/// vectorise, and the bits at either end are again a NaN.
+fn keys(b: &mut Builder, reducer: Reducer, x: Value) -> Value {
+    let integer = match b.dtype(x).size() {
         2 => DType::I16,
         4 => DType::I32,
         _ => DType::I64,
     };
     let winner = if reducer == Reducer::Max { f64::INFINITY } else { f64::NEG_INFINITY };
-    // Inverting the magnitude of a negative number puts it in order, and undoes itself.
-    let flip = |b: &mut Builder, bits| {
-        let sign =
-            b.binary_with(BinaryOp::ShiftRightArithmetic, bits, (8 * float.size() - 1) as f64);
-        let magnitude = b.binary_with(BinaryOp::ShiftRightLogical, sign, 1.0);
-        b.binary(BinaryOp::Xor, bits, magnitude)
-    };
     let bits = b.emit(Op::Bitcast(integer), &[x]);
     let (is_nan, end, keys) =
-        (b.compare(CompareOp::Ne, x, x), b.full_like(bits, winner), flip(b, bits));
-    let keys = b.select(is_nan, end, keys);
-    let extreme = b.reduce(reducer, keys, axes);
-    let bits = flip(b, extreme);
-    b.emit(Op::Bitcast(float), &[bits])
+        (b.compare(CompareOp::Ne, x, x), b.full_like(bits, winner), flipped(b, bits));
+    b.select(is_nan, end, keys)
+}
+
+/// Inverting the magnitude of a negative number puts it in order, and undoes itself.
+fn flipped(b: &mut Builder, bits: Value) -> Value {
+    let sign_bit = 8 * b.dtype(bits).size() - 1;
+    let sign = b.binary_with(BinaryOp::ShiftRightArithmetic, bits, sign_bit as f64);
+    let magnitude = b.binary_with(BinaryOp::ShiftRightLogical, sign, 1.0);
+    b.binary(BinaryOp::Xor, bits, magnitude)
 }
 
 /// Whether `x` lies further in `direction` than `y`, where NaN is further than any number.

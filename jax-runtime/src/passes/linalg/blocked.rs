@@ -67,6 +67,18 @@ pub(super) fn pivot_size(x: Matrix<'_>) -> Matrix<'_> {
 }
 
 /// Factorises a block with a loop of plain operations. Masks keep every step's shapes the same.
+pub(super) fn cholesky_by_columns(a: Matrix<'_>) -> Matrix<'_> {
+    let [factor] = Matrix::iterate(a.size()[0], [a], |k, [a]| {
+        let (i, j) = (a.slice(Columns, 0..1).index(Rows), a.slice(Rows, 0..1).index(Columns));
+        let column = a.only(j.eq(k)).sum(Columns);
+        let root = column.only(i.eq(k)).sum(Rows).real().sqrt().convert(a.dtype());
+        let column = (column / root).unless(i.eq(k), root);
+        [a.unless(j.gt(k), a - column * column.adjoint()).unless(j.eq(k), column)]
+    });
+    factor.triangle(true, false)
+}
+
+/// As [`cholesky_by_columns`], with partial pivoting.
 pub(super) fn lu_by_columns(a: Matrix<'_>) -> Vec<Matrix<'_>> {
     let [m, n] = a.size();
     let (pivots, order) =

@@ -58,7 +58,7 @@ pub(crate) fn is_trivial(op: Linalg, operands: &[ArrayType]) -> bool {
 }
 
 /// One step of rewriting, which may emit simpler operations of the same kind. With
-/// [`Means::Portable`], a Cholesky or QR factorisation or a triangular solve must be trivial.
+/// [`Means::Portable`], a QR factorisation or a triangular solve must be trivial.
 pub(crate) fn expand(
     b: &mut Builder,
     op: Linalg,
@@ -87,6 +87,7 @@ pub(crate) fn expand(
         }
         _ if let Some(results) = blocked::expand(op, x) => results,
         Linalg::Lu if means == Means::Portable => blocked::lu_by_columns(x[0]),
+        Linalg::Cholesky if means == Means::Portable => vec![blocked::cholesky_by_columns(x[0])],
         _ => kernels::direct(op, x),
     }))
 }
