@@ -110,6 +110,11 @@ impl Lazy {
             && loaded.sum::<usize>() <= self.size() + self.size() / 2
     }
 
+    /// Whether the two are one expression, perhaps over different shapes.
+    pub fn has_terms_of(&self, other: &Self) -> bool {
+        self.root == other.root && self.nest.terms == other.nest.terms
+    }
+
     /// The set of axes along which the elements may differ.
     pub fn varying_axes(&self) -> u128 {
         let varies = |axis: &usize| self.nest.accesses().any(|access| access.strides[*axis] != 0);

@@ -11,6 +11,8 @@ use crate::shape::inserted;
 
 /// At most one element in this many is computed only to be overwritten.
 const GAP_SHARE: usize = 4;
+/// An array of up to this many elements is filled whole: each of its borders would cost a nest.
+const MAX_FILLED: usize = 2048;
 
 impl Lowering<'_> {
     /// The array, which is not empty, as one expression. An axis along which it repeats takes no memory.
@@ -32,7 +34,13 @@ impl Lowering<'_> {
         let buffer = self.temporary(element, &x.shape);
         let sizes = x.lazies().map(Lazy::size).enumerate();
         let (largest, _) = sizes.max_by_key(|&(_, size)| size).expect("it is not empty");
-        if let Some((lazy, target)) = across_rows(&x.patches[largest], whole(buffer, &x.shape)) {
+        if let Some(filling) = repeated_scalar(&x).filter(|_| x.size() <= MAX_FILLED) {
+            x.patches.retain(|patch| !patch.lazy.has_terms_of(&filling));
+            self.store(filling, whole(buffer, &x.shape), None);
+            self.settle(buffer, buffer);
+        } else if let Some((lazy, target)) =
+            across_rows(&x.patches[largest], whole(buffer, &x.shape))
+        {
             x.patches.remove(largest);
             self.store(lazy, target, None);
             self.settle(buffer, buffer);
@@ -92,6 +100,15 @@ impl Lowering<'_> {
         narrow(&mut target, spans);
         self.store(part, target, None);
     }
+}
+
+/// A scalar that several patches have throughout, in the shape of the whole array.
+fn repeated_scalar(x: &Patchwork) -> Option<Lazy> {
+    let mut scalars = x.lazies().filter(|lazy| lazy.varying_axes() == 0);
+    let first = scalars.next()?;
+    scalars
+        .any(|other| other.has_terms_of(first))
+        .then(|| first.clone().with_layout(&x.shape, |_| {}))
 }
 
 /// A patch and its place in `target`, with its rows joined by also computing the short gaps between

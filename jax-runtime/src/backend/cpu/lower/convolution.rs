@@ -19,8 +19,6 @@ const MAX_PHASES: usize = 4096;
 const MAX_DEPTHWISE_FEATURES: usize = 2;
 /// Up to this many output features would leave most of a vector empty.
 const MAX_THIN_FEATURES: usize = 8;
-/// A padded input of up to this many elements is cleared whole: each border would cost a nest.
-const MAX_CLEARED: usize = 2048;
 /// An axis of this length can be shared among threads.
 const SHARED_LENGTH: usize = 8;
 
@@ -154,20 +152,8 @@ impl Lowering<'_> {
         });
         let shape: Dims = lengths.collect();
         let zero = Lazy::leaf(x.element(), &[], TermKind::Constant(0));
-        let size = shape.iter().fold(1, |size: usize, &length| size.saturating_mul(length));
-        let only_surrounds = padding.iter().all(|p| p.low >= 0 && p.high >= 0 && p.interior == 0);
-        let padded = if only_surrounds && (x.size() + 1..=MAX_CLEARED).contains(&size) {
-            let (element, buffer) = (x.element(), self.temporary(x.element(), &shape));
-            self.store_part(zero.broadcast(&shape, &[]), buffer, &shape, &all_of(&shape));
-            self.settle(buffer, buffer);
-            let place = |(p, &length): (&Padding, _)| Span::contiguous(p.low as usize, length);
-            let place = Vec::from_iter(padding.iter().zip(x.shape()).map(place));
-            self.store_part(x, buffer, &shape, &place);
-            Lazy::stored(element, &shape, buffer)
-        } else {
-            let padded = self.pad(x.into(), zero, &padding, &shape);
-            self.assemble(padded)
-        };
+        let padded = self.pad(x.into(), zero, &padding, &shape);
+        let padded = self.assemble(padded);
         self.in_memory(padded).transpose(&inverse(&order))
     }
 
