@@ -10,7 +10,7 @@ use std::alloc::{Layout, alloc, alloc_zeroed, dealloc};
 use std::collections::VecDeque;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::error::{Result, error};
 use crate::{Element, system_memory};
@@ -90,22 +90,17 @@ impl HostBuffer {
     /// A buffer that may hold the bytes of an earlier one.
     #[inline]
     pub fn to_be_filled(length: usize) -> Result<Self> {
-        let storage = if length <= size_of::<[u128; INLINE_WORDS]>() {
-            Storage::Inline([0; INLINE_WORDS])
-        } else {
-            Storage::Heap(Block::new(length)?)
-        };
-        Ok(Self { storage, length })
+        Self::to_be_filled_in(length, |buffer| buffer)
     }
 
-    /// As [`to_be_filled`](Self::to_be_filled), built at its final address.
+    /// As [`to_be_filled`](Self::to_be_filled), built at its final address in what `owner` makes.
     #[inline]
-    pub fn shared_to_be_filled(length: usize) -> Result<Arc<Self>> {
+    pub fn to_be_filled_in<T>(length: usize, owner: impl FnOnce(Self) -> T) -> Result<T> {
         // With one path for each kind of storage, neither is assembled on the stack first.
         if length <= size_of::<[u128; INLINE_WORDS]>() {
-            return Ok(Arc::new(Self { storage: Storage::Inline([0; INLINE_WORDS]), length }));
+            return Ok(owner(Self { storage: Storage::Inline([0; INLINE_WORDS]), length }));
         }
-        Self::to_be_filled(length).map(Arc::new)
+        Ok(owner(Self { storage: Storage::Heap(Block::new(length)?), length }))
     }
 
     #[inline]

@@ -6,10 +6,12 @@ use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use smallvec::smallvec;
+
 use super::key::Key;
 use super::program::{Program, buffers_on, into_arrays};
 use super::recent::Recent;
-use crate::array::{Arrays, Placement, Spec, Storage};
+use crate::array::{Arrays, Placement, Spec};
 use crate::backend::{Buffer, HostBuffers};
 use crate::config::{DEBUG_NANS, FULL_PRECISION};
 use crate::error::{OrRaise, Result, caller, on_behalf_of_caller};
@@ -104,12 +106,10 @@ pub(crate) fn fused<P: Hash, const N: usize>(
     operands: [Array; N],
     body: fn(P, [Array; N]) -> Array,
 ) -> Array {
-    let (mut key, mut results) = (Key::default(), Arrays::new());
-    key.add(&(body as usize, &parameters));
-    let body = |inputs: &[Array]| {
-        smallvec::smallvec![body(parameters, std::array::from_fn(|i| inputs[i].clone()))]
-    };
-    run_fused(&mut key, &operands, &mut once(body), &mut results);
+    let mut results = Arrays::new();
+    run_keyed(body as usize, parameters, &operands, &mut results, |parameters, inputs| {
+        smallvec![body(parameters, std::array::from_fn(|i| inputs[i].clone()))]
+    });
     results.pop().expect("the function has a result")
 }
 
@@ -120,9 +120,8 @@ pub(crate) fn fused_many<P: Hash>(
     operands: &[Array],
     body: fn(P, &[Array]) -> Arrays,
 ) -> Arrays {
-    let (mut key, mut results) = (Key::default(), Arrays::new());
-    key.add(&(body as usize, &parameters));
-    run_fused(&mut key, operands, &mut once(|inputs| body(parameters, inputs)), &mut results);
+    let mut results = Arrays::new();
+    run_keyed(body as usize, parameters, operands, &mut results, body);
     results
 }
 
@@ -133,10 +132,10 @@ pub(crate) fn fused_list<P: Hash>(
     operands: &[Array],
     body: fn(P, &[Array]) -> Array,
 ) -> Array {
-    let (mut key, mut results) = (Key::default(), Arrays::new());
-    key.add(&(body as usize, &parameters));
-    let body = |inputs: &[Array]| smallvec::smallvec![body(parameters, inputs)];
-    run_fused(&mut key, operands, &mut once(body), &mut results);
+    let mut results = Arrays::new();
+    run_keyed(body as usize, parameters, operands, &mut results, |parameters, inputs| {
+        smallvec![body(parameters, inputs)]
+    });
     results.pop().expect("the function has a result")
 }
 
@@ -147,18 +146,33 @@ pub(crate) fn fused_into<P: Hash, const N: usize>(
     operands: &[Array],
     body: fn(P, &[Array]) -> [Array; N],
 ) -> [Array; N] {
-    let (mut key, mut results) = (Key::default(), Arrays::new());
-    key.add(&(body as usize, &parameters));
-    let body = |inputs: &[Array]| body(parameters, inputs).into_iter().collect();
-    run_fused(&mut key, operands, &mut once(body), &mut results);
+    let mut results = Arrays::new();
+    run_keyed(body as usize, parameters, operands, &mut results, |parameters, inputs| {
+        body(parameters, inputs).into_iter().collect()
+    });
     let mut results = results.drain(..);
     std::array::from_fn(|_| results.next().expect("the function has so many results"))
 }
 
-/// Lets an `FnOnce` be passed to code that is not generic, without a box.
-fn once(body: impl FnOnce(&[Array]) -> Arrays) -> impl FnMut(&[Array]) -> Arrays {
-    let mut body = Some(body);
-    move |inputs| body.take().expect("the body runs once")(inputs)
+/// The generic part of a fused call, whose `body` stands for the function at `address`.
+#[track_caller]
+#[inline]
+fn run_keyed<P: Hash>(
+    address: usize,
+    parameters: P,
+    operands: &[Array],
+    results: &mut Arrays,
+    body: impl FnOnce(P, &[Array]) -> Arrays,
+) {
+    let mut key = Key::default();
+    key.add(&(address, &parameters));
+    // Code that is not generic cannot take an `FnOnce` without a box.
+    let mut pending = Some((body, parameters));
+    let mut once = |inputs: &[Array]| {
+        let (body, parameters) = pending.take().expect("the body runs once");
+        body(parameters, inputs)
+    };
+    run_fused(&mut key, operands, &mut once, results);
 }
 
 /// `key` names the function. It and `results` are lent, since moving them is a fifth of a small call.
@@ -224,10 +238,8 @@ impl Plan {
         let (operands, mut lent) = (|| self.captures.iter().chain(operands), HostBuffers::new());
         if let Some(outcome) = self.program.run_lent(operands(), &mut lent) {
             outcome?;
-            for (data, spec) in lent.drain(..).zip(&self.results) {
-                let storage = Storage::Buffer { buffer: Buffer::Host(data), placement };
-                results.push(Array { spec: spec.clone(), storage });
-            }
+            let buffers = lent.drain(..).map(Buffer::Host);
+            into_arrays(buffers, &self.results, placement).for_each(|result| results.push(result));
             return Ok(());
         }
         let arguments = buffers_on(placement.device, operands())?;

@@ -120,7 +120,7 @@ pub(crate) fn buffers_on<'a>(
 
 #[inline]
 pub(crate) fn into_arrays(
-    buffers: Buffers,
+    buffers: impl IntoIterator<Item = Buffer>,
     specs: &[Spec],
     placement: Placement,
 ) -> impl Iterator<Item = Array> {

@@ -83,13 +83,18 @@ impl<'a> Emitter<'a> {
         buffer.is_some_and(|buffer| self.nest.uncached.contains(&buffer))
     }
 
+    /// Whether one instruction loads and widens a block of this `bf16` term.
+    pub fn is_packed_bf16(&self, term: TermId) -> bool {
+        self.block.is_packed_in(self.access(term), 2)
+    }
+
     /// The load that a node is, if one instruction fills all the registers with it.
     pub fn whole_load(&self, id: NodeId) -> Option<TermId> {
         let (block, size) = (self.block, |term: TermId| self.nest.terms[term].element.size());
         match self.nodes[id] {
             _ if block.registers() != WIDE => None,
             Node::Load(term) if block.is_whole_in(self.access(term), size(term)) => Some(term),
-            Node::LoadBf16(term) if block.is_packed_in(self.access(term), 2) => Some(term),
+            Node::LoadBf16(term) if self.is_packed_bf16(term) => Some(term),
             _ => None,
         }
     }

@@ -229,7 +229,7 @@ impl<'a> Emitter<'a> {
         }
         match self.nodes[id] {
             Node::Load(term) => self.load(term),
-            Node::LoadBf16(term) if self.block.is_packed_in(self.access(term), 2) => {
+            Node::LoadBf16(term) if self.is_packed_bf16(term) => {
                 let (address, _) = self.locate(self.access(term), 2);
                 self.push(fixed_opcode::<Load<HIGH_HALVES>, WIDE>, &[address]);
             }

@@ -215,7 +215,7 @@ fn host(buffer: &mut Buffer) -> &mut Arc<HostBuffer> {
 /// Makes room for a result, and notes where its bytes are.
 #[inline(always)]
 fn fresh(bytes: usize, pointer: &mut Pointer) -> Result<Arc<HostBuffer>> {
-    let shared = HostBuffer::shared_to_be_filled(bytes)?;
+    let shared = HostBuffer::to_be_filled_in(bytes, Arc::new)?;
     // SAFETY: there is no other handle yet. `Arc::get_mut` would find that with an atomic update.
     *pointer = unsafe { (*Arc::as_ptr(&shared).cast_mut()).bytes_mut().as_mut_ptr() };
     Ok(shared)
