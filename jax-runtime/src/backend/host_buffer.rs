@@ -94,7 +94,7 @@ impl HostBuffer {
     }
 
     /// As [`to_be_filled`](Self::to_be_filled), built at its final address in what `owner` makes.
-    #[inline]
+    #[inline(always)]
     pub fn to_be_filled_in<T>(length: usize, owner: impl FnOnce(Self) -> T) -> Result<T> {
         // With one path for each kind of storage, neither is assembled on the stack first.
         if length <= size_of::<[u128; INLINE_WORDS]>() {

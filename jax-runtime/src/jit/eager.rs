@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use smallvec::smallvec;
 
 use super::key::Key;
-use super::program::{Program, buffers_on, into_arrays};
+use super::program::{Program, as_array, buffers_on, into_arrays};
 use super::recent::Recent;
 use crate::array::{Arrays, Placement, Spec};
 use crate::backend::{Buffer, HostBuffers};
@@ -156,22 +156,18 @@ pub(crate) fn fused_into<P: Hash, const N: usize>(
 
 /// The generic part of a fused call, whose `body` stands for the function at `address`.
 #[track_caller]
-#[inline]
+#[inline(always)]
 fn run_keyed<P: Hash>(
     address: usize,
     parameters: P,
     operands: &[Array],
     results: &mut Arrays,
-    body: impl FnOnce(P, &[Array]) -> Arrays,
+    body: impl Fn(P, &[Array]) -> Arrays,
 ) {
-    let mut key = Key::default();
-    key.add(&(address, &parameters));
     // Code that is not generic cannot take an `FnOnce` without a box.
-    let mut pending = Some((body, parameters));
-    let mut once = |inputs: &[Array]| {
-        let (body, parameters) = pending.take().expect("the body runs once");
-        body(parameters, inputs)
-    };
+    let (mut key, mut parameters) = (Key::default(), Some(parameters));
+    key.add(&(address, &parameters));
+    let mut once = |inputs: &[Array]| body(parameters.take().expect("the body runs once"), inputs);
     run_fused(&mut key, operands, &mut once, results);
 }
 
@@ -238,8 +234,9 @@ impl Plan {
         let (operands, mut lent) = (|| self.captures.iter().chain(operands), HostBuffers::new());
         if let Some(outcome) = self.program.run_lent(operands(), &mut lent) {
             outcome?;
-            let buffers = lent.drain(..).map(Buffer::Host);
-            into_arrays(buffers, &self.results, placement).for_each(|result| results.push(result));
+            for (data, spec) in lent.drain(..).zip(&self.results) {
+                results.push(as_array(Buffer::Host(data), spec, placement));
+            }
             return Ok(());
         }
         let arguments = buffers_on(placement.device, operands())?;

@@ -120,13 +120,14 @@ pub(crate) fn buffers_on<'a>(
 
 #[inline]
 pub(crate) fn into_arrays(
-    buffers: impl IntoIterator<Item = Buffer>,
+    buffers: Buffers,
     specs: &[Spec],
     placement: Placement,
 ) -> impl Iterator<Item = Array> {
-    let array = move |(buffer, spec): (_, &Spec)| Array {
-        spec: spec.clone(),
-        storage: Storage::Buffer { buffer, placement },
-    };
-    buffers.into_iter().zip(specs).map(array)
+    buffers.into_iter().zip(specs).map(move |(buffer, spec)| as_array(buffer, spec, placement))
+}
+
+#[inline(always)]
+pub(super) fn as_array(buffer: Buffer, spec: &Spec, placement: Placement) -> Array {
+    Array { spec: spec.clone(), storage: Storage::Buffer { buffer, placement } }
 }

@@ -162,7 +162,9 @@ impl Lowering<'_> {
     ) -> Result<Lazies> {
         let inputs = operands.into_iter().map(|x| self.contiguous(x)).collect();
         let (outputs, results) = self.results(call.results.iter())?;
-        let task = Host { call: call.clone(), operands: self.graph.types(values) };
+        let types = self.graph.types(values);
+        let sizes = types.iter().chain(&call.results).map(ArrayType::bytes).collect();
+        let task = Host { call: call.clone(), operands: types, sizes };
         self.call(Call { task: Box::new(task), inputs, outputs });
         Ok(results)
     }
@@ -219,6 +221,8 @@ tasks! {
 struct Host {
     call: HostCall,
     operands: Vec<ArrayType>,
+    /// The bytes in each operand, and then in each result.
+    sizes: Vec<usize>,
 }
 
 impl Task for Host {
@@ -229,13 +233,13 @@ impl Task for Host {
     unsafe fn run(&self, inputs: &[Pointer], outputs: &[Pointer], _: Pointer) -> Result<()> {
         // Collecting would move each list, which costs as much as a small kernel.
         let (mut operands, mut results) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
-        for (ty, &start) in self.operands.iter().zip(inputs) {
+        for ((ty, &start), &bytes) in self.operands.iter().zip(inputs).zip(&self.sizes) {
             // SAFETY: each input is a row-major array of its type, which nothing writes meanwhile.
-            operands.push(HostView::new(ty, unsafe { from_raw_parts(start, ty.bytes()) }));
+            operands.push(HostView::new(ty, unsafe { from_raw_parts(start, bytes) }));
         }
-        for (ty, &start) in self.call.results.iter().zip(outputs) {
+        for (&start, &bytes) in outputs.iter().zip(&self.sizes[inputs.len()..]) {
             // SAFETY: each output has room for its type, and overlaps nothing.
-            results.push(unsafe { from_raw_parts_mut(start, ty.bytes()) });
+            results.push(unsafe { from_raw_parts_mut(start, bytes) });
         }
         self.call.run(&operands, &mut results)
     }
