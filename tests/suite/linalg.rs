@@ -150,6 +150,45 @@ fn graded_and_clustered_eigenvalues_converge() {
 }
 
 #[test]
+fn closed_forms_hold_for_close_graded_and_extreme_eigenvalues() {
+    let each = |a: &Array| vec![vmap_at(a, |a| jnp::stack(eigh_errors(&a), 0)).max(0)];
+    with_default_device(&engine(), || {
+        for ((dtype, extreme), n) in [(DType::F32, 1e30), (DType::F64, 1e300)]
+            .into_iter()
+            .flat_map(|dtype| [2, 3].map(|n| (dtype, n)))
+        {
+            let (random, index) = (noise(DType::F64, &[400, n, n]), jnp::arange(n));
+            let (q, _) = linalg::qr(&random);
+            let with_values = |values: Array| (&q * values).matmul(adjoint(&q));
+            let small = jnp::power(0.9, jnp::arange(400).astype(DType::F64)).reshape((-1, 1, 1));
+            let grades = jnp::power(&small, &index);
+            let cases = [
+                with_values(&small * &index + index.eq(0)),
+                with_values(&small * &index + index.ne(0)),
+                with_values(&small * &index + 0.1),
+                with_values(&index - 1 + &small * index.eq(1)),
+                &random * &grades * adjoint(&grades),
+                jnp::flip(&random * &grades * adjoint(&grades), [1, 2]),
+                &random * jnp::power(&small, 15) + jnp::eye(n).astype(DType::F64) * 0.1,
+                jnp::round(&random * 1.2),
+                &random * extreme,
+                &random / extreme,
+                random,
+            ];
+            assert_small(each, &jnp::concatenate(cases, 0).astype(dtype), 16.0);
+        }
+        let (values, vectors) =
+            linalg::eigh(jnp::diag(array![3.0, 1e-20, -2.0], 0).astype(DType::F64));
+        assert_close(&values, &[-2.0, 1e-20f32.into(), 3.0], 0.0);
+        assert_close(&vectors, &[0., 0., 1., 0., 1., 0., 1., 0., 0.], 0.0);
+        for fault in [f32::NAN, f32::INFINITY] {
+            let (values, vectors) = linalg::eigh(jnp::eye(3).at((2, 1)).set(fault));
+            assert_close(&jnp::vstack([values, vectors]), &[f64::NAN; 12], 0.0);
+        }
+    });
+}
+
+#[test]
 fn solves_take_any_number_of_right_sides() {
     for (dtype, sides) in [(DType::F32, 3), (DType::F32, 17), (DType::F64, 7), (DType::F64, 130)] {
         let errors = |a: &Array| {

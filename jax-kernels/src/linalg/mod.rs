@@ -4,6 +4,7 @@
 //! results. The threads share the stack, and one thread does all of one matrix, except in a large QR
 //! or Hermitian eigenproblem and in Fourier transforms.
 
+mod closed_form;
 mod direct;
 #[cfg(feature = "fft")]
 mod fft;
@@ -55,6 +56,13 @@ pub struct Stack {
     pub columns: usize,
 }
 
+impl Stack {
+    /// Whether the matrices are real and have at most three rows.
+    pub fn has_closed_form(self) -> bool {
+        matches!(self.field, Field::F32 | Field::F64) && self.rows <= 3
+    }
+}
+
 /// What to do with each matrix: `operands -> results`. Indices are `i32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Routine {
@@ -77,6 +85,9 @@ pub enum Routine {
     /// `a -> ascending values` and optionally the transposed vectors. The largest element of `a` is
     /// about 1, or it is zero.
     Eigh,
+    /// `a -> ascending values` and optionally the vectors, for a matrix that
+    /// [has a closed form](Stack::has_closed_form). They are NaN unless `a` is finite.
+    ClosedEigh,
     /// `a -> complex values` and optionally the vectors, for finite `F64` or `C128`.
     Eig,
     /// `a -> descending values` and optionally `u, v`, for finite `F64` or `C128`.
@@ -124,8 +135,10 @@ impl Library {
     pub const DIRECT: Self =
         Self(Some(|routine, stack| routine.for_stack(stack, (direct::plan(routine, stack), 0))));
     /// The eigenvalue decomposition of a Hermitian matrix.
-    pub const HERMITIAN: Self =
-        Self(Some(|routine, stack| routine.for_stack(stack, hermitian::plan(stack))));
+    pub const HERMITIAN: Self = Self(Some(|routine, stack| match routine {
+        Routine::ClosedEigh => routine.for_stack(stack, (closed_form::plan(stack), 0)),
+        _ => routine.for_stack(stack, hermitian::plan(stack)),
+    }));
     /// Other eigenvalue decompositions, and singular value ones, with the `linalg` feature.
     pub const SPECTRAL: Self = Self(cfg_select! {
         feature = "linalg" => Some(|routine, stack| routine.for_stack(stack, (spectral::plan(routine, stack), 0))),
@@ -180,7 +193,7 @@ impl Routine {
         let cubic = (rows * columns).saturating_mul(rows.min(columns));
         let cycles = match self {
             Self::Fft(Fourier { length, .. }) => length * (1 + length.ilog2() as usize / 2),
-            Self::Eigh | Self::Eig | Self::Svd => cubic.saturating_mul(16),
+            Self::Eigh | Self::ClosedEigh | Self::Eig | Self::Svd => cubic.saturating_mul(16),
             _ => cubic / 4 + 2 * rows * columns,
         };
         if count == 1 {

@@ -54,6 +54,12 @@ pub(super) fn direct<'a>(op: Linalg, x: &[Matrix<'a>]) -> Vec<Matrix<'a>> {
     }
 }
 
+/// `None` unless the matrix has a closed form. It need not be scaled.
+pub(super) fn closed_eigh(op: Linalg, a: Matrix<'_>) -> Option<Vec<Matrix<'_>>> {
+    let applies = matches!(op, Linalg::Eigh { .. }) && stack(a).has_closed_form();
+    applies.then(|| a.apply(call(op, Routine::ClosedEigh, &[a], result_types(op, &[a])), &[]))
+}
+
 pub(super) fn eigh(op: Linalg, a: Matrix<'_>) -> Vec<Matrix<'_>> {
     let results = a.apply(call(op, Routine::Eigh, &[a], result_types(op, &[a])), &[]);
     let vectors = (!op.gives_only_values()).then(|| results[1].transposed());
@@ -75,10 +81,12 @@ fn result_types(op: Linalg, operands: &[Matrix]) -> Vec<ArrayType> {
 }
 
 fn call(op: Linalg, routine: Routine, operands: &[Matrix], results: Vec<ArrayType>) -> Op {
-    let ([rows, columns], ty) = (operands[0].size(), operands[0].ty());
-    let stack =
-        Stack { field: field(ty.dtype), count: ty.size() / (rows * columns), rows, columns };
-    Call::op(Op::Linalg(op), routine, stack, results)
+    Call::op(Op::Linalg(op), routine, stack(operands[0]), results)
+}
+
+fn stack(a: Matrix<'_>) -> Stack {
+    let ([rows, columns], ty) = (a.size(), a.ty());
+    Stack { field: field(ty.dtype), count: ty.size() / (rows * columns), rows, columns }
 }
 
 pub(super) fn fft(b: &mut Builder, op: Fft, library: Library, x: Value) -> Result<Value> {
