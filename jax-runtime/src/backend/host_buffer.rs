@@ -29,13 +29,14 @@ const POOL_BLOCKS: usize = 256;
 
 /// Bytes aligned for any dtype.
 pub(crate) struct HostBuffer {
-    storage: Storage,
+    /// The bytes, unless they are on the heap. As a variant, it would be built apart and copied.
+    inline: [u128; INLINE_WORDS],
+    heap: Option<Heap>,
     length: usize,
 }
 
-enum Storage {
-    Inline([u128; INLINE_WORDS]),
-    Heap(Block),
+enum Heap {
+    Block(Block),
     /// The memory of a `Vec`.
     Adopted(Allocation),
 }
@@ -63,16 +64,17 @@ impl HostBuffer {
         let layout = Layout::array::<T>(elements.capacity()).expect("a `Vec` has this layout");
         let pointer = NonNull::new(ManuallyDrop::new(elements).as_mut_ptr().cast());
         let pointer = pointer.expect("a `Vec` is not null");
-        Ok(Self { storage: Storage::Adopted(Allocation { pointer, capacity, layout }), length })
+        let heap = Some(Heap::Adopted(Allocation { pointer, capacity, layout }));
+        Ok(Self { inline: [0; INLINE_WORDS], heap, length })
     }
 
     /// Gives the memory to a `Vec` that ends with the data, if it was allocated as such a `Vec`'s is.
     #[expect(clippy::result_large_err, reason = "the buffer is handed back, to be copied")]
     pub fn into_vec<T: Element>(self) -> Result<Vec<T>, Self> {
-        let &Allocation { pointer, layout, .. } = match &self.storage {
-            Storage::Inline(_) => return Err(self),
-            Storage::Heap(block) => &*block.0,
-            Storage::Adopted(allocation) => allocation,
+        let &Allocation { pointer, layout, .. } = match &self.heap {
+            None => return Err(self),
+            Some(Heap::Block(block)) => &*block.0,
+            Some(Heap::Adopted(allocation)) => allocation,
         };
         let end = self.bytes().as_ptr_range().end.addr() - pointer.addr().get();
         // SAFETY: an allocation is initialised up to the end of its data.
@@ -88,27 +90,19 @@ impl HostBuffer {
     }
 
     /// A buffer that may hold the bytes of an earlier one.
-    #[inline]
-    pub fn to_be_filled(length: usize) -> Result<Self> {
-        Self::to_be_filled_in(length, |buffer| buffer)
-    }
-
-    /// As [`to_be_filled`](Self::to_be_filled), built at its final address in what `owner` makes.
     #[inline(always)]
-    pub fn to_be_filled_in<T>(length: usize, owner: impl FnOnce(Self) -> T) -> Result<T> {
-        // With one path for each kind of storage, neither is assembled on the stack first.
-        if length <= size_of::<[u128; INLINE_WORDS]>() {
-            return Ok(owner(Self { storage: Storage::Inline([0; INLINE_WORDS]), length }));
-        }
-        Ok(owner(Self { storage: Storage::Heap(Block::new(length)?), length }))
+    pub fn to_be_filled(length: usize) -> Result<Self> {
+        let is_large = length > size_of::<[u128; INLINE_WORDS]>();
+        let heap = if is_large { Some(Heap::Block(Block::new(length)?)) } else { None };
+        Ok(Self { inline: [0; INLINE_WORDS], heap, length })
     }
 
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        let start = match &self.storage {
-            Storage::Inline(words) => words.as_ptr().cast(),
-            Storage::Heap(block) => block.start().cast_const(),
-            Storage::Adopted(allocation) => allocation.pointer.as_ptr(),
+        let start = match &self.heap {
+            None => self.inline.as_ptr().cast(),
+            Some(Heap::Block(block)) => block.start().cast_const(),
+            Some(Heap::Adopted(allocation)) => allocation.pointer.as_ptr(),
         };
         // SAFETY: the storage is this buffer's alone, and has `length` initialised bytes.
         unsafe { std::slice::from_raw_parts(start, self.length) }
@@ -116,10 +110,10 @@ impl HostBuffer {
 
     #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        let start = match &mut self.storage {
-            Storage::Inline(words) => words.as_mut_ptr().cast(),
-            Storage::Heap(block) => block.start(),
-            Storage::Adopted(allocation) => allocation.pointer.as_ptr(),
+        let start = match &self.heap {
+            None => self.inline.as_mut_ptr().cast(),
+            Some(Heap::Block(block)) => block.start(),
+            Some(Heap::Adopted(allocation)) => allocation.pointer.as_ptr(),
         };
         // SAFETY: as in `bytes`.
         unsafe { std::slice::from_raw_parts_mut(start, self.length) }

@@ -164,9 +164,10 @@ fn run_keyed<P: Hash>(
     results: &mut Arrays,
     body: impl Fn(P, &[Array]) -> Arrays,
 ) {
-    // Code that is not generic cannot take an `FnOnce` without a box.
-    let (mut key, mut parameters) = (Key::default(), Some(parameters));
+    let mut key = Key::default();
     key.add(&(address, &parameters));
+    // Code that is not generic cannot take an `FnOnce` without a box.
+    let mut parameters = Some(parameters);
     let mut once = |inputs: &[Array]| body(parameters.take().expect("the body runs once"), inputs);
     run_fused(&mut key, operands, &mut once, results);
 }

@@ -215,8 +215,11 @@ fn host(buffer: &mut Buffer) -> &mut Arc<HostBuffer> {
 /// Makes room for a result, and notes where its bytes are.
 #[inline(always)]
 fn fresh(bytes: usize, pointer: &mut Pointer) -> Result<Arc<HostBuffer>> {
-    let shared = HostBuffer::to_be_filled_in(bytes, Arc::new)?;
+    // `Arc::new` would build the buffer on the stack, and copy it.
+    let shared = Arc::<HostBuffer>::new_uninit();
     // SAFETY: there is no other handle yet. `Arc::get_mut` would find that with an atomic update.
-    *pointer = unsafe { (*Arc::as_ptr(&shared).cast_mut()).bytes_mut().as_mut_ptr() };
-    Ok(shared)
+    let place = unsafe { &mut *Arc::as_ptr(&shared).cast_mut() };
+    *pointer = place.write(HostBuffer::to_be_filled(bytes)?).bytes_mut().as_mut_ptr();
+    // SAFETY: it has just been written.
+    Ok(unsafe { shared.assume_init() })
 }
