@@ -329,6 +329,21 @@ fn second_derivatives_agree_with_finite_differences() {
 }
 
 #[test]
+fn a_tie_spoils_only_the_gradients_of_its_own_vectors() {
+    let slopes = jit(|a: &Array| {
+        let of_vector =
+            |k: usize| grad(move |a: &Array| linalg::eigh(a).1.get((.., k)).sum(..).abs())(a);
+        (of_vector(0), of_vector(2))
+    });
+    on_each_backend(|| {
+        let (tied, apart) = slopes(&jnp::diag(array![1.0, 1.0, 3.0], 0));
+        // To first order the last vector gains `a[i, 2] / (3 - 1)` along axis `i`.
+        assert_close(&apart, &[0.0, 0.0, 0.25, 0.0, 0.0, 0.25, 0.25, 0.25, 0.0], 1e-6);
+        assert!(!tied.is_finite().all(..).item::<bool>().unwrap());
+    });
+}
+
+#[test]
 fn derivatives_of_a_solve_factorise_once() {
     let loss = |a: &Array| linalg::solve(a, a.get(0)).square().sum(..);
     let graph = make_jaxpr(hessian(loss))(&noise(DType::F32, &[6, 6])).to_string();
