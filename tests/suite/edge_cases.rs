@@ -432,3 +432,18 @@ fn large_arguments_keep_their_accuracy() {
     }
     check(cases.into_iter().map(|case| case.within(2e-7)));
 }
+
+#[test]
+fn a_product_multiplies_neighbours_first() {
+    let products = jit(|x: &Array| {
+        let columns = jnp::stack([x, x], 1);
+        let complex = x.get(..999).astype(DType::C64).prod(..).real();
+        jnp::stack([x.prod(..), columns.prod(0).get(1), columns.t().prod(..), complex], 0)
+    });
+    on_each_backend(|| {
+        for pairs in [501, 600_011] {
+            let x = Array::from([[1024f32, 1.0 / 1024.0].repeat(pairs), vec![3.0]].concat());
+            assert_close(&products(&x), &[3.0, 3.0, 9.0, 1024.0], 0.0);
+        }
+    });
+}

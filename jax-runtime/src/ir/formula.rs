@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
-use super::{BinaryOp, Builder, CompareOp, Op, UnaryOp, Value};
+use super::{BinaryOp, Builder, CompareOp, UnaryOp, Value};
 use crate::DType;
 use crate::dtype::Scalar;
 
@@ -90,7 +90,7 @@ impl<'a> Term<'a> {
     }
 
     pub fn bitcast(self, dtype: DType) -> Self {
-        self.emit(|b| b.emit(Op::Bitcast(dtype), &[self.value]))
+        self.emit(|b| b.bitcast(self.value, dtype))
     }
 
     /// A number of this term's type.

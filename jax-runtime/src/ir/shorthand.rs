@@ -101,6 +101,10 @@ impl Builder {
         if self.dtype(x) == dtype { x } else { self.emit(Op::Convert(dtype), &[x]) }
     }
 
+    pub fn bitcast(&mut self, x: Value, dtype: DType) -> Value {
+        if self.dtype(x) == dtype { x } else { self.emit(Op::Bitcast(dtype), &[x]) }
+    }
+
     pub fn broadcast(&mut self, x: Value, shape: &[usize], axes: &[usize]) -> Value {
         if self.ty(x).shape() == shape {
             return x;

@@ -9,6 +9,7 @@ pub(crate) mod linalg;
 mod meshes;
 mod nan_checks;
 mod prints;
+mod products;
 mod simplify;
 mod simplify_control;
 mod unroll;
@@ -20,6 +21,7 @@ pub(crate) use assertions::Assertions;
 pub(crate) use complex::{unary_by_parts, without_complex};
 pub(crate) use dead_code::{prune, remove_dead_code, used_inputs, without_effects};
 pub(crate) use effects::Threading;
+pub(crate) use products::without_float_products;
 pub(crate) use simplify::simplify;
 pub(crate) use unroll::emit_unrolled;
 

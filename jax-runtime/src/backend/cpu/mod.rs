@@ -45,6 +45,7 @@ use crate::ArrayType;
 use crate::error::{Result, error};
 use crate::ir::Graph;
 use crate::passes::linalg::{Means, without_linalg};
+use crate::passes::{without_complex, without_float_products};
 use routine::{Pointer, Routine, table_bytes};
 use schedule::{Origin, Reuse};
 
@@ -78,7 +79,7 @@ impl Backend for Cpu {
         let graph = hoisted.as_deref().unwrap_or(graph);
         let expanded = without_linalg(graph, Means::Kernels)?;
         let graph = expanded.as_deref().unwrap_or(graph);
-        let real = crate::passes::without_complex(graph)?;
+        let real = in_real_arithmetic(graph)?;
         let graph = real.as_deref().unwrap_or(graph);
         let routine = Routine::compile(graph, Reuse::Donated(donatable), self.level)?;
         let input_bytes = graph.inputs().iter().map(|&input| graph.ty(input).bytes()).collect();
@@ -89,6 +90,12 @@ impl Backend for Cpu {
     fn upload(&self, _: &ArrayType, data: Arc<HostBuffer>) -> Result<Buffer> {
         Ok(Buffer::Host(data))
     }
+}
+
+/// Rewrites the arithmetic that vector programs do not do, if `graph` has any.
+fn in_real_arithmetic(graph: &Graph) -> Result<Option<Arc<Graph>>> {
+    let real = without_complex(graph)?;
+    Ok(without_float_products(real.as_deref().unwrap_or(graph))?.or(real))
 }
 
 /// Finds memory for a routine's results and workspace.

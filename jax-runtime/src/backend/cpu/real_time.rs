@@ -13,7 +13,6 @@ use crate::backend::host_buffer::Block;
 use crate::error::{Result, error};
 use crate::ir::{Graph, Op};
 use crate::passes::linalg::{Means, without_linalg};
-use crate::passes::without_complex;
 use crate::{ArrayType, DType, Element};
 
 /// A host call keeps the views of this many operands, and as many results, on the stack.
@@ -65,7 +64,7 @@ impl Plan {
             let expanded = without_linalg(graph, Means::RealTimeKernels)?;
             let graph = expanded.as_deref().unwrap_or(graph);
             check_host_calls(graph)?;
-            let real = without_complex(graph)?;
+            let real = super::in_real_arithmetic(graph)?;
             let carried: Vec<_> = (0..states).map(Some).collect();
             Body::compile(real.as_deref().unwrap_or(graph), &carried, Cpu::new()?.level)
         })?;

@@ -25,14 +25,16 @@ impl Writer<'_> {
         x: &Operand,
         results: &[ArrayType],
     ) -> Result<Operands> {
-        let Some(cut) = self.shortening(x.ty(), axes) else {
+        // Distant factors may overflow together, though neighbours cancel.
+        let Some(cut) = self.shortening(x.ty(), axes).filter(|_| reducer != Reducer::Product)
+        else {
             return self.reduce_whole(reducer, axes, x, results);
         };
         let mut totals = Vec::new();
         for part in self.compose(slice::from_ref(x), |b, x| shortened(b, reducer, x[0], cut))? {
             totals.extend(self.reduce_whole(reducer, axes, &part, results)?);
         }
-        self.compose(&totals, |b, totals| vec![combined(b, reducer, totals)])
+        self.compose(&totals, |b, totals| vec![folded(b, reducer, totals)])
     }
 
     fn reduce_whole(
@@ -46,7 +48,8 @@ impl Writer<'_> {
         // The integers' identity does not stand for an infinity, so there must be an element.
         let has_floats = x.ty().dtype.is_float() && x.ty().size() > 0;
         if is_extremum && has_floats && self.target.hardware() == Hardware::Cpu {
-            let keys = self.compose(slice::from_ref(x), |b, x| vec![keys(b, reducer, x[0])])?;
+            let keys =
+                self.compose(slice::from_ref(x), |b, x| vec![ordered_bits(b, reducer, x[0])])?;
             let result = results[0].with_dtype(keys[0].ty().dtype);
             let extreme = self.reduce_whole(reducer, axes, &keys[0], &[result])?;
             let bits = self.compose(&extreme, |b, key| vec![flipped(b, key[0])])?;
@@ -160,10 +163,10 @@ fn shortened(
     let mut slice = |i, taken| b.slice_axis(x, axis, Span::contiguous(i * length, taken));
     let slices: Vec<_> = (0..count).map(|i| slice(i, length)).collect();
     let rest = (rest > 0).then(|| slice(count, rest));
-    [combined(b, reducer, &slices)].into_iter().chain(rest).collect()
+    [folded(b, reducer, &slices)].into_iter().chain(rest).collect()
 }
 
-fn combined(b: &mut Builder, reducer: Reducer, parts: &[Value]) -> Value {
+fn folded(b: &mut Builder, reducer: Reducer, parts: &[Value]) -> Value {
     parts[1..].iter().fold(parts[0], |total, &part| b.binary(reducer.binary(), total, part))
 }
 
@@ -180,14 +183,14 @@ pub(super) fn in_f32(b: &mut Builder, op: &Op, x: Value) -> Vec<Value> {
 
 /// Signed integers in the order of the floats, with NaN at the winning end. Their extrema
 /// vectorise, and the bits at either end are again a NaN.
-fn keys(b: &mut Builder, reducer: Reducer, x: Value) -> Value {
+fn ordered_bits(b: &mut Builder, reducer: Reducer, x: Value) -> Value {
     let integer = match b.dtype(x).size() {
         2 => DType::I16,
         4 => DType::I32,
         _ => DType::I64,
     };
     let winner = if reducer == Reducer::Max { f64::INFINITY } else { f64::NEG_INFINITY };
-    let bits = b.emit(Op::Bitcast(integer), &[x]);
+    let bits = b.bitcast(x, integer);
     let (is_nan, end, keys) =
         (b.compare(CompareOp::Ne, x, x), b.full_like(bits, winner), flipped(b, bits));
     b.select(is_nan, end, keys)

@@ -3,34 +3,11 @@
 use super::{Parts, multiply};
 use crate::error::Result;
 use crate::ir::{Builder, Op, Padding, Scan, Sequences, Span, Value, Window};
-use crate::shape::{concatenated, other_axes, picked};
+use crate::passes::products::product;
+use crate::shape::concatenated;
 
-/// Multiplies one half by the other until one factor is left.
 pub(super) fn reduce(b: &mut Builder, z: Parts, axes: &[usize]) -> Parts {
-    let shape = b.shape(z[0]);
-    let others = other_axes(shape.len(), axes);
-    let (mut length, result_shape) =
-        (picked(&shape, axes).iter().product(), picked(&shape, &others));
-    let mut factors = z.map(|x| {
-        let ordered = b.transpose(x, &concatenated(&[axes, &others]));
-        b.reshape(ordered, &concatenated(&[&[length], &result_shape]))
-    });
-    if length == 0 {
-        let ty = b.ty(z[0]).with_shape(&result_shape);
-        return [1.0, 0.0].map(|part| b.full(&ty, part));
-    }
-    while length > 1 {
-        let (half, odd) = (length / 2, length % 2);
-        let [low, high, last] = [(0, half), (half, half), (2 * half, odd)].map(|(start, count)| {
-            factors.map(|x| b.slice_axis(x, 0, Span::contiguous(start, count)))
-        });
-        factors = multiply(b, low, high);
-        if odd == 1 {
-            factors = [0, 1].map(|i| b.emit(Op::Concatenate { axis: 0 }, &[factors[i], last[i]]));
-        }
-        length = half + odd;
-    }
-    factors.map(|x| b.reshape(x, &result_shape))
+    product(b, z, axes, [1.0, 0.0], multiply)
 }
 
 pub(super) fn cumulative(b: &mut Builder, z: Parts, axis: usize, reverse: bool) -> Parts {
