@@ -6,8 +6,8 @@ mod behaviour;
 mod calls;
 mod compiled;
 mod conversion;
-#[cfg(target_os = "linux")]
 mod detours;
+#[cfg(target_os = "linux")]
 mod devices;
 mod digits;
 mod edge_cases;

@@ -58,7 +58,7 @@ pub struct Stack {
 
 impl Stack {
     /// Whether the matrices are real and have at most three rows.
-    pub fn has_closed_form(self) -> bool {
+    pub fn has_closed_eigh(self) -> bool {
         matches!(self.field, Field::F32 | Field::F64) && self.rows <= 3
     }
 }
@@ -86,7 +86,7 @@ pub enum Routine {
     /// about 1, or it is zero.
     Eigh,
     /// `a -> ascending values` and optionally the vectors, for a matrix that
-    /// [has a closed form](Stack::has_closed_form). They are NaN unless `a` is finite.
+    /// [has a closed form](Stack::has_closed_eigh). They are NaN unless `a` is finite.
     ClosedEigh,
     /// `a -> complex values` and optionally the vectors, for finite `F64` or `C128`.
     Eig,

@@ -83,19 +83,21 @@ impl Writer<'_> {
             list(&window.axes),
             window.unique,
         );
-        let operands = self.for_moving(&[x.clone(), starts[0].clone(), updates.clone()]);
-        let (dtype, moved) = (x.ty().dtype, operands[0].ty().dtype);
-        let cast =
-            |b: &mut Builder, x, to| if moved == dtype { x } else { b.emit(Op::Bitcast(to), &[x]) };
+        let mut operands = vec![x.clone(), starts[0].clone(), updates.clone()];
+        // XLA shares a scatter's updates among devices only if it recognises the combiner.
+        if scatter.combiner.is_none() || self.target.partitioning().is_none() {
+            operands = self.for_moving(&operands);
+        }
+        let (dtype, moved) = (x.ty().dtype, operands[0].ty().clone());
         let updated = self.emit_with_region(
             ("stablehlo.scatter", &attributes),
             &operands,
-            &self.moved_types(results),
-            &[moved; 2].map(ArrayType::scalar),
+            slice::from_ref(&moved),
+            &[moved.dtype; 2].map(ArrayType::scalar),
             |b, pair| {
-                let [old, update] = [pair[0], pair[1]].map(|x| cast(b, x, dtype));
+                let [old, update] = [pair[0], pair[1]].map(|x| b.bitcast(x, dtype));
                 let new = combined(b, scatter, old, update);
-                vec![cast(b, new, moved)]
+                vec![b.bitcast(new, moved.dtype)]
             },
         )?;
         Ok(self.bitcast(&updated, results))

@@ -9,7 +9,7 @@ use crate::ir::Axis::{Columns, Rows};
 use crate::ir::{Builder, Fft, Linalg};
 use crate::passes::linalg::{Means, column_scales, expand, is_trivial};
 
-const LARGEST_QUICK_CHOLESKY: usize = 16;
+const MAX_QUICK_CHOLESKY_ROWS: usize = 16;
 
 impl Writer<'_> {
     pub(super) fn linalg(
@@ -44,7 +44,7 @@ impl Writer<'_> {
 
     /// Without a library, XLA's Cholesky factorisation multiplies whole blocks for each column.
     fn is_slow_to_factorise(&self, a: &ArrayType) -> bool {
-        self.target.hardware() == Hardware::Cpu && a.shape[a.ndim() - 1] > LARGEST_QUICK_CHOLESKY
+        self.target.hardware() == Hardware::Cpu && a.shape[a.ndim() - 1] > MAX_QUICK_CHOLESKY_ROWS
     }
 
     /// XLA's compiler expands both of these calls, on every platform.

@@ -78,7 +78,7 @@ pub(super) fn cholesky_by_columns(a: Matrix<'_>) -> Matrix<'_> {
     factor.triangle(true, false)
 }
 
-/// As [`cholesky_by_columns`], with partial pivoting.
+/// LU with partial pivoting, in the manner of [`cholesky_by_columns`].
 pub(super) fn lu_by_columns(a: Matrix<'_>) -> Vec<Matrix<'_>> {
     let [m, n] = a.size();
     let (pivots, order) =

@@ -56,7 +56,7 @@ pub(super) fn direct<'a>(op: Linalg, x: &[Matrix<'a>]) -> Vec<Matrix<'a>> {
 
 /// `None` unless the matrix has a closed form. It need not be scaled.
 pub(super) fn closed_eigh(op: Linalg, a: Matrix<'_>) -> Option<Vec<Matrix<'_>>> {
-    let applies = matches!(op, Linalg::Eigh { .. }) && stack(a).has_closed_form();
+    let applies = matches!(op, Linalg::Eigh { .. }) && stack(a).has_closed_eigh();
     applies.then(|| a.apply(call(op, Routine::ClosedEigh, &[a], result_types(op, &[a])), &[]))
 }
 
