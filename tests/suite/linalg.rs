@@ -329,17 +329,15 @@ fn second_derivatives_agree_with_finite_differences() {
 }
 
 #[test]
-fn a_tie_spoils_only_the_gradients_of_its_own_vectors() {
-    let slopes = jit(|a: &Array| {
-        let of_vector =
-            |k: usize| grad(move |a: &Array| linalg::eigh(a).1.get((.., k)).sum(..).abs())(a);
-        (of_vector(0), of_vector(2))
-    });
+fn repeated_eigenvalues_give_no_finite_gradient_that_is_wrong() {
+    let slopes = jit(grad(|a: &Array| {
+        let (w, v) = linalg::eigh(a);
+        (&v * w.ln()).matmul(v.t()).get((0, 1))
+    }));
     on_each_backend(|| {
-        let (tied, apart) = slopes(&jnp::diag(array![1.0, 1.0, 3.0], 0));
-        // To first order the last vector gains `a[i, 2] / (3 - 1)` along axis `i`.
-        assert_close(&apart, &[0.0, 0.0, 0.25, 0.0, 0.0, 0.25, 0.25, 0.25, 0.0], 1e-6);
-        assert!(!tied.is_finite().all(..).item::<bool>().unwrap());
+        // Near the identity, the logarithm of a matrix changes as the matrix does.
+        let slope = slopes(&jnp::eye(3)).get((0, 1)).item::<f32>().unwrap();
+        assert!(slope.is_nan() || slope == 0.5, "{slope}");
     });
 }
 

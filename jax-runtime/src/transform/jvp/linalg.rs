@@ -1,7 +1,6 @@
 //! Derivatives of factorisations and solves. Each reuses the primal results.
 
 use super::{Dual, Duals, primals};
-use crate::DType;
 use crate::error::{Result, error};
 use crate::ir::Axis::{Columns, Rows};
 use crate::ir::{Builder, Linalg, Matrix, Op, Value};
@@ -98,16 +97,9 @@ fn qr<'a>(a: Matrix<'a>, da: Matrix<'a>, q: Matrix<'a>, r: Matrix<'a>) -> Vec<Ma
 }
 
 /// `x[i, j] / gaps[i, j]` off the diagonal, and zero on it.
-///
-/// Where two values tie, a product overflows in place of the division. It keeps a zero, so the tie
-/// does not spoil the gradient of the other vectors.
 fn over_gaps<'a>(x: Matrix<'a>, gaps: Matrix<'a>) -> Matrix<'a> {
     let on_diagonal = x.on_diagonal();
-    let gaps = gaps.unless(on_diagonal, 1.0);
-    let largest = if gaps.dtype().real() == DType::F64 { f64::MAX } else { f32::MAX.into() };
-    let (ties, one) = (gaps.eq(0.0), gaps.filled([1, 1], 1.0));
-    let overflow = one.unless(ties, largest);
-    x.only(!on_diagonal) / gaps.unless(ties, 1.0) * overflow * overflow
+    x.only(!on_diagonal) / gaps.unless(on_diagonal, 1.0)
 }
 
 fn eigh<'a>(da: Matrix<'a>, w: Matrix<'a>, v: Matrix<'a>) -> Vec<Matrix<'a>> {
