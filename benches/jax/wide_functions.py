@@ -63,6 +63,8 @@ FUNCTIONS: dict[str, Callable[..., jax.Array]] = {
     "reduce/sum_narrow_first": lambda x: x.sum(0),
     "reduce/sum_narrow_last": lambda x: x.sum(1),
     "reduce/var": lambda x: x.var(1),
+    "reduce/prod_first": lambda x: (1 + x / 64).prod(0),
+    "reduce/prod_last": lambda x: (1 + x / 64).prod(1),
     "arg/argmax_first": lambda x: x.argmax(0),
     "arg/argmax_last": lambda x: x.argmax(1),
     "cumulative/cumsum_first": lambda x: x.cumsum(0),

@@ -447,3 +447,15 @@ fn a_product_multiplies_neighbours_first() {
         }
     });
 }
+
+#[test]
+fn a_product_stays_in_range_where_each_prefix_does() {
+    let (small, large) = (2f32.powi(-100), 2f32.powi(100));
+    jax::with_default_device(&engine(), || {
+        for (first, ones) in [(small, 1), (0.0, 1), (small, 5), (0.0, 29)] {
+            let factors = [vec![first], vec![1.0; ones], vec![large; 2]].concat();
+            let expected: f32 = factors.iter().product();
+            assert_close(&Array::from(factors).prod(..), &[expected.into()], 0.0);
+        }
+    });
+}

@@ -6,12 +6,15 @@
 use std::sync::Arc;
 
 use super::checked;
-use crate::DType;
 use crate::error::Result;
 use crate::ir::{Builder, Equation, Graph, Op, Reducer, Span, Value, Values};
-use crate::shape::without;
+use crate::shape::{picked, without};
+use crate::{ArrayType, DType};
 
-/// A graph in which no floats are reduced to their product, unless `graph` is one already.
+/// So few factors are multiplied in order, by elementwise operations.
+const MOST_IN_ORDER: usize = 4;
+
+/// A graph without long products of floats, if `graph` may have any.
 pub(crate) fn without_float_products(graph: &Graph) -> Result<Option<Arc<Graph>>> {
     let is_product = |op: &Op| matches!(op, Op::Reduce { reducer: Reducer::Product, .. });
     graph.contains(&is_product).then(|| graph.rewrite(rule).map(checked)).transpose()
@@ -19,14 +22,18 @@ pub(crate) fn without_float_products(graph: &Graph) -> Result<Option<Arc<Graph>>
 
 fn rule(b: &mut Builder, equation: &Equation, inputs: &[Value]) -> Result<Values> {
     match &equation.op {
-        Op::Reduce { reducer: Reducer::Product, axes } if b.dtype(inputs[0]).is_float() => {
-            let dtype = b.dtype(inputs[0]);
-            let wide = b.convert(inputs[0], dtype.promote(DType::F32));
+        Op::Reduce { reducer: Reducer::Product, axes } if is_long(b.ty(inputs[0]), axes) => {
+            // A run of factors may leave the range of their dtype, though no prefix does.
+            let wide = b.convert(inputs[0], DType::F64);
             let [total] = product(b, [wide], axes, [1.0], |b, [x], [y]| [b.mul(x, y)]);
-            Ok(smallvec::smallvec![b.convert(total, dtype)])
+            Ok(smallvec::smallvec![b.convert(total, b.dtype(inputs[0]))])
         }
         op => Ok(b.emit_many(op.map_bodies(|body| body.rewrite(rule))?, inputs)),
     }
+}
+
+fn is_long(x: &ArrayType, axes: &[usize]) -> bool {
+    x.dtype.is_float() && picked(&x.shape, axes).iter().product::<usize>() > MOST_IN_ORDER
 }
 
 /// The product along `axes` of numbers that have `N` parts.

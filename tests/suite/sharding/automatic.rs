@@ -40,6 +40,22 @@ fn each_device_holds_only_its_shard() {
 }
 
 #[test]
+fn devices_share_the_updates_of_a_bfloat16_scatter() {
+    on_four_devices(|| {
+        let updates = put(&jnp::ones([4096, 64]).astype(DType::BF16), line(), "i");
+        let rows = put(&(jnp::arange(4096) % 32), line(), "i");
+        let totals = |(updates, rows): (Array, Array)| {
+            jnp::zeros([32, 64]).astype(DType::BF16).at(rows).add(updates)
+        };
+        let operands = (updates, rows);
+        let memory = jax::compile_at(&operands, totals)?.memory()?;
+        assert!(memory.workspace < 4096 * 64 * 2 * 3 / 4, "{memory:?}");
+        assert_close(&totals(operands), &[128.0; 32 * 64], 0.0);
+        Ok(())
+    });
+}
+
+#[test]
 fn an_array_survives_every_move() {
     on_four_devices(|| {
         let devices = jax::devices()?;

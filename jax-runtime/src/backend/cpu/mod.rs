@@ -79,7 +79,7 @@ impl Backend for Cpu {
         let graph = hoisted.as_deref().unwrap_or(graph);
         let expanded = without_linalg(graph, Means::Kernels)?;
         let graph = expanded.as_deref().unwrap_or(graph);
-        let real = in_real_arithmetic(graph)?;
+        let real = for_vector_programs(graph)?;
         let graph = real.as_deref().unwrap_or(graph);
         let routine = Routine::compile(graph, Reuse::Donated(donatable), self.level)?;
         let input_bytes = graph.inputs().iter().map(|&input| graph.ty(input).bytes()).collect();
@@ -93,7 +93,7 @@ impl Backend for Cpu {
 }
 
 /// Rewrites the arithmetic that vector programs do not do, if `graph` has any.
-fn in_real_arithmetic(graph: &Graph) -> Result<Option<Arc<Graph>>> {
+fn for_vector_programs(graph: &Graph) -> Result<Option<Arc<Graph>>> {
     let real = without_complex(graph)?;
     Ok(without_float_products(real.as_deref().unwrap_or(graph))?.or(real))
 }

@@ -64,7 +64,7 @@ impl Plan {
             let expanded = without_linalg(graph, Means::RealTimeKernels)?;
             let graph = expanded.as_deref().unwrap_or(graph);
             check_host_calls(graph)?;
-            let real = super::in_real_arithmetic(graph)?;
+            let real = super::for_vector_programs(graph)?;
             let carried: Vec<_> = (0..states).map(Some).collect();
             Body::compile(real.as_deref().unwrap_or(graph), &carried, Cpu::new()?.level)
         })?;

@@ -26,8 +26,8 @@ impl Writer<'_> {
         results: &[ArrayType],
     ) -> Result<Operands> {
         // Distant factors may overflow together, though neighbours cancel.
-        let Some(cut) = self.shortening(x.ty(), axes).filter(|_| reducer != Reducer::Product)
-        else {
+        let may_reorder = reducer != Reducer::Product || !x.ty().dtype.is_inexact();
+        let Some(cut) = self.shortening(x.ty(), axes).filter(|_| may_reorder) else {
             return self.reduce_whole(reducer, axes, x, results);
         };
         let mut totals = Vec::new();
