@@ -213,6 +213,10 @@ impl<'a> Matrix<'a> {
         Self(self.0.convert(dtype))
     }
 
+    pub fn bitcast(self, dtype: DType) -> Self {
+        Self(self.0.bitcast(dtype))
+    }
+
     pub fn max(self, other: impl IntoMatrix<'a>) -> Self {
         self.elementwise(Op::Binary(BinaryOp::Max), other.like(self))
     }

@@ -4,11 +4,12 @@ use std::any::Any;
 
 use super::condition::{Condition, Decision};
 use super::flow::{Flow, Scope};
+use super::iterable::Source;
 use super::kind::{Kind, Mode};
 use super::outcome::{Cargo, Outcome};
 use super::recording::Recording;
 use super::saved::{Saved, Saves};
-use super::sequence::{Column, Length, Sequence, Source};
+use super::sequence::{Column, Length, Sequence};
 use crate::error::{OrRaise, error, raise};
 use crate::tree::OwnedTree;
 use crate::{Array, jnp, trace};

@@ -1,10 +1,9 @@
-//! What a `for` loop goes over: a host iterator, the rows of arrays, or a range.
+//! The rows of arrays and the ranges that a traced `for` loop goes over, and their adapters.
 
 use std::ops::{Range, RangeFrom};
 
 use super::condition::known;
-use super::kind::{Host, IsArray, Kind, Number, Traced};
-use super::repeater::Repeater;
+use super::kind::{IsArray, Number};
 use crate::array::Bounds;
 use crate::dtype::{Number as Value, Scalar};
 use crate::error::{error, raise, require};
@@ -66,8 +65,8 @@ pub struct Sequence {
 
 /// A sequence whose items are trees of type `T`. It is no `Iterator`: a trace visits it only once.
 pub struct Each<T> {
-    template: T,
-    sequence: Sequence,
+    pub(super) template: T,
+    pub(super) sequence: Sequence,
 }
 
 /// `x + amount` in the dtype of `x`, wrapping.
@@ -173,7 +172,7 @@ impl Sequence {
 
     /// The leaves of one item, for a loop that is not traced.
     #[track_caller]
-    fn item(&self, position: usize) -> Option<Vec<Array>> {
+    pub(super) fn item(&self, position: usize) -> Option<Vec<Array>> {
         let leaf = |column: &Column| match column {
             Column::Rows(rows) => rows.get(position),
             Column::Counter { first, step } => offset(first, step.wrapping_mul(position as i128)),
@@ -348,6 +347,7 @@ pub trait Batch: IntoEach {}
 impl Batch for Array {}
 impl Batch for Key {}
 impl<A: IsArray> Batch for &A {}
+impl<T: OwnedTree> Batch for Each<T> {}
 
 /// The iterator methods that an array has inside a body.
 pub trait Adapters: Batch + Sized {
@@ -374,100 +374,3 @@ pub trait Adapters: Batch + Sized {
 
 impl Adapters for &Array {}
 impl Adapters for Key {}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an iterator or an array",
-    label = "a `for` loop cannot go over this"
-)]
-pub trait Iterable<K> {
-    type Source: Source;
-
-    #[track_caller]
-    fn source(self) -> Self::Source;
-}
-
-#[diagnostic::do_not_recommend]
-impl<I: IntoIterator> Iterable<Host> for I {
-    type Source = OnHost<I::IntoIter>;
-
-    fn source(self) -> Self::Source {
-        OnHost(self.into_iter())
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<B: Batch> Iterable<Traced> for B {
-    type Source = Each<B::Item>;
-
-    fn source(self) -> Self::Source {
-        self.into_each()
-    }
-}
-
-impl<T: OwnedTree> Batch for Each<T> {}
-
-pub struct OnHost<I>(I);
-
-pub trait Source {
-    type Item;
-
-    /// `None` on the host.
-    fn sequence(&self) -> Option<&Sequence>;
-
-    /// Whether it is known to end.
-    fn is_finite(&self) -> bool;
-
-    #[track_caller]
-    fn next(&mut self, repeater: &mut Repeater) -> Option<Self::Item>;
-}
-
-impl<I: Iterator> Source for OnHost<I> {
-    type Item = I::Item;
-
-    fn sequence(&self) -> Option<&Sequence> {
-        None
-    }
-
-    fn is_finite(&self) -> bool {
-        self.0.size_hint().1.is_some()
-    }
-
-    fn next(&mut self, _: &mut Repeater) -> Option<I::Item> {
-        self.0.next()
-    }
-}
-
-impl<T: OwnedTree> Source for Each<T> {
-    type Item = T;
-
-    fn sequence(&self) -> Option<&Sequence> {
-        Some(&self.sequence)
-    }
-
-    fn is_finite(&self) -> bool {
-        !matches!(self.sequence.length, Length::Endless)
-    }
-
-    fn next(&mut self, repeater: &mut Repeater) -> Option<T> {
-        let leaves = repeater.traced_item().or_else(|| self.sequence.item(repeater.advance()))?;
-        Some(tree::with_leaves(&self.template, leaves))
-    }
-}
-
-#[track_caller]
-pub fn iterate<K, I: Iterable<K>>(_: Kind<K>, iterable: I) -> I::Source {
-    iterable.source()
-}
-
-#[track_caller]
-pub fn next<S: Source>(repeater: &mut Repeater, source: &mut S) -> Option<S::Item> {
-    source.next(repeater)
-}
-
-pub fn kind_of_iterable<K, I: Iterable<K>>(_: I) -> Kind<K> {
-    Kind::inferred()
-}
-
-pub fn item_of<K, I: Iterable<K>>(_: I) -> <I::Source as Source>::Item {
-    unreachable!("this is called only for its type")
-}

@@ -8,7 +8,7 @@ use std::ops::Range;
 use jax::DType::*;
 use jax::prelude::*;
 use jax::{ArrayType, Device, with_default_device};
-use jax_workspace::{assert_arrays_close, engine, xla_under_test};
+use jax_workspace::{Dice, assert_arrays_close, engine, setting, xla_under_test};
 
 const DTYPES: [DType; 16] =
     [F32, F32, F32, I32, I32, F64, F16, BF16, I8, I16, I64, U8, U16, U32, U64, U32];
@@ -19,32 +19,11 @@ const LONG: [usize; 11] = [1, 2, 3, 10, 16, 33, 64, 130, 257, 1000, 2048];
 const LARGEST: f64 = 50.0;
 const MOST_ELEMENTS: usize = 300_000;
 
-/// SplitMix64.
-#[derive(Clone)]
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ mixed >> 31) % limit as u64) as usize
-    }
-
-    fn one_in(&mut self, chances: usize) -> bool {
-        self.below(chances) == 0
-    }
-
-    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())].clone()
-    }
-
-    fn ty(&mut self, lengths: &[usize], sizes: Range<usize>) -> ArrayType {
-        loop {
-            let shape: Vec<_> = (0..self.below(4)).map(|_| self.pick(lengths)).collect();
-            if sizes.contains(&shape.iter().product()) {
-                return ArrayType::new(self.pick(&DTYPES), &shape);
-            }
+fn any_type(dice: &mut Dice, lengths: &[usize], sizes: Range<usize>) -> ArrayType {
+    loop {
+        let shape: Vec<_> = (0..dice.below(4)).map(|_| dice.pick(lengths)).collect();
+        if sizes.contains(&shape.iter().product()) {
+            return ArrayType::new(dice.pick(&DTYPES), &shape);
         }
     }
 }
@@ -57,18 +36,17 @@ fn settle(x: &Array, dtype: DType) -> Array {
 
 /// A program being traced, and the values that it has so far.
 struct Program {
-    random: Random,
+    dice: Dice,
     values: Vec<Array>,
     depth: usize,
 }
 
 impl Program {
     fn grow(mut self, most_steps: usize) -> Self {
-        for _ in 0..1 + self.random.below(most_steps) {
-            let x =
-                if self.random.one_in(2) { self.recent() } else { self.random.pick(&self.values) };
-            let results = match self.random.below(17) {
-                _ if x.size() > MOST_ELEMENTS / 3 && self.random.one_in(2) => vec![],
+        for _ in 0..1 + self.dice.below(most_steps) {
+            let x = if self.dice.one_in(2) { self.recent() } else { self.dice.pick(&self.values) };
+            let results = match self.dice.below(17) {
+                _ if x.size() > MOST_ELEMENTS / 3 && self.dice.one_in(2) => vec![],
                 0..=3 => vec![self.elementwise(&x)],
                 _ if x.ndim() == 0 => vec![],
                 4..=6 => vec![self.layout(&x)],
@@ -86,14 +64,13 @@ impl Program {
     }
 
     fn recent(&mut self) -> Array {
-        self.random.pick(&self.values[self.values.len().saturating_sub(3)..])
+        self.dice.pick(&self.values[self.values.len().saturating_sub(3)..])
     }
 
     /// A value of this type, made from an earlier one if any fits.
     fn fitting(&mut self, dtype: DType, shape: &[usize]) -> Array {
         for _ in 0..12 {
-            let x =
-                if self.random.one_in(2) { self.recent() } else { self.random.pick(&self.values) };
+            let x = if self.dice.one_in(2) { self.recent() } else { self.dice.pick(&self.values) };
             let mut axes = 0..shape.len();
             let place = |&length: &usize| axes.find(|&axis| length == 1 || length == shape[axis]);
             if x.size() == shape.iter().product::<usize>() {
@@ -103,8 +80,8 @@ impl Program {
             }
         }
         match shape.len() {
-            0 => settle(&Array::from(self.random.below(4) as i32), dtype),
-            rank => settle(&lax::broadcasted_iota(I32, shape, self.random.below(rank)), dtype),
+            0 => settle(&Array::from(self.dice.below(4) as i32), dtype),
+            rank => settle(&lax::broadcasted_iota(I32, shape, self.dice.below(rank)), dtype),
         }
     }
 
@@ -114,7 +91,7 @@ impl Program {
 
     fn elementwise(&mut self, x: &Array) -> Array {
         let y = self.like(x);
-        let result = match self.random.below(10) {
+        let result = match self.dice.below(10) {
             0 | 1 => lax::add(x, y),
             2 => lax::sub(y, x),
             3 => lax::mul(x, y),
@@ -123,46 +100,46 @@ impl Program {
             6 => lax::select(lax::lt(x, y), self.like(x), x),
             7 if x.dtype().is_integer() => lax::div(x, y),
             8 if x.dtype().is_integer() => lax::bitwise_xor(lax::shift_right_logical(x, 1), y),
-            _ => return settle(x, self.random.pick(&DTYPES)),
+            _ => return settle(x, self.dice.pick(&DTYPES)),
         };
         settle(&result, x.dtype())
     }
 
     fn layout(&mut self, x: &Array) -> Array {
-        let (mut shape, random) = (x.shape().to_vec(), &mut self.random);
-        let (axis, other) = (random.below(shape.len()), random.below(shape.len()));
+        let (mut shape, dice) = (x.shape().to_vec(), &mut self.dice);
+        let (axis, other) = (dice.below(shape.len()), dice.below(shape.len()));
         let mut axes: Vec<_> = (0..shape.len()).collect();
-        match random.below(7) {
+        match dice.below(7) {
             0 => {
                 axes.swap(axis, other);
                 lax::transpose(x, &axes)
             }
             1 => {
-                let start: Vec<_> = shape.iter().map(|&n| random.below(n / 2 + 1).min(2)).collect();
+                let start: Vec<_> = shape.iter().map(|&n| dice.below(n / 2 + 1).min(2)).collect();
                 let limit: Vec<_> =
-                    shape.iter().map(|&n| n - random.below(n / 2 + 1).min(1)).collect();
-                let strides: Vec<_> = shape.iter().map(|_| random.pick(&[1, 1, 1, 2])).collect();
+                    shape.iter().map(|&n| n - dice.below(n / 2 + 1).min(1)).collect();
+                let strides: Vec<_> = shape.iter().map(|_| dice.pick(&[1, 1, 1, 2])).collect();
                 lax::slice(x, &start, &limit, &strides)
             }
             2 => lax::rev(x, &[axis]),
             3 => {
                 shape.swap(axis, other);
-                let last_two = shape.split_off(shape.len().saturating_sub(random.below(3)));
+                let last_two = shape.split_off(shape.len().saturating_sub(dice.below(3)));
                 shape.push(last_two.iter().product());
                 lax::reshape(x, &shape)
             }
             4 => {
                 let mut padding = |&length: &usize| {
                     let [low, high] =
-                        [(); 2].map(|()| random.below(3) as isize - isize::from(length > 1));
-                    (low, high, random.pick(&[0, 0, 0, 0, 1, 2]))
+                        [(); 2].map(|()| dice.below(3) as isize - isize::from(length > 1));
+                    (low, high, dice.pick(&[0, 0, 0, 0, 1, 2]))
                 };
                 let padding: Vec<_> = shape.iter().map(&mut padding).collect();
                 lax::pad(x, self.fitting(x.dtype(), &[]), &padding)
             }
             5 if x.size() < MOST_ELEMENTS / 40 && shape.len() < 4 => {
-                let new_axis = random.below(shape.len() + 1);
-                shape.insert(new_axis, random.pick(&[2, 3, 16, 40]));
+                let new_axis = dice.below(shape.len() + 1);
+                shape.insert(new_axis, dice.pick(&[2, 3, 16, 40]));
                 axes[new_axis..].iter_mut().for_each(|axis| *axis += 1);
                 lax::broadcast_in_dim(x, &shape, &axes)
             }
@@ -173,13 +150,13 @@ impl Program {
     /// Shifted copies of `x` with their edges wrapped or filled, added up and left lazy.
     fn stencil(&mut self, x: &Array) -> Array {
         let (x, mut total) = (summable(x), summable(&self.like(x)));
-        for _ in 0..1 + self.random.below(3) {
-            let axis = self.random.below(x.ndim());
+        for _ in 0..1 + self.dice.below(3) {
+            let axis = self.dice.below(x.ndim());
             let length = x.shape()[axis] as isize;
-            let shift = self.random.pick(&[1, -1, 2.min(length), length / 2]);
+            let shift = self.dice.pick(&[1, -1, 2.min(length), length / 2]);
             let mut padding = vec![(0, 0, 0); x.ndim()];
             padding[axis] = (shift, -shift, 0);
-            total += match self.random.one_in(2) {
+            total += match self.dice.one_in(2) {
                 true => jnp::roll(&x, shift as i32, axis),
                 false => lax::pad(&x, self.fitting(x.dtype(), &[]), &padding),
             };
@@ -190,11 +167,11 @@ impl Program {
     /// A row at a run-time index, which may be out of bounds, and `x` with another one changed.
     fn row_update(&mut self, x: &Array) -> Vec<Array> {
         let [from, to] = [(); 2].map(|()| self.fitting(I32, &[]) % (x.shape()[0] as i32 + 2));
-        let mode = self.random.pick(&[jnp::Mode::Clip, jnp::Mode::Fill]);
+        let mode = self.dice.pick(&[jnp::Mode::Clip, jnp::Mode::Fill]);
         let row = x.at(from).fill_value(0).mode(mode).get();
-        let source = if self.random.one_in(3) { row.clone() } else { self.like(&row) };
+        let source = if self.dice.one_in(3) { row.clone() } else { self.like(&row) };
         let (place, update) = (x.at(to).mode(mode), self.elementwise(&source).astype(x.dtype()));
-        let updated = match self.random.below(3) {
+        let updated = match self.dice.below(3) {
             0 => settle(&place.add(update), x.dtype()),
             _ => place.set(update),
         };
@@ -203,12 +180,12 @@ impl Program {
 
     /// A reduction, and its operand with the result taken from it.
     fn reduction(&mut self, x: &Array) -> Vec<Array> {
-        let (rank, random) = (x.ndim(), &mut self.random);
-        let axis = if random.one_in(2) { rank - 1 } else { random.below(rank) };
-        let is_by_index = random.one_in(6);
+        let (rank, dice) = (x.ndim(), &mut self.dice);
+        let axis = if dice.one_in(2) { rank - 1 } else { dice.below(rank) };
+        let is_by_index = dice.one_in(6);
         let (axes, kept): (Vec<_>, Vec<_>) =
-            (0..rank).partition(|&other| other == axis || !is_by_index && random.one_in(4));
-        let result = match random.below(6) {
+            (0..rank).partition(|&other| other == axis || !is_by_index && dice.one_in(4));
+        let result = match dice.below(6) {
             _ if is_by_index => lax::argmin(x, axis, I32),
             0 => lax::reduce_max(x, &axes),
             1 => lax::reduce_or(lax::gt(x, lax::full_like(x, 40)), &axes),
@@ -221,20 +198,19 @@ impl Program {
     }
 
     fn library(&mut self, x: &Array) -> Array {
-        let (axis, shape) = (self.random.below(x.ndim()), x.shape());
-        let window: Vec<_> =
-            shape.iter().map(|&n| self.random.pick(&[1, n, n, n - n / 8])).collect();
-        let is_fixed = self.random.one_in(3);
+        let (axis, shape) = (self.dice.below(x.ndim()), x.shape());
+        let window: Vec<_> = shape.iter().map(|&n| self.dice.pick(&[1, n, n, n - n / 8])).collect();
+        let is_fixed = self.dice.one_in(3);
         let start = |_| if is_fixed { Array::from(1) } else { self.fitting(I32, &[]) };
         let start: Vec<_> = shape.iter().map(start).collect();
-        let result = match self.random.below(8) {
+        let result = match self.dice.below(8) {
             0 => lax::dynamic_slice(x, &start, &window),
             1 => x.get(self.fitting(I32, &[3])),
             2 => {
                 let updates = summable(&self.fitting(x.dtype(), &[&[5], &shape[1..]].concat()));
                 summable(x).at(self.fitting(I32, &[5])).add(updates)
             }
-            3 => lax::cumsum(summable(x), axis, self.random.one_in(2)),
+            3 => lax::cumsum(summable(x), axis, self.dice.one_in(2)),
             4 if x.size() < 5000 => lax::sort(std::slice::from_ref(x), axis, 1).remove(0),
             5 if shape[axis] < 5000 => {
                 let other = summable(&self.fitting(x.dtype(), &[3, shape[axis]]));
@@ -247,10 +223,10 @@ impl Program {
 
     /// The body of a loop or a branch, with results that may be its arguments in any order.
     fn body(&self, seed: usize, arguments: &[Array], results: &[Array]) -> Vec<Array> {
-        let mut random = Random(seed as u64);
-        let values = vec![random.pick(&self.values), random.pick(&self.values)];
+        let mut dice = Dice(seed as u64);
+        let values = vec![dice.pick(&self.values), dice.pick(&self.values)];
         // What comes before the arguments is the same in every step.
-        let mut body = Self { random, values, depth: self.depth + 1 }.grow(3);
+        let mut body = Self { dice, values, depth: self.depth + 1 }.grow(3);
         body.values.extend_from_slice(arguments);
         let mut body = body.grow(6);
         results.iter().map(|result| body.like(result)).collect()
@@ -258,16 +234,16 @@ impl Program {
 
     /// A scan that multiplies its rows and its state by a fixed matrix, and totals their products.
     fn recurrence(&mut self, x: &Array) -> Vec<Array> {
-        let (dtype, rank) = (self.random.pick(&[F32, F32, F64, I32]), x.ndim());
-        let (axis, steps) = (self.random.below(rank), self.random.below(5));
+        let (dtype, rank) = (self.dice.pick(&[F32, F32, F64, I32]), x.ndim());
+        let (axis, steps) = (self.dice.below(rank), self.dice.below(5));
         let (side, summed) = (x.shape()[axis], without_axis(rank, axis));
         if side * side > MOST_ELEMENTS {
             return vec![];
         }
         let [weights, total] = [(); 2].map(|()| self.fitting(dtype, &[side, side]));
         let xs = self.fitting(dtype, &[&[steps], x.shape()].concat());
-        let [is_left, column, reverse] = [(); 3].map(|()| self.random.one_in(2));
-        let (factors, column) = ([(); 2].map(|()| self.random.below(3)), usize::from(column));
+        let [is_left, column, reverse] = [(); 3].map(|()| self.dice.one_in(2));
+        let (factors, column) = ([(); 2].map(|()| self.dice.below(3)), usize::from(column));
         let times_weights = |x: &Array| {
             let (product, place) = match is_left {
                 true => (lax::dot_general(&weights, x, (&[column], &[axis]), (&[], &[])), 0),
@@ -293,16 +269,16 @@ impl Program {
 
     fn control(&mut self, x: &Array) -> Vec<Array> {
         let mut state = vec![x.clone(), self.like(x), self.recent()];
-        state.truncate(1 + self.random.below(3));
-        let (seed, steps) = (self.random.below(1 << 30), self.random.below(4));
+        state.truncate(1 + self.dice.below(3));
+        let (seed, steps) = (self.dice.below(1 << 30), self.dice.below(4));
         let count = lax::bitwise_and(self.fitting(I32, &[]), 3);
-        match self.random.below(3) {
+        match self.dice.below(3) {
             0 => lax::switch(count, 2, |branch| self.body(seed + branch, &state, &state)),
             1 => lax::fori_loop(0, count, state, |_, state| self.body(seed, &state, &state)),
             _ => {
                 let xs = self.fitting(x.dtype(), &[&[steps], x.shape()].concat());
                 let options =
-                    lax::ScanOptions { reverse: self.random.one_in(2), ..Default::default() };
+                    lax::ScanOptions { reverse: self.dice.one_in(2), ..Default::default() };
                 let (state, ys) = lax::scan_with(options, state, &xs, |state, row| {
                     let arguments = [&state[..], &[row]].concat();
                     let mut results = self.body(seed, &arguments, &arguments);
@@ -325,9 +301,9 @@ fn without_axis(rank: usize, axis: usize) -> Vec<usize> {
 }
 
 fn trace(seed: u64, values: Vec<Array>) -> Vec<Array> {
-    let mut program = Program { random: Random(!seed), values, depth: 0 }.grow(24);
-    let (last, earlier) = (program.recent(), program.random.below(4));
-    (0..earlier).map(|_| program.random.pick(&program.values)).chain([last]).collect()
+    let mut program = Program { dice: Dice(!seed), values, depth: 0 }.grow(24);
+    let (last, earlier) = (program.recent(), program.dice.below(4));
+    (0..earlier).map(|_| program.dice.pick(&program.values)).chain([last]).collect()
 }
 
 #[jit]
@@ -337,22 +313,21 @@ fn random_program(seed: u64, arguments: Vec<Array>) -> Vec<Array> {
 
 /// Arguments that nobody else holds.
 fn arguments(seed: u64, lengths: &[usize], sizes: Range<usize>) -> Vec<Array> {
-    let mut random = Random(seed);
-    let first = random.ty(lengths, sizes);
+    let mut dice = Dice(seed);
+    let first = any_type(&mut dice, lengths, sizes);
     let argument = |number| {
-        let ty = if number == 0 || random.one_in(2) {
+        let ty = if number == 0 || dice.one_in(2) {
             first.clone()
         } else {
-            random.ty(&SHORT, 0..5000)
+            any_type(&mut dice, &SHORT, 0..5000)
         };
-        let elements: Vec<_> = (0..ty.size()).map(|_| random.below(60) as i32 - 10).collect();
+        let elements: Vec<_> = (0..ty.size()).map(|_| dice.below(60) as i32 - 10).collect();
         Array::from_slice(&elements, ty.shape()).unwrap().astype(ty.dtype())
     };
     (0..1 + seed % 3).map(argument).collect()
 }
 
 fn compare(programs: u64, lengths: &[usize], sizes: Range<usize>) {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let first = (setting("JAX_TEST_SEED", 0) << 40) + (sizes.start << 20) as u64;
     for seed in first..first + setting("JAX_TEST_PROGRAMS", programs) {
         println!("program {seed}");

@@ -5,6 +5,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use jax::{ErrorKind, Module};
+use jax_workspace::setting;
 
 use super::stored;
 
@@ -187,10 +188,6 @@ fn nesting_works_up_to_its_limit_and_is_refused_past_it() {
 #[test]
 fn calls_that_multiply_are_refused_before_they_are_inlined() {
     assert!(refusal(&chain(90, 2)).message().contains("with its calls inlined"));
-}
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 /// Changes one token, or the lines around it, mostly in ways that still parse.

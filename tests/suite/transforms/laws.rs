@@ -7,28 +7,6 @@ use jax_workspace::{assert_arrays_close, engine, xla_under_test};
 
 pub type Function<'a> = dyn Fn(&[Array]) -> Vec<Array> + 'a;
 
-/// Seeded numbers that are the same on every platform.
-pub struct Generator(pub u64);
-
-impl Generator {
-    pub fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        ((self.0 >> 33) % limit as u64) as usize
-    }
-
-    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())].clone()
-    }
-
-    /// `float64` values from -1 to 1.
-    pub fn signed(&mut self, shape: &[usize]) -> Array {
-        let count = shape.iter().product();
-        let values: Vec<_> =
-            (0..count).map(|_| self.below(1 << 30) as f64 / f64::from(1 << 29) - 1.0).collect();
-        Array::from_slice(&values, shape).unwrap()
-    }
-}
-
 fn tolerance(dtype: DType) -> f64 {
     match dtype.real() {
         DType::F64 => 1e-9,

@@ -7,8 +7,9 @@ use jax::lax::{Conv, Pooling, ScanOptions, Window};
 use jax::linalg::Triangle;
 use jax::prelude::*;
 use jax::sharding::{Mesh, shard_map, spec, with_sharding_constraint};
+use jax_workspace::Dice;
 
-use super::laws::{self, Generator, about};
+use super::laws::{self, about};
 use super::user_primitives::Scale;
 
 #[derive(Clone, Copy, Debug)]
@@ -26,13 +27,13 @@ enum Input {
 use Input::*;
 
 impl Input {
-    fn draw(self, generator: &mut Generator) -> Array {
+    fn draw(self, dice: &mut Dice) -> Array {
         match self {
-            Signed(shape) => generator.signed(shape),
-            Positive(shape) => generator.signed(shape) + 1.5,
-            Complex(shape) => lax::complex(generator.signed(shape), generator.signed(shape)),
-            Integer(shape) => (generator.signed(shape) * 5.0).floor().astype(DType::I32),
-            Flag(shape) => generator.signed(shape).gt(0.0),
+            Signed(shape) => dice.signed(shape),
+            Positive(shape) => dice.signed(shape) + 1.5,
+            Complex(shape) => lax::complex(dice.signed(shape), dice.signed(shape)),
+            Integer(shape) => (dice.signed(shape) * 5.0).floor().astype(DType::I32),
+            Flag(shape) => dice.signed(shape).gt(0.0),
         }
     }
 }
@@ -45,8 +46,8 @@ struct Row {
 
 impl Row {
     fn draw(&self, seed: u64) -> Vec<Array> {
-        let mut generator = Generator(seed);
-        self.inputs.iter().map(|input| input.draw(&mut generator)).collect()
+        let mut dice = Dice(seed);
+        self.inputs.iter().map(|input| input.draw(&mut dice)).collect()
     }
 }
 

@@ -4,9 +4,10 @@
 
 use jax::prelude::*;
 use jax::{Modes, check_grads, with_default_device};
+use jax_workspace::Dice;
 use jax_workspace::engine;
 
-use super::laws::{self, Generator, about};
+use super::laws::{self, about};
 
 /// 0, 1, and the lengths around each width of a vector and of the engine's block of eight.
 const LENGTHS: [usize; 18] = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 63, 65, 127, 129];
@@ -56,12 +57,12 @@ const BINARY: [fn(&Array, &Array) -> Array; 5] = [
 ];
 
 impl Program {
-    fn draw(generator: &mut Generator, depth: usize) -> Self {
+    fn draw(dice: &mut Dice, depth: usize) -> Self {
         use Nesting::*;
-        let kind = if depth == 0 { generator.below(2) } else { 2 + generator.below(4) };
+        let kind = if depth == 0 { dice.below(2) } else { 2 + dice.below(4) };
         let (choice, nesting) =
-            (generator.below(60), generator.pick(&[Cond, Scan, While, Checkpoint, Rows, Gradient]));
-        let mut child = || Self::draw(generator, depth - 1);
+            (dice.below(60), dice.pick(&[Cond, Scan, While, Checkpoint, Rows, Gradient]));
+        let mut child = || Self::draw(dice, depth - 1);
         match kind {
             0 => Self::First,
             1 => Self::Second,
@@ -142,19 +143,18 @@ fn transformed(
 #[test]
 fn transformed_programs_agree_between_back_ends_with_loops_and_with_finite_differences() {
     use Transformation::*;
-    let first =
-        std::env::var("JAX_TEST_SEED").map_or(0, |seed| seed.parse::<u64>().unwrap() * 1000);
+    let first = jax_workspace::setting("JAX_TEST_SEED", 0) * 1000;
     for seed in first..first + 2 * LENGTHS.len() as u64 {
-        let mut generator = Generator(seed);
-        let program = Program::draw(&mut generator, 3);
-        let stack: Vec<_> = (0..1 + generator.below(3))
-            .map(|_| generator.pick(&[Grad, Jvp, VmapFirst, VmapBoth, Jit]))
+        let mut dice = Dice(seed);
+        let program = Program::draw(&mut dice, 3);
+        let stack: Vec<_> = (0..1 + dice.below(3))
+            .map(|_| dice.pick(&[Grad, Jvp, VmapFirst, VmapBoth, Jit]))
             .collect();
-        let shape = [generator.pick(&[1, 2, 3, 5]), LENGTHS[seed as usize % LENGTHS.len()]];
+        let shape = [dice.pick(&[1, 2, 3, 5]), LENGTHS[seed as usize % LENGTHS.len()]];
         let shape = if seed % 3 == 0 { [shape[1], shape[0]] } else { shape };
         about((seed, shape, &stack, &program), || {
             with_default_device(&engine(), || {
-                let inputs = [generator.signed(&shape), generator.signed(&shape)];
+                let inputs = [dice.signed(&shape), dice.signed(&shape)];
                 let f = |looped: bool, inputs: &[Array]| {
                     vec![transformed(&program, &stack, looped, &inputs[0], &inputs[1])]
                 };

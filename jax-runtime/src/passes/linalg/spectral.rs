@@ -46,11 +46,10 @@ pub(crate) fn column_scales(a: Matrix<'_>) -> Matrix<'_> {
 }
 
 /// Rounds down to a normal power of two, by which division is exact. Zero becomes 1.
-fn power_of_two<'a>(x: Matrix<'a>) -> Matrix<'a> {
-    let bitcast = |x: Matrix<'a>, dtype| x.apply(Op::Bitcast(dtype), &[])[0];
+fn power_of_two(x: Matrix<'_>) -> Matrix<'_> {
     let [bits, exponent] =
-        [x, x.filled([1, 1], f64::INFINITY)].map(|x| bitcast(x, x.dtype().unsigned()));
-    let power = bitcast(bits & exponent, x.dtype());
+        [x, x.filled([1, 1], f64::INFINITY)].map(|x| x.bitcast(x.dtype().unsigned()));
+    let power = (bits & exponent).bitcast(x.dtype());
     let least = if x.dtype().size() == 8 { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
     power.unless(power.eq(0.0), least).unless(x.eq(0.0), 1.0)
 }
