@@ -106,8 +106,8 @@ pub const FUNCTIONS: &[Function] = functions! {
         sum_narrow_first(x; narrow) ANY = x.sum(0);
         sum_narrow_last(x; narrow) ANY = x.sum(1);
         var(x; matrix) FLOAT = jnp::var(x, 1);
-        prod_first(x; matrix) PRECISE = (1 + x / 64).prod(0);
-        prod_last(x; matrix) PRECISE = (1 + x / 64).prod(1);
+        prod_first(x; matrix) PRECISE = (x / 64 + 1).prod(0);
+        prod_last(x; matrix) PRECISE = (x / 64 + 1).prod(1);
     }
     arg {
         argmax_first(x; matrix) ANY_FLAT = x.argmax(0);

@@ -72,17 +72,32 @@ floats!(f32, f64);
 
 // The operators of `half` are calls, and its comparisons branch.
 macro_rules! through_f32 {
-    ($type:ty: $($method:ident)*) => {
+    ($type:ty, $widen:expr, $round:expr) => {
+        through_f32!($type, $widen, $round, plus times least greatest);
+    };
+    ($type:ty, $widen:expr, $round:expr, $($method:ident)*) => {
         impl Number for $type {
             $(#[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self::from_f32(self.to_f32().$method(other.to_f32()))
+                $round($widen(self).$method($widen(other)))
             })*
         }
     };
 }
-through_f32!(f16: plus times least greatest);
-through_f32!(bf16: plus times least greatest);
+through_f32!(f16, f16::to_f32, f16::from_f32);
+through_f32!(bf16, widen_bf16, round_result_to_bf16);
+
+// Unlike those of `half`, these two do not test for a NaN: none of theirs has a lower half.
+#[inline(always)]
+fn widen_bf16(x: bf16) -> f32 {
+    f32::from_bits(u32::from(x.to_bits()) << 16)
+}
+
+#[inline(always)]
+fn round_result_to_bf16(x: f32) -> bf16 {
+    let bits = x.to_bits();
+    bf16::from_bits(((bits + (bits >> 16 & 1) + 0x7fff) >> 16) as u16)
+}
 
 /// An operation of [`Number`] as a type, so that a loop can be compiled for it.
 pub(crate) trait Operation {

@@ -74,6 +74,12 @@ pub(crate) unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
             }};
         }
         match bytes {
+            // The C library uses `rep movsb`, which on Zen 3 is up to 17 times slower at such distances.
+            257.. if (1..128).contains(&(to.addr().wrapping_sub(from.addr()) % 4096)) => {
+                for start in (0..bytes).step_by(128).map(|start| start.min(bytes - 128)) {
+                    from.add(start).copy_to_nonoverlapping(to.add(start), 128);
+                }
+            }
             257.. => from.copy_to_nonoverlapping(to, bytes),
             129.. => both_ends!(128),
             65.. => both_ends!(64),

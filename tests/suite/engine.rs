@@ -84,6 +84,25 @@ fn long_sums_do_not_drift() {
 }
 
 #[test]
+fn many_short_rows_are_each_reduced_once() {
+    let value = |i: usize| (i * 7919 % 1009) as i32 - 500 + (i / 50_000) as i32;
+    for shape in [[1, 128 * 1024, 2], [1, 128 * 700 + 1, 3], [7, 3001, 15]] {
+        let values = Vec::from_iter((0..shape.iter().product()).map(value));
+        let column = |j| values[j..].iter().step_by(shape[2]);
+        let sums = Vec::from_iter((0..shape[2]).map(|j| column(j).map(|x| 3 * x).sum::<i32>()));
+        let maxima = Vec::from_iter((0..shape[2]).map(|j| *column(j).max().unwrap()));
+        on_engine(|| {
+            let x = Array::from(values.clone()).reshape(shape);
+            let (sum, max) = jit(|x: &Array| ((x * 3).sum([0, 1]), x.max([0, 1])))(&x);
+            assert_eq!(
+                (sum.to_vec().unwrap(), max.to_vec().unwrap()),
+                (sums.clone(), maxima.clone())
+            );
+        });
+    }
+}
+
+#[test]
 fn a_product_of_16_bit_floats_is_rounded_once() {
     let (lhs, rhs) = (|i, j| ((i * 7 + j * 3) % 11) as f32, |i, j| ((i * 5 + j) % 9) as f32 - 3.0);
     let shapes = [[1, 300, 1], [70, 131, 1], [1, 131, 70], [5, 33, 7], [33, 65, 70], [70, 128, 9]];

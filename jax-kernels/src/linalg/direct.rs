@@ -63,15 +63,17 @@ fn cholesky<T: Scalar>(a: &[T], n: usize, l: &mut [T]) {
     // The entries of a column do not wait for each other, as those of a row would.
     for j in 0..n {
         let (row, below) = l[j * n..].split_at_mut(n);
-        let rest = |i: usize, own: &[T], row: &[T]| {
-            a[i * n + j] - sum_pairs(&own[..j], &row[..j], |x, y| x * y.conj())
-        };
-        let root = Float::sqrt(rest(j, row, row).re());
+        let root = Float::sqrt((a[j * n + j] - inner_product(&row[..j], &row[..j])).re());
         row[j] = root.into();
         for (own, i) in below.chunks_exact_mut(n).zip(j + 1..) {
-            own[j] = rest(i, own, row) / root;
+            own[j] = (a[i * n + j] - inner_product(&own[..j], &row[..j])) / root;
         }
     }
+}
+
+#[inline(always)]
+fn inner_product<T: Scalar>(x: &[T], y: &[T]) -> T {
+    sum_pairs(x, y, |x, y| x * y.conj())
 }
 
 /// Replaces the right sides in `x` by the solutions.

@@ -7,7 +7,7 @@ use fearless_simd::SimdFloat;
 use num_complex::{Complex, ComplexFloat};
 use num_traits::NumCast;
 
-use crate::lanes::{Isa, load_first, store_first};
+use crate::lanes::{Isa, load, load_first, store_first};
 
 pub(super) trait Scalar:
     ComplexFloat<Real: Pod>
@@ -104,12 +104,29 @@ fn subtract_real_rows<S: Isa, V: SimdFloat<S, Element: Pod>, T: Pod>(
 ) {
     let Some(last) = factors.len().checked_sub(1) else { return };
     let rows: &[V::Element] = cast_slice(&rows[..last * stride + target.len()]);
-    let (fours, rest) = cast_slice::<T, V::Element>(factors).as_chunks::<4>();
-    for (index, part) in cast_slice_mut::<T, V::Element>(target).chunks_mut(V::LEN).enumerate() {
+    let (factors, target) =
+        (cast_slice::<T, V::Element>(factors), cast_slice_mut::<T, V::Element>(target));
+    let (wide, narrow) = target.split_at_mut(target.len() / (4 * V::LEN) * (4 * V::LEN));
+    // Four sums hide the latency of an addition. Those of four vectors also share each factor.
+    let zeros = [V::splat(simd, V::Element::default()); 4];
+    for (index, part) in wide.chunks_exact_mut(4 * V::LEN).enumerate() {
+        let (mut sums, mut row) = (zeros, rows[index * 4 * V::LEN..].as_ptr());
+        for &factor in factors {
+            for (vector, sum) in sums.iter_mut().enumerate() {
+                // SAFETY: each of the rows has as many elements as the target.
+                *sum = unsafe { load::<S, V>(simd, row.add(vector * V::LEN).cast()) }
+                    .mul_add(factor, *sum);
+            }
+            row = row.wrapping_add(stride);
+        }
+        for (part, sum) in part.chunks_exact_mut(V::LEN).zip(sums) {
+            (V::from_slice(simd, part) - sum).store_slice(part);
+        }
+    }
+    let (fours, rest) = factors.as_chunks::<4>();
+    for (index, part) in narrow.chunks_mut(V::LEN).enumerate() {
         let (count, place) = (part.len(), part.as_mut_ptr().cast::<u8>());
-        let mut row = rows[index * V::LEN..].as_ptr();
-        // Four sums hide the latency of an addition.
-        let mut sums = [V::splat(simd, V::Element::default()); 4];
+        let (mut sums, mut row) = (zeros, rows[wide.len() + index * V::LEN..].as_ptr());
         // SAFETY: the target and each of the rows have `count` elements from here on.
         unsafe {
             macro_rules! add {

@@ -207,6 +207,21 @@ macro_rules! ternary {
     )*};
 }
 
+/// The least `f64` whose last place is 1. Few processors convert 64-bit lanes, and sums with this do.
+const WHOLE: f64 = (1u64 << 52) as f64;
+
+/// [`WHOLE`] plus the low half of each lane.
+#[inline(always)]
+fn above_whole<S: Isa>(x: S::u64s) -> S::f64s {
+    ((x & u64::from(u32::MAX)) | WHOLE.to_bits()).bitcast()
+}
+
+/// Adds what carries into the upper half where an `f32` rounds up.
+#[inline(always)]
+fn carry_to_bf16<S: Isa>(x: S::u32s) -> S::u32s {
+    x + ((x >> 16) & 1) + 0x7fff
+}
+
 unary! {
     Map:
     SQUARE_F32(x: f32s) = x * x;
@@ -231,6 +246,10 @@ unary! {
     F32_TO_I32(x: f32s) = x.to_int_precise::<S::i32s>();
     F32_TO_F64(x: f32s) = x.unzip_low(x).widen().0;
     F64_TO_F32(x: f64s) = x.narrow(x).zip_low(x.narrow(x));
+    I32_TO_F64(x: u64s) = above_whole::<S>(x ^ (1 << 31)) - (WHOLE + f64::from(1u32 << 31));
+    U32_TO_F64(x: u64s) = above_whole::<S>(x) - WHOLE;
+    /// For a NaN, or a number that is within the range of `i32` or `u32`.
+    F64_TO_32_BITS(x: f64s) = x.is_nan().select(x.constant(0.0), x.trunc() + 1.5 * WHOLE);
     I32_TO_I64(x: i64s) = x << 32 >> 32;
     U32_TO_U64(x: u64s) = x & u64::from(u32::MAX);
     /// Keeps 13 digits of an `f64`, the last of them odd if any were lost. Rounding that to an `f32`
@@ -241,9 +260,10 @@ unary! {
     };
     /// Rounds an `f32` to the nearest `bf16`, which is its upper half.
     ROUND_TO_BF16(x: u32s) = {
-        let rounded = x + ((x >> 16) & 1) + 0x7fff;
-        x.bitcast::<S::f32s>().is_nan().select(x | 0x40_0000, rounded) & 0xffff_0000
+        x.bitcast::<S::f32s>().is_nan().select(x | 0x40_0000, carry_to_bf16::<S>(x)) & 0xffff_0000
     };
+    /// The same after one arithmetic instruction on `bf16` values, whose NaN has no lower half.
+    ROUND_RESULT_TO_BF16(x: u32s) = carry_to_bf16::<S>(x) & 0xffff_0000;
     DECODE_BF16(x: u32s) = x << 16;
     ENCODE_BF16(x: u32s) = x >> 16;
     DECODE_F16(x: u32s) = narrow::decode_f16::<S>(x);
@@ -278,6 +298,9 @@ binary! {
         let all_but_sign = (first | !first) >> 1;
         (first & second) | ((first | second) & all_but_sign)
     };
+    // The limit is no NaN. Of two zeros, these may give either.
+    at_most(x, limit): forward_only [F32 as f32s, F64 as f64s] = limit.lesser(x);
+    at_least(x, limit): forward_only [F32 as f32s, F64 as f64s] = limit.greater(x);
     minimum(a, b): associative [I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] = a.min(b);
     maximum(a, b): associative [I32 as i32s, U32 as u32s, I64 as i64s, U64 as u64s] = a.max(b);
 

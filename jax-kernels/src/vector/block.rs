@@ -18,7 +18,7 @@ pub(super) struct Block {
     pub lanes: usize,
     pub rows: usize,
     pub lane_bytes: usize,
-    vector_bytes: usize,
+    pub vector_bytes: usize,
 }
 
 /// Blocks that go into the same totals: `count` of them along a reduced axis, `step` points apart.
@@ -114,9 +114,9 @@ impl Block {
     }
 
     /// Whether the block is one full row, with at least two lanes in each vector of memory.
-    pub fn is_spread_in(&self, access: &Access, element_size: usize) -> bool {
+    pub fn is_spread_in(&self, access: &Access, element_size: usize, loads: bool) -> bool {
         let distance = self.strides(access)[0].unsigned_abs() * element_size;
-        self.vector_bytes == spread::VECTOR_BYTES
+        spread::is_supported(self.vector_bytes, loads)
             && element_size == self.lane_bytes
             && self.rows == 1
             && self.is_full()
@@ -182,19 +182,20 @@ fn cycles_per_point(nest: &Nest, first: Block, movable: &dyn Fn(&Access) -> bool
     let chain = product(&|axis| nest.reduces(*axis) && !in_block(axis))
         * if nest.reduces(first.axis()) { whole } else { 1.0 };
     let instruction = |block: Block| if block.registers() == WIDE { 4.0 } else { 2.5 };
-    let access = |block: Block, access: &Access, size: usize| match block.strides(access) {
-        _ if block.is_whole_in(access, size) => 0.0,
-        _ if block.is_packed_in(access, size) => 2.0 * instruction(block),
-        [0, 0] => 0.0,
-        [0 | 1, _] if size == block.lane_bytes => 2.0 * instruction(block),
-        _ if block.has_narrow_rows_in(access, size) => 3.0 * instruction(block),
-        _ if movable(access) => 2.0 * instruction(block),
-        [stride, _] if block.is_spread_in(access, size) => {
-            (1 + 2 * stride.abs()) as f32 * instruction(block)
-        }
-        [0 | 1, _] => 8.0 + 16.0 * block.rows as f32,
-        _ => 8.0 + 16.0 * block.rows as f32 + block.points() as f32,
-    };
+    let access =
+        |block: Block, access: &Access, size: usize, loads: bool| match block.strides(access) {
+            _ if block.is_whole_in(access, size) => 0.0,
+            _ if block.is_packed_in(access, size) => 2.0 * instruction(block),
+            [0, 0] => 0.0,
+            [0 | 1, _] if size == block.lane_bytes => 2.0 * instruction(block),
+            _ if block.has_narrow_rows_in(access, size) => 3.0 * instruction(block),
+            _ if movable(access) => 2.0 * instruction(block),
+            [stride, _] if block.is_spread_in(access, size, loads) => {
+                (1 + 2 * stride.abs()) as f32 * instruction(block)
+            }
+            [0 | 1, _] => 8.0 + 16.0 * block.rows as f32,
+            _ => 8.0 + 16.0 * block.rows as f32 + block.points() as f32,
+        };
     let cycles = |block: Block| {
         let results = match nest.reduces(block.lane_axis) {
             true => block.across(if nest.reduces(block.axis()) { 1 } else { block.rows }),
@@ -205,11 +206,12 @@ fn cycles_per_point(nest: &Nest, first: Block, movable: &dyn Fn(&Access) -> bool
             let size = nest.terms[sink.term].element.size();
             let fold = if results.points() < block.points() { 24.0 } else { 0.0 };
             match sink.reduction {
-                Some(_) => (fold + access(results, &sink.target, size)) / chain,
-                None => access(block, &sink.target, size),
+                Some(_) => (fold + access(results, &sink.target, size, false)) / chain,
+                None => access(block, &sink.target, size, false),
             }
         });
-        let memory: f32 = loads.map(|(load, size)| access(block, load, size)).chain(stores).sum();
+        let memory: f32 =
+            loads.map(|(load, size)| access(block, load, size, true)).chain(stores).sum();
         memory + instruction(block) * (nest.cost_per_point() + 1) as f32
     };
     let partial = if rest == 0 { 0.0 } else { cycles(first.at(0, rest)) };

@@ -38,3 +38,16 @@ fn views_of_several_blocks() {
         }
     }
 }
+
+#[test]
+fn a_row_at_each_distance_within_a_page() {
+    let start = Vec::from_iter((0..12_000).map(|i| (i % 251) as u8));
+    for (distance, length) in (4090..4230).zip([257, 384, 3001].into_iter().cycle()) {
+        let (mut actual, mut expected) = (start.clone(), start.clone());
+        expected.copy_within(..length, distance);
+        let first = actual.as_mut_ptr();
+        // SAFETY: both rows are in the buffer, and they do not overlap.
+        unsafe { StridedCopy::new(1, &[length], &[1], &[1]).run(first, first.add(distance)) };
+        assert!(actual == expected, "{length} bytes by {distance}");
+    }
+}

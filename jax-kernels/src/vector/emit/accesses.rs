@@ -146,7 +146,7 @@ impl<'a> Emitter<'a> {
         } else if block.has_narrow_rows_in(&sink.target, size) {
             let parts = self.parts(strides);
             self.push(for_widths!(StoreNarrow, size, block.lane_bytes), &[address, parts]);
-        } else if block.is_spread_in(&sink.target, size) {
+        } else if block.is_spread_in(&sink.target, size, false) {
             self.spread(address, strides[0], false);
         } else {
             self.push(opcode::<Store>, &[slot_address(0)]);
@@ -200,7 +200,7 @@ impl<'a> Emitter<'a> {
             let parts = self.parts(strides);
             self.push(load, &[address, parts]);
             return;
-        } else if block.is_spread_in(access, size) {
+        } else if block.is_spread_in(access, size, true) {
             return self.spread(address, strides[0], true);
         }
         if is_single {
@@ -230,7 +230,8 @@ impl<'a> Emitter<'a> {
 
     /// Loads or stores lanes that are `stride` bytes apart.
     fn spread(&mut self, address: Address, stride: isize, loads: bool) {
-        let (block, pieces) = (self.block, spread::pieces(self.block.lane_bytes, stride, loads));
+        let block = self.block;
+        let pieces = spread::pieces(block.vector_bytes, block.lane_bytes, stride, loads);
         let table = self.constants(pieces.iter().copied().flat_map(Piece::as_constants));
         let opcode = if loads { opcode::<LoadSpread> } else { opcode::<StoreSpread> };
         let instruction = self.push(opcode, &[address, table]);

@@ -23,12 +23,16 @@ impl Expander<'_> {
             let one = lane_bits(to, Reduction::Product.identity(to));
             return self.with(op::and, target, mask, one);
         } else if from.is_float() && !to.is_float() && to.size() < source.bytes() {
-            let signed = if source == Class::F64 { Class::I64 } else { Class::I32 };
-            let whole = self.change_class(source, signed, x);
-            let highest = Reduction::Min.identity(to);
+            let highest = Reduction::Min.identity(to) as i64;
             let lowest = if to.is_signed_integer() { !highest } else { 0 };
-            let raised = self.with(op::maximum, signed, whole, lowest);
-            return self.with(op::minimum, signed, raised, highest);
+            let [lowest, highest] = [lowest, highest].map(|limit| match source {
+                Class::F64 => (limit as f64).to_bits(),
+                _ => (limit as f32).to_bits().into(),
+            });
+            let raised = self.with(op::at_least, source, x, lowest);
+            let within = self.with(op::at_most, source, raised, highest);
+            let truncate = if source == Class::F64 { op::F64_TO_32_BITS } else { op::F32_TO_I32 };
+            return self.push(Node::Unary(truncate, within));
         }
         let rounds_twice = source == Class::F64 && to.size() == 2;
         let x = if rounds_twice { self.push(Node::Unary(op::SHORTEN_TO_ODD, x)) } else { x };
@@ -57,10 +61,8 @@ impl Expander<'_> {
             }
             (F32, F64) => op::F32_TO_F64,
             (F64, F32) => op::F64_TO_F32,
-            (I32 | U32, F64) => {
-                let long = self.change_class(from, I64, x);
-                return self.change_class(I64, F64, long);
-            }
+            (I32, F64) => op::I32_TO_F64,
+            (U32, F64) => op::U32_TO_F64,
             _ => return self.push(Node::Lanewise(scalar::convert(from, to), [x; 2])),
         };
         self.push(Node::Unary(opcode, x))

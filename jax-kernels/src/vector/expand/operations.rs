@@ -124,6 +124,13 @@ impl Expander<'_> {
         let class = Class::of(element);
         let is_short_integer = matches!(class, Class::I32 | Class::U32);
         let node = match operation {
+            Binary::Max | Binary::Min
+                if let Some(limited) = self
+                    .limit(operation, class, a, b)
+                    .or_else(|| self.limit(operation, class, b, a)) =>
+            {
+                return limited;
+            }
             Binary::Max | Binary::Min | Binary::And | Binary::Or | Binary::Xor => {
                 return self.push(Node::Binary(associative(operation, element), [a, b]));
             }
@@ -151,7 +158,30 @@ impl Expander<'_> {
             }
         };
         let result = self.push(node);
-        self.normalise(element, result)
+        match (element, operation) {
+            (ElementType::BF16, Binary::Add | Binary::Sub | Binary::Mul | Binary::Div) => {
+                self.push(Node::Unary(op::ROUND_RESULT_TO_BF16, result))
+            }
+            _ => self.normalise(element, result),
+        }
+    }
+
+    /// The extreme of a float and a constant, as in `clip` and `relu`. Most need no care for a NaN
+    /// or for the sign of a zero.
+    fn limit(&mut self, extreme: Binary, class: Class, x: NodeId, limit: NodeId) -> Option<NodeId> {
+        let value = match (self.nodes[limit], class) {
+            (Node::Constant(bits), Class::F32) => f32::from_bits(bits as u32).into(),
+            (Node::Constant(bits), Class::F64) => f64::from_bits(bits),
+            _ => return None,
+        };
+        let forms = if extreme == Binary::Max { op::at_least } else { op::at_most };
+        let is_positive_part = extreme == Binary::Max && value.to_bits() == 0;
+        if value.is_nan() || value == 0.0 && !is_positive_part {
+            return None;
+        }
+        let limited = self.apply(forms, class, x, limit);
+        // A sum with +0 turns -0 into +0.
+        Some(if is_positive_part { self.apply(op::add, class, limited, limit) } else { limited })
     }
 
     /// A division and the remainder of the same integers share this.

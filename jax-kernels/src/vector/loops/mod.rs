@@ -26,6 +26,8 @@ use totals::Total;
 
 /// The most totals that stay in the nearest cache.
 const MOST_TOTALS: usize = 64;
+/// In runs, a total is touched once for several rows, and may be in the next cache.
+const MOST_TOTALS_IN_RUNS: usize = 512;
 /// A step with more work than this takes longer than it waits for its total.
 const COSTLIEST_SWEEP: usize = 3;
 /// The most blocks in a run of neighbours.
@@ -156,13 +158,15 @@ impl Layout<'_> {
     fn should_sweep(&self) -> bool {
         let (nest, first) = (self.emitter.nest, self.first);
         let blocks = nest.extents[first.axis()].div_ceil(first.length());
-        self.chain > 1
-            && first.rows == 1
-            && blocks <= MOST_TOTALS / self.outputs.len()
-            && (self.whole_load().is_some()
-                || blocks > 1
+        let pays = match self.whole_load() {
+            Some(_) => blocks <= MOST_TOTALS_IN_RUNS,
+            None => {
+                (2..=MOST_TOTALS / self.outputs.len()).contains(&blocks)
                     && nest.cost_per_point() <= COSTLIEST_SWEEP
-                    && nest.uncached.is_empty())
+                    && nest.uncached.is_empty()
+            }
+        };
+        self.chain > 1 && first.rows == 1 && pays
     }
 
     /// The load whose reduction is all that the nest does, if its blocks can be taken in runs.

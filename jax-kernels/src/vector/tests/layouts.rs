@@ -155,8 +155,15 @@ fn strided_lanes_leave_the_gaps_alone() {
 #[test]
 fn long_rows_and_their_columns_are_reduced() {
     let kinds = [(U32, U32), (F32, F32), (U16, U16), (BF16, F32), (F64, F64)];
-    let shapes =
-        [[1, 67, 1100], [3, 9, 128], [2, 17, 217], [2, 3, 9000], [2, 300, 16], [3, 150, 32]];
+    let shapes = [
+        [1, 67, 1100],
+        [3, 9, 128],
+        [2, 17, 217],
+        [2, 3, 9000],
+        [1, 2, 70_000],
+        [2, 300, 16],
+        [3, 150, 32],
+    ];
     for ((stored, element), extents) in kinds.into_iter().flat_map(|kind| shapes.map(|s| (kind, s)))
     {
         let bits = |element: ElementType, x: usize| match element.is_float() {

@@ -166,6 +166,33 @@ fn float_operations_round_once() {
 }
 
 #[test]
+fn a_constant_limit_keeps_nan_and_orders_zeros() {
+    let minimum = |a: f64, b: f64| -maximum(-a, -b);
+    for (element, level) in FLOATS.into_iter().flat_map(|x| Level::supported().map(move |y| (x, y)))
+    {
+        let values = samples(element);
+        for (&limit, operands) in values.iter().flat_map(|x| [(x, [0, 1]), (x, [1, 0])]) {
+            for (extreme, expect) in
+                [(Binary::Max, maximum as fn(_, _) -> _), (Binary::Min, minimum)]
+            {
+                let mut nest = Nest { extents: [values.len()][..].into(), ..Nest::default() };
+                nest.push(element, TermKind::Load(access(0, 0, &[1])));
+                nest.push(element, TermKind::Constant(limit));
+                let term = nest.push(element, TermKind::Binary(extreme, operands));
+                nest.sinks.push(Sink::new(term, access(1, 0, &[1])));
+                let mut arrays = [(element, values.clone()), (element, values.clone())];
+                run(&nest, level, &mut arrays);
+                for (&x, &actual) in values.iter().zip(&arrays[1].1) {
+                    let [x, limit, actual] = [x, limit, actual].map(|bits| float(element, bits));
+                    let [actual, expected] = [actual, expect(x, limit)].map(|x| x.to_string());
+                    assert_eq!(actual, expected, "{extreme:?} of {x} and {limit} at {level:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
 fn comparisons_and_selection() {
     use std::cmp::Ordering::*;
     for element in all_elements() {

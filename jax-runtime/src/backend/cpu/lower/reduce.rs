@@ -12,6 +12,12 @@ use crate::shape::{Dims, other_axes, picked, without};
 /// An axis up to this long is reduced by elementwise operations on its slices, which fuse with
 /// what follows.
 const LONGEST_UNROLLED: usize = 4;
+/// A shorter row fills too few lanes.
+const SHORTEST_FULL_ROW: usize = 16;
+/// So many short rows make one that is whole blocks of lanes.
+const JOINED_ROWS: usize = 128;
+/// A smaller array gains more from staying fused with its neighbours.
+const FEWEST_JOINED_POINTS: usize = 1 << 18;
 
 impl Lowering<'_> {
     pub fn reduce(&mut self, x: Lazy, reduction: Reduction, axes: &[usize]) -> Lazy {
@@ -39,6 +45,13 @@ impl Lowering<'_> {
                 .reduce(|a, b| Lazy::combine([a, b], element, kind))
                 .expect("it has slices");
         }
+        if axes.last() == Some(&(axes.len() - 1))
+            && (2..SHORTEST_FULL_ROW).contains(&(x.size() / count))
+            && x.size() >= FEWEST_JOINED_POINTS
+            && x.can_reshape(&[x.size()])
+        {
+            return self.reduce_short_rows(x, reduction, count).reshape(&shape);
+        }
         let buffer = self.temporary(element, &shape);
         let mut target = whole(buffer, &shape);
         axes.iter().for_each(|&axis| target.strides.insert(axis, 0));
@@ -46,6 +59,23 @@ impl Lowering<'_> {
         target.strides = order.iter().map(|&axis| target.strides[axis]).collect();
         self.store(x.transpose(&order), target, Some(reduction));
         Lazy::stored(element, &shape, buffer)
+    }
+
+    /// Reduces `count` rows that follow each other in memory, by taking many for one long row.
+    fn reduce_short_rows(&mut self, x: Lazy, reduction: Reduction, count: usize) -> Lazy {
+        let (element, columns) = (x.element(), x.size() / count);
+        let (x, rest) = (x.reshape(&[count, columns]), count % JOINED_ROWS);
+        let rows = |start, length| {
+            x.clone().slice(&[Span::contiguous(start, length), Span::contiguous(0, columns)])
+        };
+        let joined = rows(0, count - rest).reshape(&[count / JOINED_ROWS, JOINED_ROWS * columns]);
+        let partial = self.reduce(joined, reduction, &[0]).reshape(&[JOINED_ROWS, columns]);
+        let total = self.reduce(partial, reduction, &[0]);
+        if rest == 0 {
+            return total;
+        }
+        let rest = self.reduce(rows(count - rest, rest), reduction, &[0]);
+        self.apply([total, rest], element, |ids| TermKind::Binary(reduction.operation(), ids))
     }
 
     /// The least index at which the element is the extreme one. That is NaN if any element is.
