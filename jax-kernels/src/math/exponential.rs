@@ -34,12 +34,17 @@ fn split<S: Simd, V: Floats<S>>(x: V) -> (V, V) {
     (rounded, n.mul_add(-low, n.mul_add(-high, x)))
 }
 
+/// `e^r`, for the remainder of a [`split`].
+#[inline(always)]
+fn exp_of_remainder<S: Simd, V: Floats<S>>(r: V) -> V {
+    r.polynomial(&EXP).mul_add(r, V::of(1.0)).mul_add(r, V::of(1.0))
+}
+
 /// Within 1.5 ULP.
 #[inline(always)]
 pub(crate) fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
     let (rounded, r) = split(limited(x));
-    let mantissa = r.polynomial(&EXP).mul_add(r, V::of(1.0)).mul_add(r, V::of(1.0));
-    mantissa.scale(rounded - V::of(V::ROUNDER))
+    exp_of_remainder(r).scale(rounded)
 }
 
 /// `e^(x + tail)` for a `tail` in the last places of `x`. Only the final sum loses as much as half
@@ -47,10 +52,12 @@ pub(crate) fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
 #[inline(always)]
 pub(super) fn exp_of_sum<S: Simd, V: Floats<S>>(x: V, tail: V) -> V {
     let (x, tail, (high, low)) = (limited(x), tail.within(-1e-3, 1e-3), ln_2::<S, V>());
-    let n = doublings(x) - V::of(V::ROUNDER);
+    let rounded = doublings(x);
+    let n = rounded - V::of(V::ROUNDER);
     let (r, r_error) = n.mul_add(-high, x).exact_sum(n.mul_add(-low, tail));
     let (linear, linear_error) = x.constant(1.0).exact_sum(r);
-    (linear + r.polynomial(&EXP).mul_add(r * r, r_error.mul_add(linear, linear_error))).scale(n)
+    (linear + r.polynomial(&EXP).mul_add(r * r, r_error.mul_add(linear, linear_error)))
+        .scale(rounded)
 }
 
 /// Within 2.5 ULP.
@@ -67,8 +74,11 @@ pub(crate) fn expm1<S: Simd, V: Floats<S>>(x: V) -> V {
 /// Within 3 ULP.
 #[inline(always)]
 pub(crate) fn logistic<S: Simd, V: Floats<S>>(x: V) -> V {
-    let small = exp(-x.abs());
-    x.simd_lt(V::of(0.0)).select(small, x.constant(1.0)) / (small + V::of(1.0))
+    // Both sides of the ratio are 2^64 times larger, so only the division can give a subnormal.
+    let (rounded, r) = split(limited(-x.abs()));
+    let small = exp_of_remainder(r) * (rounded + V::of(64.0)).power_of_two();
+    let one = x.constant(2.0 * (1u64 << 63) as f64);
+    x.simd_lt(V::of(0.0)).select(small, one) / (small + one)
 }
 
 /// `t / (t + 1)` with `t = (e^(2|x|) - 1) / 2`, which does not cancel near zero. Within 3 ULP.

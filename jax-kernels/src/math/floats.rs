@@ -121,14 +121,15 @@ pub(crate) trait Floats<S: Simd>: SimdFloat<S, Element: Width, ByteVector = S::u
         Self::from_bits((self.to_bits() << Self::FRACTION_BITS) + self.constant(1.0).to_bits())
     }
 
-    /// This number, which is near 1, times `2^n` with one rounding. The whole number `n` may be
-    /// nearly twice as far from zero as an exponent.
+    /// This number, which is near 1, times `2^n` with one rounding, given `n + ROUNDER`. The whole
+    /// number `n` may be nearly twice as far from zero as an exponent.
     #[inline(always)]
-    fn scale(self, n: Self) -> Self {
+    fn scale(self, rounded: Self) -> Self {
         #[cfg(target_arch = "x86_64")]
         if size_of::<Self>() == 64 {
             use std::arch::x86_64::{_mm512_scalef_pd, _mm512_scalef_ps};
             use std::mem::transmute_copy as cast;
+            let n = rounded - Self::of(Self::ROUNDER);
             // SAFETY: a native vector of this size proves that the processor has AVX-512.
             return unsafe {
                 match Self::IS_DOUBLE {
@@ -137,10 +138,10 @@ pub(crate) trait Floats<S: Simd>: SimdFloat<S, Element: Width, ByteVector = S::u
                 }
             };
         }
-        let rounder = Self::of(Self::ROUNDER);
-        let half = n.mul_add(Self::of(0.5), rounder);
-        let rest = n + rounder - (half - rounder);
-        self * half.power_of_two() * rest.power_of_two()
+        // The low bits have the sum of two biased exponents, which are each about half of it.
+        let sum = rounded.to_bits() + (self.constant(1.0).to_bits() >> (Self::FRACTION_BITS - 1));
+        let half = sum >> 1 << Self::FRACTION_BITS;
+        self * Self::from_bits(half) * Self::from_bits((sum << Self::FRACTION_BITS) - half)
     }
 
     /// The rounded sum and its error, which is exact if this term is the larger or the sum is exact.

@@ -26,10 +26,15 @@ fn split_normal<S: Simd, V: Floats<S>>(x: V) -> (V, V) {
     (n, mantissa - V::of(1.0))
 }
 
+#[inline(always)]
+fn least_normal<S: Simd, V: Floats<S>>() -> V::Element {
+    V::of(V::by_width(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE))
+}
+
 /// [`split_normal`] for any positive, finite `x`.
 #[inline(always)]
 pub(super) fn split<S: Simd, V: Floats<S>>(x: V) -> (V, V) {
-    let subnormal = x.simd_lt(V::of(V::by_width(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE)));
+    let subnormal = x.simd_lt(least_normal::<S, V>());
     let (n, f) = split_normal(subnormal.select(x * V::of(V::WHOLE), x));
     (subnormal.select(n - V::of(V::FRACTION_BITS.into()), n), f)
 }
@@ -85,6 +90,9 @@ fn with_special_cases<S: Simd, V: Floats<S>>(x: V, result: V) -> V {
 /// Within 1.5 ULP.
 #[inline(always)]
 pub(crate) fn log<S: Simd, V: Floats<S>>(x: V) -> V {
+    if (x.simd_ge(least_normal::<S, V>()) & x.simd_lt(V::of(f64::INFINITY))).all_true() {
+        return log_of_normal(x);
+    }
     with_special_cases(x, log_of_parts(split(x)))
 }
 
