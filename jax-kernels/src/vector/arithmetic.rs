@@ -216,6 +216,15 @@ fn above_whole<S: Isa>(x: S::u64s) -> S::f64s {
     ((x & u64::from(u32::MAX)) | WHOLE.to_bits()).bitcast()
 }
 
+#[inline(always)]
+fn choose<S: Isa>(mask: S::u8s, a: S::u8s, b: S::u8s) -> S::u8s {
+    // AVX2 has one instruction for this only if it goes by the signs.
+    match size_of::<S::u8s>() {
+        32 => mask.bitcast::<S::i8s>().simd_lt(0).select(a, b),
+        _ => (mask & a) | (!mask & b),
+    }
+}
+
 /// Adds what carries into the upper half where an `f32` rounds up.
 #[inline(always)]
 fn carry_to_bf16<S: Isa>(x: S::u32s) -> S::u32s {
@@ -328,12 +337,12 @@ ternary! {
     MULTIPLY_ADD_F64(a, b, c: f64s) = a.mul_add(b, c);
     ADD_PRODUCT_F32(a, b, c: f32s) = b.mul_add(c, a);
     ADD_PRODUCT_F64(a, b, c: f64s) = b.mul_add(c, a);
-    CHOOSE_32(mask, a, b: u32s) = (mask & a) | (!mask & b);
-    CHOOSE_64(mask, a, b: u64s) = (mask & a) | (!mask & b);
-    KEEP_32(a, mask, b: u32s) = (mask & a) | (!mask & b);
-    KEEP_64(a, mask, b: u64s) = (mask & a) | (!mask & b);
-    REPLACE_32(b, mask, a: u32s) = (mask & a) | (!mask & b);
-    REPLACE_64(b, mask, a: u64s) = (mask & a) | (!mask & b);
+    CHOOSE_32(mask, a, b: u32s) = choose::<S>(mask.to_bytes(), a.to_bytes(), b.to_bytes());
+    CHOOSE_64(mask, a, b: u64s) = choose::<S>(mask.to_bytes(), a.to_bytes(), b.to_bytes());
+    KEEP_32(a, mask, b: u32s) = choose::<S>(mask.to_bytes(), a.to_bytes(), b.to_bytes());
+    KEEP_64(a, mask, b: u64s) = choose::<S>(mask.to_bytes(), a.to_bytes(), b.to_bytes());
+    REPLACE_32(b, mask, a: u32s) = choose::<S>(mask.to_bytes(), a.to_bytes(), b.to_bytes());
+    REPLACE_64(b, mask, a: u64s) = choose::<S>(mask.to_bytes(), a.to_bytes(), b.to_bytes());
 }
 
 pub(super) const FMA_F32: TernaryForms = [MULTIPLY_ADD_F32, MULTIPLY_ADD_F32, ADD_PRODUCT_F32];

@@ -6,6 +6,7 @@
 //! 1. `expand` rewrites the terms, of any element type, as operations on 32- or 64-bit lanes;
 //! 2. `block` chooses the points that are computed at once, and `loops` covers the nest with them;
 //! 3. `emit` orders the operations for the accumulator and gives scratch slots to other values.
+//!    It jumps over what `guards` shows that no lane needs.
 //!
 //! `machine` and `target` run the code. `instructions`, `arithmetic` and `functions` are its
 //! instruction set, and it calls `scalar` and `transfer` for what they cannot do.
@@ -15,6 +16,7 @@ mod block;
 mod emit;
 mod expand;
 mod functions;
+mod guards;
 mod instructions;
 mod lookahead;
 mod loops;

@@ -54,7 +54,14 @@ impl<'a> Emitter<'a> {
             if let Some((distance, bytes)) = self.lookahead(access, size, self.indexed) {
                 let (address, _) = self.locate(access, size);
                 let later = Address { offset: address.offset + distance, ..address };
-                self.push(opcode::<Prefetch>, &[later]).count = bytes.div_ceil(64);
+                let prefetch = match bytes.div_ceil(64) {
+                    ..=1 => fixed_opcode::<Prefetch<1>, 1> as Opcode,
+                    2 => fixed_opcode::<Prefetch<2>, 1>,
+                    3..=4 => fixed_opcode::<Prefetch<4>, 1>,
+                    5..=8 => fixed_opcode::<Prefetch<8>, 1>,
+                    _ => fixed_opcode::<Prefetch<16>, 1>,
+                };
+                self.push(prefetch, &[later]);
             }
         }
     }

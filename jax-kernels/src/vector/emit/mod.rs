@@ -5,10 +5,12 @@
 //! uses is computed once and kept in a slot until the last.
 
 mod accesses;
+mod skips;
 
-use super::arithmetic::DECODE_BF16;
+use super::arithmetic::{DECODE_BF16, TernaryForms};
 use super::block::Block;
 use super::expand::{Node, NodeId};
+use super::guards::Guards;
 use super::instructions::*;
 use super::machine::{
     Address, CONSTANTS, FUEL, Instruction, Opcode, Program, SLOT_BYTES, SLOTS, Scalar, WIDE,
@@ -27,6 +29,7 @@ pub(super) struct Emitter<'a> {
     /// The axis that the index register counts along, and the distance of one count.
     pub indexed: Option<(usize, usize)>,
     nodes: Vec<Node>,
+    guards: Guards,
     values: Vec<Value>,
     accumulator: Option<NodeId>,
     free_slots: Vec<usize>,
@@ -45,7 +48,13 @@ pub(super) fn slot_address(slot: usize) -> Address {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(nest: &'a Nest, program: Program, nodes: Vec<Node>, block: Block) -> Self {
+    pub fn new(
+        nest: &'a Nest,
+        program: Program,
+        nodes: Vec<Node>,
+        guards: Guards,
+        block: Block,
+    ) -> Self {
         Self {
             nest,
             program,
@@ -53,6 +62,7 @@ impl<'a> Emitter<'a> {
             indexed: None,
             values: vec![Value::default(); nodes.len()],
             nodes,
+            guards,
             accumulator: None,
             free_slots: Vec::new(),
             unbroken: 0,
@@ -251,13 +261,14 @@ impl<'a> Emitter<'a> {
                 let [(address, is_single)] = self.prepare(carried, [other]);
                 self.push(opcodes[usize::from(is_single)], &[address]);
             }
-            Node::Ternary(forms, [a, b, c]) => {
-                let orders = forms.iter().zip([(a, [b, c]), (b, [a, c]), (c, [a, b])]);
-                let best = orders.max_by_key(|(_, (carried, _))| self.preference(*carried));
-                let (opcodes, (carried, others)) = best.expect("there are three orders");
-                let [first, second] = self.prepare(carried, others);
-                let opcode = opcodes[usize::from(first.1)][usize::from(second.1)];
-                self.push(opcode, &[first.0, second.0]);
+            Node::Ternary(forms, operands) => self.ternary(forms, operands),
+            Node::Select(forms, operands @ [mask, on_true, on_false]) => {
+                for (value, side) in [(on_true, true), (on_false, false)] {
+                    if self.guards.is_worth_skipping(id, value) && !self.is_in_memory(value) {
+                        self.spill_if_selected(value, mask, side);
+                    }
+                }
+                self.ternary(forms, operands);
             }
             Node::Lanewise(function, [a, b]) => self.lanewise(function, a, b),
             Node::Threefry(words) => return self.threefry(id, words, id),
@@ -271,6 +282,14 @@ impl<'a> Emitter<'a> {
         }
         self.pause_if_due();
         self.defined(id);
+    }
+
+    fn ternary(&mut self, forms: &TernaryForms, [a, b, c]: [NodeId; 3]) {
+        let orders = forms.iter().zip([(a, [b, c]), (b, [a, c]), (c, [a, b])]);
+        let best = orders.max_by_key(|(_, (carried, _))| self.preference(*carried));
+        let (opcodes, (carried, others)) = best.expect("there are three orders");
+        let [first, second] = self.prepare(carried, others);
+        self.push(opcodes[usize::from(first.1)][usize::from(second.1)], &[first.0, second.0]);
     }
 
     fn lanewise(&mut self, function: Scalar, a: NodeId, b: NodeId) {

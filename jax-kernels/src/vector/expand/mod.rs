@@ -8,6 +8,7 @@ mod conversions;
 mod operations;
 
 use super::arithmetic::{self as op, BinaryForms, Class, TernaryForms};
+use super::guards::Guards;
 use super::machine::{Opcode, Scalar};
 use super::nest::{Binary, Nest, Reduction, Term, TermId, TermKind, Unary};
 use crate::ElementType;
@@ -31,6 +32,8 @@ pub(super) enum Node {
     Unary(Opcode, NodeId),
     Binary(BinaryForms, [NodeId; 2]),
     Ternary(&'static TernaryForms, [NodeId; 3]),
+    /// A mask, and the values where it is true and where it is false.
+    Select(&'static TernaryForms, [NodeId; 3]),
     /// A function of two values, or of one that is named twice.
     Lanewise(Scalar, [NodeId; 2]),
     /// The first word of the result. The next node is the second.
@@ -46,7 +49,7 @@ impl Node {
             Self::Unary(_, id) | Self::Lookup(_, id) => std::slice::from_ref(id),
             Self::Lanewise(_, ids) if ids[0] == ids[1] => &ids[..1],
             Self::Binary(_, ids) | Self::Lanewise(_, ids) => ids,
-            Self::Ternary(_, ids) => ids,
+            Self::Ternary(_, ids) | Self::Select(_, ids) => ids,
             Self::Threefry(ids) => ids,
         }
     }
@@ -60,6 +63,13 @@ pub(super) struct Output {
     pub reducer: Option<Reducer>,
 }
 
+impl Output {
+    /// What is computed at each point.
+    pub fn root(&self) -> NodeId {
+        self.reducer.map_or(self.stored, |reducer| reducer.input)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Reducer {
     pub input: NodeId,
@@ -68,8 +78,8 @@ pub(super) struct Reducer {
     pub is_f32_sum: bool,
 }
 
-/// Expands the terms of a nest, and returns the nodes with one output for each sink.
-pub(super) fn expand(nest: &Nest) -> (Vec<Node>, Vec<Output>) {
+/// Expands the terms of a nest, and returns the nodes with their guards and an output for each sink.
+pub(super) fn expand(nest: &Nest) -> (Vec<Node>, Guards, Vec<Output>) {
     let mut expander = Expander {
         terms: &nest.terms,
         uses: vec![0; nest.terms.len()],
@@ -88,12 +98,18 @@ pub(super) fn expand(nest: &Nest) -> (Vec<Node>, Vec<Output>) {
         expander.expanded.push(node);
     }
     let reduces = (0..nest.extents.len()).any(|axis| nest.reduces(axis));
-    let outputs = (nest.sinks.iter().enumerate())
+    let outputs: Vec<_> = (nest.sinks.iter().enumerate())
         .map(|(number, sink)| {
             expander.output(number, sink.term, sink.reduction.filter(|_| reduces))
         })
         .collect();
-    (expander.nodes, outputs)
+    let mut costs =
+        Vec::from_iter(expander.nodes.iter().map(|node| usize::from(!node.operands().is_empty())));
+    for (term, &node) in nest.terms.iter().zip(&expander.expanded) {
+        costs[node] = costs[node].max(term.cost());
+    }
+    let guards = Guards::new(&expander.nodes, &costs, outputs.iter().map(Output::root));
+    (expander.nodes, guards, outputs)
 }
 
 struct Expander<'a> {

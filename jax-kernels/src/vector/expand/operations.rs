@@ -251,7 +251,7 @@ impl Expander<'_> {
     /// The mask is as wide as the values.
     pub(super) fn select(&mut self, class: Class, operands: [NodeId; 3]) -> NodeId {
         let forms = if class.bytes() == 4 { &op::SELECT_32 } else { &op::SELECT_64 };
-        self.push(Node::Ternary(forms, operands))
+        self.push(Node::Select(forms, operands))
     }
 }
 

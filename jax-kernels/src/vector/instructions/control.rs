@@ -1,4 +1,4 @@
-//! Loops, and calls that leave the threaded code.
+//! Loops, jumps, and calls that leave the threaded code.
 
 use fearless_simd::prelude::*;
 
@@ -55,6 +55,23 @@ handler! {
             *pointer = (*pointer).wrapping_offset(steps * stride);
         }
         !again || jump_back(instruction, cursor)
+    }
+}
+
+handler! {
+    /// Jumps over `count` instructions unless some lane of the mask in the accumulator is `SIDE`.
+    Skip<; LANE_BYTES, SIDE> |simd, instruction, cursor, accumulator| {
+        let mut taken = S::u64s::splat(simd, 0);
+        each_register!(r => {
+            let mask: S::u64s = accumulator[r].bitcast();
+            taken |= if SIDE == 1 { mask } else { !mask };
+        });
+        // The high half of a 64-bit lane may be arbitrary.
+        let valid = if LANE_BYTES == 8 { u32::MAX.into() } else { u64::MAX };
+        if (taken & valid).simd_eq(0).all_true() {
+            cursor.next = cursor.next.add(instruction.count);
+        }
+        true
     }
 }
 

@@ -50,10 +50,10 @@ fn word_numbers<S: Isa>(simd: S) -> S::i32s {
 }
 
 handler! {
-    /// Asks for the `count` cache lines from the operand on, which need not be valid.
-    Prefetch |_, instruction, cursor, _| {
+    /// Asks for the cache lines from the operand on, which need not be valid.
+    Prefetch<; LINES> |_, instruction, cursor, _| {
         let start = cursor.locate(&instruction.operands[0]);
-        (0..instruction.count).for_each(|line| prefetch(start.wrapping_add(64 * line)));
+        (0..LINES).for_each(|line| prefetch(start.wrapping_add(64 * line)));
         true
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn compile(nest: &Nest, level: Level) -> Program {
         nest.accesses_mut().for_each(|access| access.strides.push(1));
     }
     let block = block::choose(&nest, level, &|_| false);
-    let (nodes, outputs) = expand(&nest);
+    let (nodes, guards, outputs) = expand(&nest);
     let program = Program {
         level,
         instructions: Vec::with_capacity(nodes.len() + 4),
@@ -56,7 +56,7 @@ pub(super) fn compile(nest: &Nest, level: Level) -> Program {
         slots: 1,
     };
     let mut layout = Layout {
-        emitter: Emitter::new(&nest, program, nodes, block),
+        emitter: Emitter::new(&nest, program, nodes, guards, block),
         outputs: &outputs,
         unit_sizes,
         totals: Vec::new(),

@@ -77,9 +77,8 @@ impl Layout<'_> {
     }
 
     pub(super) fn body(&mut self) {
-        let root = |output: &Output| output.reducer.map_or(output.stored, |reducer| reducer.input);
         self.emitter.prefetch();
-        self.emitter.begin(self.outputs.iter().map(root));
+        self.emitter.begin(self.outputs.iter().map(Output::root));
         let totals = self.totals_of(self.emitter.block);
         for (sink, &output) in self.outputs.iter().enumerate() {
             match totals.iter().find(|total| total.sink == sink) {

@@ -217,6 +217,58 @@ fn comparisons_and_selection() {
     }
 }
 
+/// Two results each choose between long chains, which share work and have a choice of their own.
+#[test]
+fn a_side_that_no_lane_takes_spoils_nothing() {
+    let chain = |x: u64| (0..30).fold(x, |x, _| x.wrapping_mul(x) ^ 5);
+    // Runs of each pair of conditions, and then single exceptions.
+    let flags = (0..4000)
+        .map(|i: u64| if i < 2000 { i / 300 % 4 } else { (i / 500 % 4) ^ u64::from(i % 211 == 0) });
+    let values = Vec::from_iter(flags.zip(0..).map(|(flags, i)| 4 * i + flags));
+    for (element, level) in
+        [U32, U64].into_iter().flat_map(|x| Level::supported().map(move |y| (x, y)))
+    {
+        let mut nest = Nest { extents: [values.len()][..].into(), ..Nest::default() };
+        let input = nest.push(U32, TermKind::Load(access(0, 0, &[1])));
+        let [outer, inner] = [1, 2].map(|bit| {
+            let bit = nest.push(U32, TermKind::Constant(bit));
+            let masked = nest.push(U32, TermKind::Binary(Binary::And, [input, bit]));
+            nest.push(Bool, TermKind::Convert(masked))
+        });
+        let (x, five) = (
+            nest.push(element, TermKind::Convert(input)),
+            nest.push(element, TermKind::Constant(5)),
+        );
+        let push_chain = |nest: &mut Nest, x| {
+            (0..30).fold(x, |x, _| {
+                let square = nest.push(element, TermKind::Binary(Binary::Mul, [x, x]));
+                nest.push(element, TermKind::Binary(Binary::Xor, [square, five]))
+            })
+        };
+        let common = nest.push(element, TermKind::Binary(Binary::Add, [x, five]));
+        let [shared, other] = [common, x].map(|x| push_chain(&mut nest, x));
+        let mixed = nest.push(element, TermKind::Binary(Binary::Add, [shared, x]));
+        let deep = push_chain(&mut nest, mixed);
+        let nested = nest.push(element, TermKind::Select([inner, shared, deep]));
+        for (buffer, sides) in [(1, [nested, other]), (2, [shared, common])] {
+            let term = nest.push(element, TermKind::Select([outer, sides[0], sides[1]]));
+            nest.sinks.push(Sink::new(term, access(buffer, 0, &[1])));
+        }
+        let mut arrays = [U32, element, element].map(|element| (element, values.clone()));
+        run(&nest, level, &mut arrays);
+        for (i, &x) in values.iter().enumerate() {
+            let shared = chain(x + 5);
+            let expected = match x % 4 {
+                1 => [chain(shared.wrapping_add(x)), shared],
+                3 => [shared; 2],
+                _ => [chain(x), x + 5],
+            };
+            let expected = expected.map(|x| wrap(element, x.into()));
+            assert_eq!([arrays[1].1[i], arrays[2].1[i]], expected, "{element:?} {i} at {level:?}");
+        }
+    }
+}
+
 /// The condition is a test of the integers themselves, or of bytes.
 #[test]
 fn a_step_is_taken_only_where_it_is_selected() {
