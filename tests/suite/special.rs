@@ -136,3 +136,27 @@ fn derivatives_hold_in_the_tails_and_to_higher_orders() {
         assert_close(&slope(|y| xlogy(0, y), &array![0.0]), &[0.0], 0.0);
     });
 }
+
+#[test]
+fn the_slope_of_betaln_keeps_its_digits_at_a_large_argument() {
+    // With `b` = 2 the function is `-log(a (a + 1))`.
+    let points = [1e-3, 0.7, 9.0, 1e3, 1e5, 1e7, 1e12];
+    let slopes = jit(|a: &Array| {
+        let orders = [|a: &Array| betaln(a, 2), |a: &Array| betaln(2, a)];
+        orders.map(|f| -grad_at(a, |a| f(a).sum(..)) * a * (a + 1) / (a * 2 + 1))
+    });
+    on_each_backend(|| {
+        for ratios in slopes(&Array::from(points.to_vec()).astype(DType::F32)) {
+            assert_close(&ratios, &[1.0; 7], 1e-6);
+        }
+    });
+}
+
+#[test]
+fn the_beta_function_is_finite_where_its_poles_cancel() {
+    // With a whole `b` it is `(b - 1)! / (a (a + 1) ... (a + b - 1))`.
+    on_each_backend(|| {
+        let (a, b) = (array![-2.0, -3.0, 3.0], array![1.0, 2.0, -5.0]);
+        assert_close(&beta(a, b), &[-0.5, 1.0 / 6.0, -1.0 / 30.0], 1e-6);
+    });
+}

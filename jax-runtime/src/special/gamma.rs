@@ -52,7 +52,9 @@ functions! {
     /// `1 + abs(log(result))`.
     beta(2.0, 3.0) ~ "0.0833", |a, b| {
         let sum = a + b;
-        betaln(a, b).exp() * gammasgn(a) * gammasgn(b) * gammasgn(&sum).unless(is_pole(&sum), 1)
+        let sign = gammasgn(a) * gammasgn(b) * gammasgn(&sum).unless(is_pole(&sum), 1);
+        let alternating = 1 - lax::stop_gradient(&a.maximum(b)) % 2 * 2;
+        betaln(a, b).exp() * sign.unless(poles_cancel(a, b), alternating)
     };
 
     /// `log(abs(beta(a, b)))`. For positive arguments, within 8 ULP of the result, or of 8 if
@@ -60,7 +62,7 @@ functions! {
     betaln(2.0, 1e6) ~ "-27.6310", |a, b| with_slopes(
         [a, b],
         log_beta,
-        [|[a, b]| digamma(a) - digamma(a + b), |[a, b]| digamma(b) - digamma(a + b)],
+        [|[a, b]| -digamma_increase(a, b), |[a, b]| -digamma_increase(b, a)],
     );
 }
 
@@ -135,17 +137,41 @@ fn log_gamma([x]: [&Array; 1]) -> Array {
     direct.unless(x.lt(0), reflected.unless(is_pole(x), f64::INFINITY))
 }
 
+/// What `log(x) - 1 / (2 x)` has over `digamma(x)`, for large `x`.
+fn digamma_error(x: &Array) -> Array {
+    let square = x.recip().square();
+    horner(&square, bernoulli_numbers(x).map(|(b, k)| b / k)) * square
+}
+
 fn positive_digamma(x: &Array) -> Array {
-    let shifted = x + ASYMPTOTIC;
-    let inverse = shifted.recip();
-    let series = horner(&inverse.square(), bernoulli_numbers(x).map(|(b, k)| b / k));
+    let shifted = &(x + ASYMPTOTIC);
     let skipped: Array = (1..ASYMPTOTIC).rev().map(|step| (x + step).recip()).sum();
-    shifted.ln() - (series * &inverse + 0.5) * inverse - skipped - x.recip()
+    shifted.ln() - (digamma_error(shifted) + shifted.recip() * 0.5) - skipped - x.recip()
+}
+
+/// `digamma(x + step) - digamma(x)`. The two nearly cancel where the step is small beside `x`, so
+/// the terms of [`positive_digamma`] are subtracted on paper.
+fn digamma_increase(x: &Array, step: &Array) -> Array {
+    let is_other = &!(x.gt(0) & step.gt(0) & (x + step).is_finite());
+    let plain = digamma((x + step).unless(!is_other, 1)) - digamma(x.unless(!is_other, 1));
+    let [x, step] = &[x, step].map(|x| x.unless(is_other, 1));
+    let (end, shifted) = (&(x + step), &(x + ASYMPTOTIC));
+    let term = |k: i32| step / (end + k) / (x + k);
+    let errors = digamma_error(shifted) - digamma_error(&(end + ASYMPTOTIC));
+    let skipped: Array = (0..ASYMPTOTIC).rev().map(term).sum();
+    (errors + term(ASYMPTOTIC) * 0.5 + (step / shifted).ln_1p() + skipped).unless(is_other, plain)
+}
+
+/// Whether the beta function is finite although one argument is at a pole, since the sum is too.
+fn poles_cancel(a: &Array, b: &Array) -> Array {
+    let sum = &(a + b);
+    is_pole(&a.minimum(b)) & a.maximum(b).gt(0) & is_pole(sum) & sum.is_finite()
 }
 
 /// With a large argument, the leading terms of Stirling's formula cancel on paper.
 fn log_beta([a, b]: [&Array; 2]) -> Array {
-    let (a, b) = (&a.minimum(b), &a.maximum(b));
+    let (a, b) = (a.minimum(b).unless(poles_cancel(a, b), 1 - (a + b)), a.maximum(b));
+    let (a, b) = (&a.minimum(&b), &a.maximum(&b));
     let (sum, log_gamma_a, log_ratio) = (&(a + b), log_gamma([a]), (a / b).ln_1p());
     let errors = stirling_error(b) - stirling_error(sum);
     let small = &log_gamma_a + (log_gamma([b]) - log_gamma([sum]));
