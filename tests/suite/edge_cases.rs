@@ -457,5 +457,8 @@ fn a_product_stays_in_range_where_each_prefix_does() {
             let expected: f32 = factors.iter().product();
             assert_close(&Array::from(factors).prod(..), &[expected.into()], 0.0);
         }
+        assert_close(&array![[small, 1.0], [large, large]].prod(..), &[large.into()], 0.0);
+        let by_columns = jit(|x: &Array| x.t().prod(..));
+        assert_close(&by_columns(&array![[large, large], [small, small]]), &[1.0], 0.0);
     });
 }

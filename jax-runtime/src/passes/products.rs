@@ -6,15 +6,15 @@
 use std::sync::Arc;
 
 use super::checked;
+use crate::DType;
 use crate::error::Result;
 use crate::ir::{Builder, Equation, Graph, Op, Reducer, Span, Value, Values};
 use crate::shape::{picked, without};
-use crate::{ArrayType, DType};
 
-/// So few factors are multiplied in order, by elementwise operations.
+/// So few factors are multiplied in order.
 const MOST_IN_ORDER: usize = 4;
 
-/// A graph without long products of floats, if `graph` may have any.
+/// A graph in which no floats are reduced to their product, if `graph` has any product.
 pub(crate) fn without_float_products(graph: &Graph) -> Result<Option<Arc<Graph>>> {
     let is_product = |op: &Op| matches!(op, Op::Reduce { reducer: Reducer::Product, .. });
     graph.contains(&is_product).then(|| graph.rewrite(rule).map(checked)).transpose()
@@ -22,18 +22,32 @@ pub(crate) fn without_float_products(graph: &Graph) -> Result<Option<Arc<Graph>>
 
 fn rule(b: &mut Builder, equation: &Equation, inputs: &[Value]) -> Result<Values> {
     match &equation.op {
-        Op::Reduce { reducer: Reducer::Product, axes } if is_long(b.ty(inputs[0]), axes) => {
-            // A run of factors may leave the range of their dtype, though no prefix does.
-            let wide = b.convert(inputs[0], DType::F64);
-            let [total] = product(b, [wide], axes, [1.0], |b, [x], [y]| [b.mul(x, y)]);
-            Ok(smallvec::smallvec![b.convert(total, b.dtype(inputs[0]))])
+        Op::Reduce { reducer: Reducer::Product, axes } if b.dtype(inputs[0]).is_float() => {
+            let (x, dtype) = (inputs[0], b.dtype(inputs[0]));
+            let count = picked(&b.shape(x), axes).iter().product();
+            let total = if (1..=MOST_IN_ORDER).contains(&count) {
+                let wide = b.convert(x, dtype.promote(DType::F32));
+                in_order(b, wide, axes)
+            } else {
+                // A run of factors may leave the range of their dtype, though no prefix does.
+                let wide = b.convert(x, DType::F64);
+                product(b, [wide], axes, [1.0], |b, [x], [y]| [b.mul(x, y)])[0]
+            };
+            Ok(smallvec::smallvec![b.convert(total, dtype)])
         }
         op => Ok(b.emit_many(op.map_bodies(|body| body.rewrite(rule))?, inputs)),
     }
 }
 
-fn is_long(x: &ArrayType, axes: &[usize]) -> bool {
-    x.dtype.is_float() && picked(&x.shape, axes).iter().product::<usize>() > MOST_IN_ORDER
+fn in_order(b: &mut Builder, x: Value, axes: &[usize]) -> Value {
+    let (shape, mut factors) = (b.shape(x), vec![x]);
+    for &axis in axes {
+        let each = factors.iter().flat_map(|&x| (0..shape[axis]).map(move |index| (x, index)));
+        factors =
+            each.map(|(x, index)| b.slice_axis(x, axis, Span::contiguous(index, 1))).collect();
+    }
+    let total = factors.into_iter().reduce(|total, x| b.mul(total, x)).expect("there is a factor");
+    b.reshape(total, &without(&shape, axes))
 }
 
 /// The product along `axes` of numbers that have `N` parts.
