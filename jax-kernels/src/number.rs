@@ -87,7 +87,8 @@ macro_rules! through_f32 {
 through_f32!(f16, f16::to_f32, f16::from_f32);
 through_f32!(bf16, widen_bf16, round_result_to_bf16);
 
-// Unlike those of `half`, these two do not test for a NaN: none of theirs has a lower half.
+// Unlike those of `half`, these two do not test for a NaN: arithmetic on `bf16` values gives
+// none with a lower half.
 #[inline(always)]
 fn widen_bf16(x: bf16) -> f32 {
     f32::from_bits(u32::from(x.to_bits()) << 16)

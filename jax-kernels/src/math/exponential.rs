@@ -74,10 +74,11 @@ pub(crate) fn expm1<S: Simd, V: Floats<S>>(x: V) -> V {
 /// Within 3 ULP.
 #[inline(always)]
 pub(crate) fn logistic<S: Simd, V: Floats<S>>(x: V) -> V {
-    // Both sides of the ratio are 2^64 times larger, so only the division can give a subnormal.
+    // Both sides of the ratio are doubled so often that only the division can give a subnormal.
+    const DOUBLINGS: u32 = 63;
     let (rounded, r) = split(limited(-x.abs()));
-    let small = exp_of_remainder(r) * (rounded + V::of(64.0)).power_of_two();
-    let one = x.constant(2.0 * (1u64 << 63) as f64);
+    let small = exp_of_remainder(r) * (rounded + V::of(DOUBLINGS.into())).power_of_two();
+    let one = x.constant((1u64 << DOUBLINGS) as f64);
     x.simd_lt(V::of(0.0)).select(small, one) / (small + one)
 }
 

@@ -138,7 +138,7 @@ pub(crate) trait Floats<S: Simd>: SimdFloat<S, Element: Width, ByteVector = S::u
                 }
             };
         }
-        // The low bits have the sum of two biased exponents, which are each about half of it.
+        // The low bits hold `n` plus twice the bias, which is halved into two exponents.
         let sum = rounded.to_bits() + (self.constant(1.0).to_bits() >> (Self::FRACTION_BITS - 1));
         let half = sum >> 1 << Self::FRACTION_BITS;
         self * Self::from_bits(half) * Self::from_bits((sum << Self::FRACTION_BITS) - half)

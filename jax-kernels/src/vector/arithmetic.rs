@@ -216,6 +216,7 @@ fn above_whole<S: Isa>(x: S::u64s) -> S::f64s {
     ((x & u64::from(u32::MAX)) | WHOLE.to_bits()).bitcast()
 }
 
+/// Each byte of the mask has all its bits or none.
 #[inline(always)]
 fn choose<S: Isa>(mask: S::u8s, a: S::u8s, b: S::u8s) -> S::u8s {
     // AVX2 has one instruction for this only if it goes by the signs.

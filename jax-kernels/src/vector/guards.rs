@@ -1,7 +1,8 @@
 //! Finds the work that only one side of a selection needs.
 //!
 //! Special cases are often costly and rare. A block in which no lane takes a side jumps over its
-//! work. Whatever is then left in its slots goes only to lanes that are not selected.
+//! work. Whatever is then left in its slots goes only to lanes that are not selected. All the sides
+//! with one guard must be skipped together: they may share work, such as the index of a lookup.
 
 use super::expand::{Node, NodeId};
 

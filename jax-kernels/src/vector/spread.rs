@@ -33,7 +33,7 @@ pub(super) fn pieces(
     vector_bytes: usize,
     lane_bytes: usize,
     stride: isize,
-    are_loaded: bool,
+    loads: bool,
 ) -> Vec<Piece> {
     let position =
         |word: usize| (4 * word / lane_bytes) as isize * stride + (4 * word % lane_bytes) as isize;
@@ -46,7 +46,7 @@ pub(super) fn pieces(
         piece.offset = lowest as i32 + (number * vector_bytes) as i32;
         piece.in_memory |= 1 << place;
         piece.in_register |= 1 << word;
-        let (destination, source) = if are_loaded { (word, place) } else { (place, word) };
+        let (destination, source) = if loads { (word, place) } else { (place, word) };
         piece.sources[destination] = source as u8;
     }
     pieces

@@ -23,20 +23,19 @@ impl Emitter<'_> {
         let (start, unbroken) = (self.program.instructions.len(), self.unbroken);
         self.spill(value);
         self.program.instructions[start - 1].count = self.program.instructions.len() - start;
-        // Later code can rely on no pause and no copy of an input that the jump passes.
+        // The jump may pass a pause or an input's copy, so later code must not count on them.
         self.unbroken = self.unbroken.max(unbroken);
         for id in inputs {
             self.free_slots.extend(self.values[id].slot.take());
         }
     }
 
-    /// Puts in memory what `value` shares with other work, and returns the inputs that were there.
+    /// Puts in memory what `value` shares with other work, and returns those already in memory.
     fn compute_shared_inputs(&mut self, value: NodeId) -> Vec<NodeId> {
         let (mut is_needed, mut inputs) = (vec![false; value + 1], Vec::new());
         is_needed[value] = true;
         for id in (0..=value).rev() {
-            // An input may itself be a selection, and have used up some of the same work.
-            if !is_needed[id] || self.values[id].uses_left == 0 {
+            if !is_needed[id] {
                 continue;
             } else if self.is_in_memory(id) {
                 inputs.push(id);

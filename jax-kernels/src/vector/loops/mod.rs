@@ -26,7 +26,7 @@ use totals::Total;
 
 /// The most totals that stay in the nearest cache.
 const MOST_TOTALS: usize = 64;
-/// In runs, a total is touched once for several rows, and may be in the next cache.
+/// In runs, a total is touched once for several rows, and may be in the next cache. These take 512 KB.
 const MOST_TOTALS_IN_RUNS: usize = 512;
 /// A step with more work than this takes longer than it waits for its total.
 const COSTLIEST_SWEEP: usize = 3;

@@ -269,6 +269,35 @@ fn a_side_that_no_lane_takes_spoils_nothing() {
     }
 }
 
+/// A division copies its divisor to a slot, and a lookup must never meet a stale distance.
+#[test]
+fn what_follows_a_jump_uses_nothing_that_it_passed() {
+    let values = Vec::from_iter(1..1500);
+    for level in Level::supported() {
+        let mut nest = Nest { extents: [values.len()][..].into(), ..Nest::default() };
+        let x = nest.push(U64, TermKind::Load(access(0, 0, &[1])));
+        let [start, seven] = [700, 7].map(|bits| nest.push(U64, TermKind::Constant(bits)));
+        let is_late = nest.push(Bool, TermKind::Compare(Comparison::Gt, [x, start]));
+        let large =
+            (0..20).fold(x, |sum, _| nest.push(U64, TermKind::Binary(Binary::Add, [sum, x])));
+        let quotient = nest.push(U64, TermKind::Binary(Binary::Div, [large, x]));
+        let distance = nest.push(I32, TermKind::Convert(quotient));
+        let found = nest.push(U64, TermKind::Lookup(access(0, 0, &[0]), distance));
+        let sides =
+            [quotient, found].map(|side| nest.push(U64, TermKind::Select([is_late, side, seven])));
+        for (buffer, side) in (1..).zip(sides) {
+            let term = nest.push(U64, TermKind::Binary(Binary::Add, [side, x]));
+            nest.sinks.push(Sink::new(term, access(buffer, 0, &[1])));
+        }
+        let mut arrays = [(); 3].map(|()| (U64, values.clone()));
+        run(&nest, level, &mut arrays);
+        for (buffer, late) in [(1, 21), (2, values[21])] {
+            let expected = values.iter().map(|&x| x + if x > 700 { late } else { 7 });
+            assert_eq!(arrays[buffer].1, Vec::from_iter(expected), "{level:?}");
+        }
+    }
+}
+
 /// The condition is a test of the integers themselves, or of bytes.
 #[test]
 fn a_step_is_taken_only_where_it_is_selected() {
