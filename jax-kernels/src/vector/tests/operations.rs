@@ -223,7 +223,7 @@ fn a_side_that_no_lane_takes_spoils_nothing() {
     let chain = |x: u64| (0..30).fold(x, |x, _| x.wrapping_mul(x) ^ 5);
     // Runs of each pair of conditions, and then single exceptions.
     let flags = (0..4000)
-        .map(|i: u64| if i < 2000 { i / 300 % 4 } else { (i / 500 % 4) ^ u64::from(i % 211 == 0) });
+        .map(|i: u64| if i < 2000 { i / 300 % 4 } else { (i / 500 % 4) ^ u64::from(i % 211 == 5) });
     let values = Vec::from_iter(flags.zip(0..).map(|(flags, i)| 4 * i + flags));
     for (element, level) in
         [U32, U64].into_iter().flat_map(|x| Level::supported().map(move |y| (x, y)))
