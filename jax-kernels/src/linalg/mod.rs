@@ -117,6 +117,9 @@ impl Fourier {
     }
 }
 
+/// The rows of one matrix that keep a thread busy.
+const SHARED_ROWS: usize = 256;
+
 /// Fills the results from the operands.
 pub type Kernel = Box<dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Send + Sync>;
 
@@ -199,7 +202,10 @@ impl Routine {
         if count == 1 {
             return (kernel, words);
         }
-        let split = Split::new(count, cycles.saturating_mul(count));
+        // Threads that share one large matrix each keep their part in cache, and none is left idle.
+        let is_shared = matches!(self, Self::Qr | Self::Q | Self::Eigh)
+            && rows.min(columns) >= SHARED_ROWS * crate::pool::threads();
+        let split = Split::new(count, if is_shared { 0 } else { cycles.saturating_mul(count) });
         let for_stack: Kernel = Box::new(move |operands, results| {
             for_each_matrix(&split, count, operands, results, words > 0, &kernel)
         });

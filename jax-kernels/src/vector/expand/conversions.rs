@@ -71,8 +71,15 @@ impl Expander<'_> {
     /// Wraps or rounds a lane to a value of `element`.
     pub(super) fn normalise(&mut self, element: ElementType, x: NodeId) -> NodeId {
         match element {
-            ElementType::I8 | ElementType::I16 => self.sign_extend(element, x),
-            ElementType::U8 | ElementType::U16 => self.zero_extend(element, x),
+            ElementType::I8 | ElementType::I16 | ElementType::U8 | ElementType::U16 => {
+                let wrapped = match element.is_signed_integer() {
+                    true => self.sign_extend(element, x),
+                    false => self.zero_extend(element, x),
+                };
+                // A store drops the high bits anyway.
+                self.decoded.push(((element, wrapped), x));
+                wrapped
+            }
             ElementType::BF16 => self.push(Node::Unary(op::ROUND_TO_BF16, x)),
             ElementType::F16 => {
                 let bits = self.encode(element, x);

@@ -119,7 +119,7 @@ struct Expander<'a> {
     /// For each term, whether it is a Boolean that has its bit in all of a 64-bit lane.
     fills_lane: Vec<bool>,
     nodes: Vec<Node>,
-    /// Each 16-bit float whose bits are a node already, and that node.
+    /// Each narrow value whose bits in memory are a node already, and that node.
     decoded: Vec<((ElementType, NodeId), NodeId)>,
     /// Each division of integers that is a node already, and that node.
     quotients: Vec<((Class, [NodeId; 2]), NodeId)>,
