@@ -4,6 +4,7 @@ mod api;
 mod control_flow;
 mod custom;
 mod laws;
+mod magnitudes;
 mod primitives;
 mod random_programs;
 mod scale;

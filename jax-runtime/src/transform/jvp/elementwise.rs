@@ -76,12 +76,15 @@ fn abs(b: &mut Builder, x: Value, result: Value, t: Value) -> Value {
         return b.select(is_rising, t, negated);
     }
     let magnitude = one_for_zero(b, result);
-    let [along_real, along_imaginary] = [UnaryOp::Real, UnaryOp::Imag].map(|part| {
-        let (x, t) = (b.unary(part, x), b.unary(part, t));
-        let direction = b.div(x, magnitude);
-        b.mul(t, direction)
-    });
-    b.add(along_real, along_imaginary)
+    b.formula(|terms| {
+        let [x, magnitude, t] = [x, magnitude, t].map(|value| terms.of(value));
+        // Half of the number has the same direction, and a magnitude that cannot overflow.
+        let has_overflowed = magnitude.eq(f64::INFINITY);
+        let scale = magnitude.constant(1.0).unless(has_overflowed, 0.5);
+        let [re, im] = [x.real(), x.imag()].map(|part| part * scale);
+        let magnitude = magnitude.unless(has_overflowed, re.complex(im).abs());
+        (t.real() * (re / magnitude) + t.imag() * (im / magnitude)).value
+    })
 }
 
 /// `x / abs(x)` moves with the part of `t` that is across it. At zero it is taken to be constant.

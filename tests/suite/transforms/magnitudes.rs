@@ -1,0 +1,50 @@
+//! Values and derivatives that are normal numbers, at arguments where a careless formula would
+//! overflow, underflow or cancel. Each expected value is a closed form in plain Rust.
+
+use jax::Complex;
+use jax::prelude::*;
+use jax_workspace::on_each_backend;
+
+type C = Complex<f64>;
+
+/// Each float and its largest value.
+const FLOATS: [(DType, f64); 2] = [(DType::F32, f32::MAX as f64), (DType::F64, f64::MAX)];
+
+fn scalar(number: impl Into<C>, dtype: DType) -> Array {
+    let number: C = number.into();
+    if dtype.is_complex() { Array::from(vec![number]) } else { Array::from(vec![number.re]) }
+        .astype(dtype)
+}
+
+/// The error is relative however small the expected value is.
+#[track_caller]
+fn assert_near(actual: &Array, expected: impl Into<C>) {
+    let (got, expected) = (actual.astype(DType::C128).to_vec::<C>().unwrap()[0], expected.into());
+    let precision = jnp::finfo(actual.dtype());
+    let allowed = (expected * (8.0 * precision.eps)).norm();
+    assert!((got - expected).norm() <= allowed, "got {got:e}, not {expected:e}, in {actual:?}");
+}
+
+/// Checks the derivative along the real axis, in forward and in reverse mode.
+#[track_caller]
+fn assert_slope(f: impl Fn(&Array) -> Array, x: &Array, expected: impl Into<C> + Copy) {
+    let (y, forward) = jvp(&f)(x, &jnp::ones_like(x));
+    let reverse = vjp(&f)(x).1(&jnp::ones_like(&y));
+    assert_near(&forward, expected);
+    assert_near(&if y.dtype().is_complex() { reverse } else { reverse.real() }, expected);
+}
+
+#[test]
+fn a_magnitude_that_overflows_has_a_gradient() {
+    on_each_backend(|| {
+        for (dtype, max) in FLOATS {
+            let [x, y] = [0.72 * max, 0.96 * max].map(|part| scalar(part, dtype));
+            let gradient = grad_at(&lax::complex(&x, &y), |z| z.abs().sum(..));
+            assert_near(&gradient, C::new(0.6, -0.8));
+            assert_slope(|x| x.hypot(&y), &x, 0.6);
+            assert_slope(|y| x.hypot(y), &y, 0.8);
+            let [x, y] = [-0.48, 0.48].map(|power| scalar(max.powf(power), dtype));
+            assert_slope(|x| x.hypot(&y), &x, max.powf(-0.96));
+        }
+    });
+}
