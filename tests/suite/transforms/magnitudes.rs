@@ -48,3 +48,20 @@ fn a_magnitude_that_overflows_has_a_gradient() {
         }
     });
 }
+
+#[test]
+fn an_angle_has_a_slope_far_from_zero_and_close_to_it() {
+    on_each_backend(|| {
+        for (dtype, max) in [(DType::F16, 65504.0), FLOATS[0], FLOATS[1]] {
+            for unit in [max.powf(0.6), max.powf(-0.7)] {
+                let [x, y] = [3.0 * unit, 4.0 * unit].map(|part| scalar(part, dtype));
+                assert_slope(|x| x.atan2(&y), &x, 0.16 / unit);
+                assert_slope(|y| x.atan2(y), &y, -0.12 / unit);
+            }
+        }
+        let [one, infinity] = [1.0, f64::INFINITY].map(|x| scalar(x, DType::F32));
+        assert_slope(|x| x.atan2(&one), &infinity, 0.0);
+        let z = scalar(C::new(3e30, 4e30), DType::C64);
+        assert_slope(|z| jnp::angle(z), &z, -1.6e-31);
+    });
+}

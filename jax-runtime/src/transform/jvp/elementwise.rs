@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_2_SQRT_PI;
 
 use super::{Dual, sum};
 use crate::ir::BinaryOp::{Add, Mul, Sub};
-use crate::ir::{BinaryOp, Builder, CompareOp, UnaryOp, Value};
+use crate::ir::{BinaryOp, Builder, CompareOp, Op, UnaryOp, Value};
 
 pub(super) fn unary(
     b: &mut Builder,
@@ -151,12 +151,8 @@ pub(super) fn binary(
             scaled(b, right, |b| share(b, y, x, result)),
         ),
         Atan2 => {
-            let (xx, yy) = (b.mul(x, x), b.mul(y, y));
-            let (radius_squared, negated) = (b.add(xx, yy), b.unary(UnaryOp::Neg, x));
-            (
-                scaled(b, left, |b| b.div(y, radius_squared)),
-                scaled(b, right, |b| b.div(negated, radius_squared)),
-            )
+            let [in_x, in_y] = angle_slopes(b, x, y);
+            (scaled(b, left, |_| in_x), scaled(b, right, |_| in_y))
         }
     };
     sum(b, from_x, from_y)
@@ -171,6 +167,21 @@ fn scaled(
     let tangent = operand.tangent?;
     let slope = slope(b);
     Some(b.mul(tangent, slope))
+}
+
+/// `[y, -x] / (x^2 + y^2)`, without the squares, which may be out of range.
+fn angle_slopes(b: &mut Builder, x: Value, y: Value) -> [Value; 2] {
+    let (exponent_bits, _) = b.dtype(x).float_bits();
+    let highest_power = 2f64.powi((1 << (exponent_bits - 1)) - 1);
+    let size = b.formula(|terms| (terms.of(x).abs() + terms.of(y).abs()).min(highest_power).value);
+    // It cancels, so higher derivatives need not follow it.
+    let size = b.emit(Op::StopGradient, &[size]);
+    b.formula(|terms| {
+        let [x, y, size] = [x, y, size].map(|value| terms.of(value));
+        let (unit_x, unit_y) = (x / size, y / size);
+        let inverse = 1.0 / (unit_x * x + unit_y * y);
+        [(unit_y * inverse).value, (-unit_x * inverse).value]
+    })
 }
 
 /// 1 where `own` alone is the extremum, a half at a tie, and otherwise 0.
