@@ -65,3 +65,12 @@ fn an_angle_has_a_slope_far_from_zero_and_close_to_it() {
         assert_slope(|z| jnp::angle(z), &z, -1.6e-31);
     });
 }
+
+#[test]
+fn the_slope_of_rsqrt_reaches_the_top_of_the_range() {
+    on_each_backend(|| {
+        for (dtype, x) in [(DType::F32, 1.5e-26f64), (DType::F64, 2.2e-206)] {
+            assert_slope(|x| lax::rsqrt(x), &scalar(x, dtype), -0.5 / x.sqrt() / x);
+        }
+    });
+}

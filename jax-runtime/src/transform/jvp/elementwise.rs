@@ -26,8 +26,8 @@ pub(super) fn unary(
         }
         Sqrt => constant_over(b, 0.5, result),
         Rsqrt => {
-            let ratio = b.div(result, x);
-            b.binary_with(Mul, ratio, -0.5)
+            let halved = b.binary_with(Mul, result, -0.5);
+            b.div(halved, x)
         }
         Cbrt => {
             let square = b.mul(result, result);
