@@ -74,3 +74,17 @@ fn the_slope_of_rsqrt_reaches_the_top_of_the_range() {
         }
     });
 }
+
+#[test]
+fn the_slope_of_expm1_does_not_cancel() {
+    on_each_backend(|| {
+        for (dtype, _) in FLOATS {
+            for x in [-10f64, -40.0] {
+                assert_slope(|x| x.exp_m1(), &scalar(x, dtype), x.exp());
+                assert_slope(|x| nn::elu(x), &scalar(x, dtype), x.exp());
+                let z = C::new(x, 1.0);
+                assert_slope(|z| z.exp_m1(), &scalar(z, dtype.promote(DType::C64)), z.exp());
+            }
+        }
+    });
+}

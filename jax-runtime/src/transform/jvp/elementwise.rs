@@ -34,7 +34,8 @@ pub(super) fn unary(
             constant_over(b, 1.0 / 3.0, square)
         }
         Exp => result,
-        Expm1 => b.binary_with(Add, result, 1.0),
+        // `result + 1` cancels for a negative operand.
+        Expm1 => b.unary(Exp, x),
         Logistic => {
             let complement = one_minus(b, result);
             b.mul(result, complement)
