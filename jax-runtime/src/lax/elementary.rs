@@ -37,17 +37,17 @@ functions! {
     /// The hyperbolic cosine.
     cosh(1.0) ~ "1.543", real_cosh, complex_cosh, |x| either(x, real_sinh, complex_sinh);
     /// The inverse sine.
-    asin(1.0) ~ "1.571", |x| x.atan2(one_minus_square(x).sqrt()), complex_asin,
-        |x| 1.0 / one_minus_square(x).sqrt();
+    asin(1.0) ~ "1.571", |x| x.atan2(cos_of_asin(x)), complex_asin,
+        |x| 1.0 / cos_of_asin(x);
     /// The inverse cosine.
-    acos(-1.0) ~ "3.142", |x| one_minus_square(x).sqrt().atan2(x), complex_acos,
-        |x| -1.0 / one_minus_square(x).sqrt();
+    acos(-1.0) ~ "3.142", |x| cos_of_asin(x).atan2(x), complex_acos,
+        |x| -1.0 / cos_of_asin(x);
     /// The inverse tangent.
     atan(1.0) ~ "0.785", |x| x.atan2(1.0), |z| swapped(complex_atanh(swapped(z))),
         |x| 1.0 / (x * x + 1.0);
     /// The inverse hyperbolic sine.
     asinh(1.0) ~ "0.881", real_asinh, |z| swapped(complex_asin(swapped(z))),
-        |x| 1.0 / (x * x + 1.0).sqrt();
+        |x| 1.0 / cosh_of_asinh(x);
     /// The inverse hyperbolic cosine.
     acosh(2.0) ~ "1.317", real_acosh, complex_acosh,
         |x| 1.0 / ((x - 1.0).sqrt() * (x + 1.0).sqrt());
@@ -68,6 +68,34 @@ fn either(x: Term, real: Formula, complex: Formula) -> Term {
 
 fn one_minus_square(x: Term) -> Term {
     (1.0 - x) * (1.0 + x)
+}
+
+/// `sqrt(1 - x^2)`, also where the square of a complex `x` overflows.
+fn cos_of_asin(x: Term) -> Term {
+    let root = one_minus_square(x).sqrt();
+    if !x.dtype().is_complex() {
+        return root;
+    }
+    // Of the roots of `-x^2`, the one that `sqrt` would choose.
+    let (re, im) = (x.real(), x.imag());
+    let (turned, is_principal) = (times_i(x), im.lt(0.0) | (im.eq(0.0) & re.gt(0.0)));
+    root.unless(has_large_part(x), (-turned).unless(is_principal, turned))
+}
+
+/// `sqrt(1 + x^2)`, also where the square overflows.
+fn cosh_of_asinh(x: Term) -> Term {
+    if x.dtype().is_complex() {
+        return cos_of_asin(times_i(x));
+    }
+    (x * x + 1.0).sqrt().unless(x.abs().gt(LARGE), x.abs())
+}
+
+fn has_large_part(z: Term) -> Term {
+    z.real().abs().gt(LARGE) | z.imag().abs().gt(LARGE)
+}
+
+fn times_i(z: Term) -> Term {
+    (-z.imag()).complex(z.real())
 }
 
 /// `x`, negated where `sign` is below zero. Unlike `copysign`, it has the right slope at zero.
@@ -141,7 +169,7 @@ fn complex_sinh(z: Term) -> Term {
 }
 
 fn complex_cosh(z: Term) -> Term {
-    (-z.imag()).complex(z.real()).cos()
+    times_i(z).cos()
 }
 
 /// A length such that the real part of `asin(z)` is `atan2(re z, length)`, and the size of the
@@ -151,7 +179,7 @@ fn arcsine_parts(z: Term) -> (Term, Term) {
     let [below, above] = [1.0 - x, 1.0 + x].map(|re| re.complex(y).sqrt());
     let length = below.real() * above.real() + below.imag() * above.imag();
     let height = real_asinh(below.real() * above.imag() + below.imag() * above.real());
-    let is_large = x.gt(LARGE) | y.gt(LARGE);
+    let is_large = has_large_part(z);
     let far = (z.log().real() + LN_2).unless(x.infinite() | y.infinite(), f64::INFINITY);
     (length.unless(is_large, y), height.unless(is_large, far))
 }

@@ -88,3 +88,22 @@ fn the_slope_of_expm1_does_not_cancel() {
         }
     });
 }
+
+#[test]
+fn inverse_sines_have_slopes_where_the_square_overflows() {
+    on_each_backend(|| {
+        for (dtype, max) in FLOATS {
+            let size = max.powf(0.7);
+            for x in [size, -size] {
+                assert_slope(|x| x.asinh(), &scalar(x, dtype), 1.0 / size);
+            }
+            for (re, im) in [(0.6, 0.8), (-0.6, 0.8), (-0.6, -0.8), (0.6, -0.8)] {
+                let z = scalar(C::new(re, im) * size, dtype.promote(DType::C64));
+                let inverse = C::new(re, -im) / size;
+                assert_slope(|z| z.asinh(), &z, inverse * re.signum());
+                assert_slope(|z| z.asin(), &z, C::i() * inverse * im.signum());
+                assert_slope(|z| z.acos(), &z, -C::i() * inverse * im.signum());
+            }
+        }
+    });
+}
