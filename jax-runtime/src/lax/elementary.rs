@@ -104,21 +104,29 @@ fn odd<'a>(x: Term<'a>, sign: Term<'a>) -> Term<'a> {
 }
 
 fn real_exp2(x: Term) -> Term {
+    let [first, second] = exp2_factors(x);
+    first * second
+}
+
+/// Two factors of `2^x`, which stay in range twice as far as it does.
+fn exp2_factors(x: Term) -> [Term; 2] {
     let (exponent_bits, mantissa_bits) = x.dtype().float_bits();
     let bias = 2f64.powi(exponent_bits as i32 - 1) - 1.0;
-    let limit = 2.0 * (bias - 1.0);
-    let x = x.unless(x.lt(-limit), -limit).unless(x.gt(limit), limit);
-    // Each half of the exponent is that of a normal number.
+    let (lowest, highest) = (2.0 * (1.0 - bias), 2.0 * (1.0 + bias));
+    let x = x.unless(x.lt(lowest), lowest).unless(x.gt(highest), highest);
+    // Each half of the exponent is that of a normal number or of infinity.
     let (whole, half) = (x.round(), (x * 0.5).round());
     let [first, second] = [half, whole - half].map(|n| {
         ((n + bias).convert(x.dtype().unsigned()) << u64::from(mantissa_bits)).bitcast(x.dtype())
     });
-    ((x - whole) * LN_2).exp() * first * second
+    [((x - whole) * LN_2).exp() * first, second]
 }
 
 fn complex_exp2(z: Term) -> Term {
-    let (magnitude, angle) = (real_exp2(z.real()), z.imag() * LN_2);
-    (magnitude * angle.cos()).complex((magnitude * angle.sin()).unless(angle.eq(0.0), angle))
+    let ([first, second], angle) = (exp2_factors(z.real()), z.imag() * LN_2);
+    // A small cosine or sine may bring the product back into range.
+    let [re, im] = [angle.cos(), angle.sin()].map(|part| part * first * second);
+    re.complex(im.unless(angle.eq(0.0), angle))
 }
 
 /// `(exp(a) + sign * exp(-a)) / 2` for `a >= 0`, which is finite a little further than `exp(a)`.

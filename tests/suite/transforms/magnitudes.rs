@@ -1,6 +1,8 @@
 //! Values and derivatives that are normal numbers, at arguments where a careless formula would
 //! overflow, underflow or cancel. Each expected value is a closed form in plain Rust.
 
+use std::f64::consts::LN_2;
+
 use jax::Complex;
 use jax::prelude::*;
 use jax_workspace::on_each_backend;
@@ -104,6 +106,18 @@ fn inverse_sines_have_slopes_where_the_square_overflows() {
                 assert_slope(|z| z.asin(), &z, C::i() * inverse * im.signum());
                 assert_slope(|z| z.acos(), &z, -C::i() * inverse * im.signum());
             }
+        }
+    });
+}
+
+#[test]
+fn complex_exp2_is_finite_while_its_parts_are() {
+    on_each_backend(|| {
+        for (dtype, x) in [(DType::C64, 128.25f64), (DType::C128, 1024.25)] {
+            let z = scalar(C::new(x, 1.0), dtype);
+            let expected = C::from_polar((x - 1.0).exp2(), LN_2) * 2.0;
+            assert_near(&z.exp2(), expected);
+            assert_slope(|z| z.exp2(), &z, expected * LN_2);
         }
     });
 }
