@@ -7,7 +7,7 @@ use crate::array::{Spec, Strength};
 use crate::error::{OrRaise, error, raise, require};
 use crate::ir::{BinaryOp, CompareOp, Op, UnaryOp};
 use crate::jit::{bind, bind_many, fused, fused_list};
-use crate::{Array, ArrayType, DType, Operand, Tree, tree};
+use crate::{Array, ArrayType, DType, Operand, Tree, custom_jvp, tree};
 
 #[track_caller]
 fn strict_binary(op: Op, lenient_name: &str, operands: [Array; 2]) -> Array {
@@ -188,26 +188,36 @@ pub fn convert_element_type(x: impl Operand, dtype: DType) -> Array {
 #[track_caller]
 pub fn integer_pow(x: impl Operand, exponent: i64) -> Array {
     fused(exponent, [x.to_array()], |exponent, [x]| {
-        let inverts = exponent < 0;
         require!(
-            !inverts || x.dtype().is_inexact(),
+            exponent >= 0 || x.dtype().is_inexact(),
             "integer_pow: a negative exponent needs a floating-point base, got {}",
             x.ty()
         );
-        let (mut power, mut square, mut rest) = (None, x.clone(), exponent.unsigned_abs());
-        while rest > 0 {
-            if rest % 2 == 1 {
-                power = Some(power.map_or_else(|| square.clone(), |power| mul(power, &square)));
-            }
-            rest /= 2;
-            if rest > 0 {
-                square = mul(&square, &square);
-            }
+        let power = |x: &Array| repeated_product(x, exponent.unsigned_abs());
+        let inverse = |x: &Array| div(full_like(x, 1.0), power(x));
+        match exponent {
+            0.. => power(&x),
+            -1 => inverse(&x),
+            // The quotient rule squares the power, which leaves the range long before the slope.
+            _ => custom_jvp(inverse, |x, y, dx| {
+                mul(dx, mul(div(y, x), full_like(x, exponent as f64)))
+            })(&x),
         }
-        let one = || full_like(&x, 1.0);
-        let power = power.unwrap_or_else(one);
-        if inverts { div(one(), power) } else { power }
     })
+}
+
+fn repeated_product(x: &Array, factors: u64) -> Array {
+    let (mut power, mut square, mut rest) = (None, x.clone(), factors);
+    while rest > 0 {
+        if rest % 2 == 1 {
+            power = Some(power.map_or_else(|| square.clone(), |power| mul(power, &square)));
+        }
+        rest /= 2;
+        if rest > 0 {
+            square = mul(&square, &square);
+        }
+    }
+    power.unwrap_or_else(|| full_like(x, 1.0))
 }
 
 /// An array of the type of `x`, filled with `value`.

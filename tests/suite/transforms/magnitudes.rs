@@ -3,8 +3,8 @@
 
 use std::f64::consts::LN_2;
 
-use jax::Complex;
 use jax::prelude::*;
+use jax::{Complex, Modes, check_grads};
 use jax_workspace::on_each_backend;
 
 type C = Complex<f64>;
@@ -119,5 +119,22 @@ fn complex_exp2_is_finite_while_its_parts_are() {
             assert_near(&z.exp2(), expected);
             assert_slope(|z| z.exp2(), &z, expected * LN_2);
         }
+    });
+}
+
+#[test]
+fn a_negative_power_has_a_slope_where_its_square_is_out_of_range() {
+    on_each_backend(|| {
+        for (dtype, max) in FLOATS {
+            for exponent in [-2, -3, -7] {
+                let reach = (max.log2() * 0.9 / f64::from(1 - exponent)).floor();
+                for x in [reach.exp2(), -(-reach).exp2()] {
+                    let slope = f64::from(exponent) * x.powi(exponent - 1);
+                    assert_slope(|x| x.pow(exponent), &scalar(x, dtype), slope);
+                    assert_slope(|z| z.pow(exponent), &scalar(x, dtype.promote(DType::C64)), slope);
+                }
+            }
+        }
+        check_grads(|x: &Array| x.pow(-3), &array![-1.5f64, 2.0], 3, Modes::Both).unwrap();
     });
 }
