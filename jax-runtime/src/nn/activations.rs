@@ -71,7 +71,11 @@ activations! {
 
     /// `x` if it is positive, and otherwise `alpha (exp(x / alpha) - 1)`, which has no kink.
     celu_with(-1.0, 2.0) ~ "-0.787", |x, alpha| {
-        where_(x.gt(0), x, (x.unless(x.gt(0), 0) / alpha).exp_m1() * alpha)
+        let ratio = |alpha: &Array| x.unless(x.gt(0), 0) / alpha;
+        let value = |alpha: &Array| where_(x.gt(0), x, ratio(alpha).exp_m1() * alpha);
+        // For a tiny `alpha`, the automatic derivative multiplies an overflow by zero.
+        let slope = |r: Array| r.exp_m1() - r.exp() * r.unless(r.exp().eq(0), 0);
+        custom_jvp(value, |alpha, _, dalpha| dalpha * slope(ratio(alpha)))(alpha)
     };
 
     /// The scaled [`elu`] that keeps a mean of 0 and a variance of 1.

@@ -138,3 +138,18 @@ fn a_negative_power_has_a_slope_where_its_square_is_out_of_range() {
         check_grads(|x: &Array| x.pow(-3), &array![-1.5f64, 2.0], 3, Modes::Both).unwrap();
     });
 }
+
+#[test]
+fn celu_has_a_slope_in_a_tiny_alpha() {
+    on_each_backend(|| {
+        for (dtype, max) in FLOATS {
+            let alpha = scalar(max.powf(-0.7), dtype);
+            for x in [-1.0, -max] {
+                assert_slope(|alpha| nn::celu_with(scalar(x, dtype), alpha), &alpha, -1.0);
+            }
+        }
+        let point = (array![-1.5f64, 2.0], array![0.75f64, 3.0]);
+        let celu = |(x, alpha): &(Array, Array)| nn::celu_with(x, alpha);
+        check_grads(celu, &point, 2, Modes::Both).unwrap();
+    });
+}
