@@ -116,10 +116,22 @@ activations! {
 
     /// `(x + sqrt(x^2 + b)) / 2`, without cancellation or overflow.
     squareplus_with(0.0, 1.0) ~ "0.500", |x, b| {
-        let scale = lax::stop_gradient(&x.abs().maximum(1));
-        let unit = (x / &scale).unless(scale.eq(f64::INFINITY), 1);
-        let half_sum = (unit.square() + b / scale.square()).sqrt() * (scale * 0.5) + x.abs() * 0.5;
-        half_sum.unless(x.lt(0), b / &half_sum * 0.25)
+        let half_root = |(x, b): &(Array, Array)| {
+            let is_large = x.abs().gt(1);
+            let (unit, scale) = (x.unless(&is_large, 1), where_(&is_large, x.abs(), 1));
+            let inverse = scale.recip();
+            (unit.square() + b * &inverse * &inverse).sqrt() * (scale * 0.5)
+        };
+        let value = |pair @ (x, b): &(Array, Array)| {
+            let half_sum = half_root(pair) + x.abs() * 0.5;
+            half_sum.unless(x.lt(0), b / &half_sum * 0.25)
+        };
+        // The automatic derivative in `b` would underflow with the square of `inverse`.
+        let squareplus = custom_jvp(value, |pair, y, (dx, db)| {
+            let half_root = half_root(pair);
+            dx * (y / &half_root * 0.5) + db * (0.125 / half_root)
+        });
+        squareplus(&(x.clone(), b.clone()))
     };
 
     /// The sigmoid linear unit, `x sigmoid(x)`.

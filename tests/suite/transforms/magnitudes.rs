@@ -153,3 +153,25 @@ fn celu_has_a_slope_in_a_tiny_alpha() {
         check_grads(celu, &point, 2, Modes::Both).unwrap();
     });
 }
+
+#[test]
+fn squareplus_depends_on_b_where_the_square_overflows() {
+    on_each_backend(|| {
+        for (dtype, max) in FLOATS {
+            // With `b = 9u^2` and `x = 4u`, the root is `5u`.
+            let unit = 0.3 * max.sqrt();
+            let b = scalar(9.0 * unit * unit, dtype);
+            for (x, value) in [(4.0, 4.5), (-4.0, 0.5)] {
+                let (x, slope) = (scalar(x * unit, dtype), value / 5.0);
+                assert_near(&nn::squareplus_with(&x, &b), value * unit);
+                assert_slope(|x| nn::squareplus_with(x, &b), &x, slope);
+                assert_slope(|b| nn::squareplus_with(&x, b), &b, 0.05 / unit);
+            }
+            let x = scalar(max.powf(0.7), dtype);
+            assert_slope(|b| nn::squareplus_with(&x, b), &scalar(4.0, dtype), 0.25 / max.powf(0.7));
+        }
+        let point = (array![-1.5f64, 0.5], array![0.75f64, 3.0]);
+        let squareplus = |(x, b): &(Array, Array)| nn::squareplus_with(x, b);
+        check_grads(squareplus, &point, 2, Modes::Both).unwrap();
+    });
+}
