@@ -17,7 +17,7 @@ FILE = (
     Path(__file__).resolve().parent.parent / "jax-runtime/src/special/coefficients.rs"
 )
 NODES = 48
-# The same as `LARGE_SHAPE` in incomplete.rs.
+# The same as `LARGE_SHAPE` in incomplete_gamma.rs.
 LARGE_SHAPE = 50
 
 type Real = Any

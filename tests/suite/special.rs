@@ -1,6 +1,8 @@
 //! Holds the special functions to their stated errors, against the exact values that
 //! `scripts/record_special.py` wrote.
 
+use std::f64::consts::PI;
+
 use jax::prelude::*;
 use jax::special::*;
 use jax_workspace::{assert_close, on_each_backend};
@@ -11,6 +13,20 @@ type Unit = fn(&[f64], f64) -> (f64, f64);
 
 const RELATIVE: Unit = |_, y| (y, 1.0);
 const LOGARITHMIC: Unit = |_, y| (y, 1.0 + y.abs().max(f64::MIN_POSITIVE).ln().abs());
+
+/// `zeta(s, q)` may cancel at a negative `q`, where two terms are at most this large.
+fn terms_of_zeta(s: f64, q: f64) -> f64 {
+    if q < 0.0 { 2.0 * (q - q.round()).abs().powf(-s) } else { 0.0 }
+}
+
+const ZETA: Unit =
+    |x, y| (y.abs().max(terms_of_zeta(x[0], x[1])), if x[0] > 20.0 { x[0] / 12.0 } else { 1.0 });
+const POLYGAMMA: Unit = |x, y| {
+    let factorial: f64 = (1..=x[0].min(10.0) as u8).map(f64::from).product();
+    let size = y.abs().max(factorial * terms_of_zeta(x[0] + 1.0, x[1]));
+    (size, if x[0] >= 30.0 { 16.0 * x[0] / 12.0 } else { ZETA(&[x[0] + 1.0, x[1]], y).1 })
+};
+const BETA: Unit = |x, y| (y, LOGARITHMIC(x, y).1 * if x[0].min(x[1]) < 0.0 { 4.0 } else { 1.0 });
 
 struct Case {
     name: &'static str,
@@ -43,9 +59,9 @@ const CASES: &[Case] = &cases! {
     gammasgn(0) 0 RELATIVE;
     digamma(0) 12 |_, y| (y.abs().max(2.0), 1.0);
     factorial(0) 8 RELATIVE;
-    polygamma(0, 1) 12 RELATIVE;
-    zeta(0, 1) 12 RELATIVE;
-    beta(0, 1) 16 LOGARITHMIC;
+    polygamma(0, 1) 12 POLYGAMMA;
+    zeta(0, 1) 12 ZETA;
+    beta(0, 1) 16 BETA;
     betaln(0, 1) 8 |_, y| (y.abs().max(8.0), 1.0);
     gammainc(0, 1) 12 LOGARITHMIC;
     gammaincc(0, 1) 12 LOGARITHMIC;
@@ -139,16 +155,65 @@ fn derivatives_hold_in_the_tails_and_to_higher_orders() {
 
 #[test]
 fn the_slope_of_betaln_keeps_its_digits_at_a_large_argument() {
-    // With `b` = 2 the function is `-log(a (a + 1))`.
-    let points = [1e-3, 0.7, 9.0, 1e3, 1e5, 1e7, 1e12];
+    // With `b` = 2 the function is `-log(abs(a (a + 1)))`.
+    let points = [1e-3, 0.7, 9.0, 1e3, 1e5, 1e7, 1e12, -2.7, -7.0, -1000.3, -1e6];
     let slopes = jit(|a: &Array| {
         let orders = [|a: &Array| betaln(a, 2), |a: &Array| betaln(2, a)];
         orders.map(|f| -grad_at(a, |a| f(a).sum(..)) * a * (a + 1) / (a * 2 + 1))
     });
     on_each_backend(|| {
         for ratios in slopes(&Array::from(points.to_vec()).astype(DType::F32)) {
-            assert_close(&ratios, &[1.0; 7], 1e-6);
+            assert_close(&ratios, &[1.0; 11], 1e-6);
         }
+    });
+}
+
+/// Checks each slope relative to its own size.
+fn assert_slopes(function: fn(&Array) -> Array, point: &[f32], expected: &[f64]) {
+    let slopes = grad(function)(&Array::from(point.to_vec()));
+    let ratios = slopes.astype(DType::F64) / Array::from(expected.to_vec());
+    assert_close(&ratios, &vec![1.0; expected.len()], 1e-5);
+}
+
+#[test]
+fn slopes_keep_their_digits_at_extreme_shapes() {
+    on_each_backend(|| {
+        // To first order in `b`, `betaln(a, b)` is `-log(b) - b (digamma(a) + gamma)`. Trigamma is
+        // `pi^2 / 6` at 1, and `pi^2 - 1 / 1001` at -1000.5.
+        let log_beta = |p: &Array| betaln(p.get(0), p.get(1));
+        assert_slopes(log_beta, &[1.0, 1e-12], &[-1e-12 * PI * PI / 6.0, -1e12]);
+        assert_slopes(log_beta, &[-1000.5, 1e-12], &[-1e-12 * (PI * PI - 1.0 / 1001.0), -1e12]);
+
+        // With two large shapes `a`, the variable is normal with a variance of `1 / (8 a)`.
+        let distribution = |p: &Array| betainc(p.get(0), p.get(1), p.get(2));
+        for a in [1e6, 1e13, 1e30] {
+            let shift = 0.5 / (PI * f64::from(a)).sqrt();
+            assert_slopes(distribution, &[a, a, 0.5], &[-shift, shift, 4.0 * f64::from(a) * shift]);
+        }
+        // To first order in `a`, `betainc(a, b, x)` is `1 - a` times the integral of
+        // `(1 - t)^(b - 1) / t` from `x` to 1. At `b` = 1 that falls with `b` by the dilogarithm of
+        // 1 less that of `x`.
+        let in_b = PI * PI / 6.0 - 0.267_652_639_082_732_6;
+        for a in [1e-10, 1e-30] {
+            let slopes = [0.25f64.ln(), f64::from(a) * in_b, f64::from(a) * 4.0];
+            assert_slopes(distribution, &[a, 1.0, 0.25], &slopes);
+        }
+
+        // By Stirling's formula, where `a - 1` is no `float32`.
+        let (a, excess) = (2f64.powi(26), 2f64.powi(-12));
+        let x = a * (1.0 + excess);
+        let density = (a * (excess.ln_1p() - excess)).exp() * (a / (2.0 * PI)).sqrt() / x;
+        assert_slopes(|x| gammainc(2f32.powi(26), x.get(0)), &[x as f32], &[density]);
+    });
+}
+
+#[test]
+fn the_curvature_of_betaln_holds_at_a_whole_argument() {
+    // The mixed derivative is minus trigamma of the sum, which is `pi^2 / 2 + 40 / 9` at -3/2.
+    let curvature = hessian(|p: &Array| betaln(p.get(0), p.get(1)));
+    on_each_backend(|| {
+        let mixed = curvature(&array![-2.5, 1.0]).get((array![0, 1], array![1, 0]));
+        assert_close(&mixed, &[-(PI * PI / 2.0 + 40.0 / 9.0); 2], 1e-5);
     });
 }
 

@@ -72,6 +72,24 @@ pub(super) fn by_precision<T>(x: &Array, single: T, double: T) -> T {
     if x.dtype() == DType::F64 { double } else { single }
 }
 
+/// Applies `step` for each `n` from `depth` down to 1. A series or a continued fraction that is
+/// evaluated so is stable, always ends, and has a derivative that converges with its value.
+pub(super) fn descend(
+    depth: Array,
+    initial: Array,
+    step: impl Fn(&Array, Array) -> Array,
+) -> Array {
+    let dtype = initial.dtype();
+    lax::fori_loop(0, &depth, initial, |done, rest| step(&(&depth - done).astype(dtype), rest))
+}
+
+/// `a + b`, and what its rounding lost.
+pub(super) fn exact_sum(a: &Array, b: &Array) -> (Array, Array) {
+    let (sum, is_first_larger) = (a + b, &a.abs().ge(b.abs()));
+    let lost = a.unless(is_first_larger, b) - (&sum - b.unless(is_first_larger, a));
+    (sum, lost)
+}
+
 /// The polynomial with these coefficients, the constant first.
 pub(super) fn horner(x: &Array, coefficients: impl DoubleEndedIterator<Item: Operand>) -> Array {
     let mut coefficients = coefficients.rev();

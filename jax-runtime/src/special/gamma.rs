@@ -1,4 +1,4 @@
-//! The gamma and beta functions.
+//! The gamma function and its relatives.
 //!
 //! A small argument is brought between 1 and 2 by the recurrence, a large one takes Stirling's
 //! series, and a negative one is reflected.
@@ -8,7 +8,7 @@ use std::f64::consts::PI;
 use super::coefficients::{LOG_GAMMA, LOG_REMAINDER};
 use super::formula::{by_precision, evaluate, functions, horner, slope_of, with_slopes};
 use super::normal::FRAC_1_SQRT_TAU;
-use crate::jnp::where_;
+use crate::jnp::{broadcast_arrays, where_};
 use crate::{Array, Operand, custom_jvp, lax};
 
 /// From here on the asymptotic series are exact to rounding.
@@ -33,7 +33,7 @@ functions! {
     /// The derivative of [`gammaln`]. Within 12 ULP of the result, or of 2 if that is larger.
     digamma(1.0) ~ "-0.5772", |x| {
         let is_reflected = &x.lt(0);
-        let angle = ((x - lax::round_even(x)) * PI).unless(!is_reflected, 1);
+        let angle = (fraction(x) * PI).unless(!is_reflected, 1);
         let direct = positive_digamma(&x.unless(is_reflected, 1.0 - x));
         let reflected = &direct - angle.cos() * PI / angle.sin();
         direct.unless(is_reflected, reflected.unless(is_pole(x), f64::NAN))
@@ -47,23 +47,6 @@ functions! {
         let value = gamma(n_or_zero.unless(!is_large, &n_or_zero + 1)) * n.unless(!is_large, 1);
         value.unless(n.lt(0), 0)
     };
-
-    /// `gamma(a) gamma(b) / gamma(a + b)`. For positive arguments, within 16 ULP times
-    /// `1 + abs(log(result))`.
-    beta(2.0, 3.0) ~ "0.0833", |a, b| {
-        let sum = a + b;
-        let sign = gammasgn(a) * gammasgn(b) * gammasgn(&sum).unless(is_pole(&sum), 1);
-        let alternating = 1 - lax::stop_gradient(&a.maximum(b)) % 2 * 2;
-        betaln(a, b).exp() * sign.unless(poles_cancel(a, b), alternating)
-    };
-
-    /// `log(abs(beta(a, b)))`. For positive arguments, within 8 ULP of the result, or of 8 if
-    /// that is larger.
-    betaln(2.0, 1e6) ~ "-27.6310", |a, b| with_slopes(
-        [a, b],
-        log_beta,
-        [|[a, b]| -digamma_increase(a, b), |[a, b]| -digamma_increase(b, a)],
-    );
 }
 
 /// The logarithm of the multivariate gamma function of dimension `d`. It is a sum of `d` values of
@@ -86,6 +69,16 @@ pub(super) fn is_pole(x: &Array) -> Array {
     x.le(0) & x.eq(x.floor())
 }
 
+/// How far `x` is from the nearest whole number.
+pub(super) fn fraction(x: &Array) -> Array {
+    x - lax::round_even(x)
+}
+
+/// `(-1)^n`.
+pub(super) fn alternating(n: &Array) -> Array {
+    lax::full_like(n, 1).unless((n % 2).ne(0), -1)
+}
+
 /// The Bernoulli numbers `B(k)` that the precision of `x` calls for, each beside its even `k`.
 pub(super) fn bernoulli_numbers(x: &Array) -> impl DoubleEndedIterator<Item = (f64, f64)> + use<> {
     const NUMERATORS: [i32; 10] = [1, -1, 1, -1, 5, -691, 7, -3617, 43867, -174611];
@@ -95,7 +88,7 @@ pub(super) fn bernoulli_numbers(x: &Array) -> impl DoubleEndedIterator<Item = (f
 }
 
 /// What Stirling's formula lacks of `gammaln(x)`, for large `x`.
-fn stirling_error(x: &Array) -> Array {
+pub(super) fn stirling_error(x: &Array) -> Array {
     let inverse = x.recip();
     horner(&inverse.square(), bernoulli_numbers(x).map(|(b, k)| b / (k * (k - 1.0)))) * inverse
 }
@@ -113,8 +106,8 @@ fn reduced(x: &Array) -> (Array, Array) {
 }
 
 /// `abs(sin(pi x)) / pi`.
-fn reflection(x: &Array) -> Array {
-    ((x - lax::round_even(x)).abs() * PI).sin() / PI
+pub(super) fn reflection(x: &Array) -> Array {
+    (fraction(x).abs() * PI).sin() / PI
 }
 
 fn gamma_value(x: &Array) -> Array {
@@ -127,7 +120,7 @@ fn gamma_value(x: &Array) -> Array {
     direct.unless(x.lt(0), (reflection(x) * &direct * a).recip()) * gammasgn(x)
 }
 
-fn log_gamma([x]: [&Array; 1]) -> Array {
+pub(super) fn log_gamma([x]: [&Array; 1]) -> Array {
     let a = &x.abs();
     let (log, product) = reduced(a);
     let small = log + where_(a.lt(1), -a.ln(), product.ln());
@@ -137,72 +130,67 @@ fn log_gamma([x]: [&Array; 1]) -> Array {
     direct.unless(x.lt(0), reflected.unless(is_pole(x), f64::INFINITY))
 }
 
-/// What `log(x) - 1 / (2 x)` has over `digamma(x)`, for large `x`.
-fn digamma_error(x: &Array) -> Array {
-    let square = x.recip().square();
-    horner(&square, bernoulli_numbers(x).map(|(b, k)| b / k)) * square
+/// What `log(x) - 1 / (2 x)` has over `digamma(x)` for large `x`, in powers of `1 / x^2` from the
+/// first on.
+fn digamma_series(x: &Array) -> impl DoubleEndedIterator<Item = f64> + use<> {
+    bernoulli_numbers(x).map(|(b, k)| b / k)
 }
 
 fn positive_digamma(x: &Array) -> Array {
     let shifted = &(x + ASYMPTOTIC);
+    let square = &shifted.recip().square();
+    let error = horner(square, digamma_series(x)) * square;
     let skipped: Array = (1..ASYMPTOTIC).rev().map(|step| (x + step).recip()).sum();
-    shifted.ln() - (digamma_error(shifted) + shifted.recip() * 0.5) - skipped - x.recip()
+    shifted.ln() - (error + shifted.recip() * 0.5) - skipped - x.recip()
 }
 
-/// `digamma(x + step) - digamma(x)`. The two nearly cancel where the step is small beside `x`, so
-/// the terms of [`positive_digamma`] are subtracted on paper.
-fn digamma_increase(x: &Array, step: &Array) -> Array {
-    let is_other = &!(x.gt(0) & step.gt(0) & (x + step).is_finite());
-    let plain = digamma((x + step).unless(!is_other, 1)) - digamma(x.unless(!is_other, 1));
-    let [x, step] = &[x, step].map(|x| x.unless(is_other, 1));
+/// `digamma(x + step) - digamma(x)` for positive arguments. The two nearly cancel where the step is
+/// small beside `x`, so the terms of [`positive_digamma`] are subtracted on paper.
+pub(super) fn digamma_increase(x: &Array, step: &Array) -> Array {
     let (end, shifted) = (&(x + step), &(x + ASYMPTOTIC));
     let term = |k: i32| step / (end + k) / (x + k);
-    let errors = digamma_error(shifted) - digamma_error(&(end + ASYMPTOTIC));
+    let (from, to) = (&shifted.recip(), &(end + ASYMPTOTIC).recip());
+    // Horner's rule at one point leaves the coefficients of the divided difference.
+    let zero = || lax::full_like(x, 0);
+    let (_, secant) = digamma_series(x).rev().fold((zero(), zero()), |(rest, secant), next| {
+        let rest = rest * to.square() + next;
+        (rest.clone(), secant * from.square() + rest)
+    });
     let skipped: Array = (0..ASYMPTOTIC).rev().map(term).sum();
-    (errors + term(ASYMPTOTIC) * 0.5 + (step / shifted).ln_1p() + skipped).unless(is_other, plain)
-}
-
-/// Whether the beta function is finite although one argument is at a pole, since the sum is too.
-fn poles_cancel(a: &Array, b: &Array) -> Array {
-    let sum = &(a + b);
-    is_pole(&a.minimum(b)) & a.maximum(b).gt(0) & is_pole(sum) & sum.is_finite()
-}
-
-/// With a large argument, the leading terms of Stirling's formula cancel on paper.
-fn log_beta([a, b]: [&Array; 2]) -> Array {
-    let (a, b) = (a.minimum(b).unless(poles_cancel(a, b), 1 - (a + b)), a.maximum(b));
-    let (a, b) = (&a.minimum(&b), &a.maximum(&b));
-    let (sum, log_gamma_a, log_ratio) = (&(a + b), log_gamma([a]), (a / b).ln_1p());
-    let errors = stirling_error(b) - stirling_error(sum);
-    let small = &log_gamma_a + (log_gamma([b]) - log_gamma([sum]));
-    // `b log(1 + a / b)`, where the ratio may underflow.
-    let growth = (b * &log_ratio).unless(log_ratio.abs().lt(1e-20), a);
-    let mixed = log_gamma_a - a * sum.ln() + (a - &growth + log_ratio * 0.5 + &errors);
-    let spread = (a - 0.5) * log_quotient(sum, a) + growth + b.ln() * 0.5;
-    let large = errors + stirling_error(a) - FRAC_1_SQRT_TAU.ln() - spread;
-    let value = mixed.unless(a.ge(ASYMPTOTIC), large).unless(b.minimum(sum).lt(ASYMPTOTIC), small);
-    value.unless(b.eq(f64::INFINITY), -a * b)
+    term(ASYMPTOTIC) * (secant * (from + to) + 0.5) + (step / shifted).ln_1p() + skipped
 }
 
 /// `log(x / y)` for positive numbers, whose quotient may be near 1 or out of range.
 pub(super) fn log_quotient(x: &Array, y: &Array) -> Array {
-    let ratio = x / y;
-    let direct = ratio.ln().unless(ratio.gt(0.5) & ratio.lt(2), ((x - y) / y).ln_1p());
-    direct.unless(ratio.lt(1e-30) | ratio.gt(1e30), x.ln() - y.ln())
+    let value = |[x, y]: [&Array; 2]| {
+        let ratio = x / y;
+        let direct = ratio.ln().unless(ratio.gt(0.5) & ratio.lt(2), ((x - y) / y).ln_1p());
+        direct.unless(ratio.lt(1e-30) | ratio.gt(1e30), x.ln() - y.ln())
+    };
+    with_slopes(
+        broadcast_arrays([x, y]).each_ref(),
+        value,
+        [|[x, _]| x.recip(), |[_, y]| -y.recip()],
+    )
 }
 
-/// `mean - k - k log(mean / k)`, which is small where its terms are large.
-pub(super) fn deviance(k: &Array, mean: &Array) -> Array {
-    let gap = mean - k;
-    let excess = &gap / k;
+/// `mean - k - k log(mean / k)`, which is small where its terms are large. It is given `mean - k`
+/// and that logarithm.
+pub(super) fn deviance(k: &Array, gap: &Array, log_ratio: &Array) -> Array {
+    let excess = gap / k;
     let is_near = excess.gt(-0.5) & excess.lt(1);
-    let near = LOG_REMAINDER.at(&excess.unless(!&is_near, 0)) * excess * &gap;
-    where_(is_near, near, gap - k * log_quotient(mean, k))
+    let near = LOG_REMAINDER.at(&excess.unless(!&is_near, 0)) * excess * gap;
+    where_(is_near, near, gap - k * log_ratio)
 }
 
 /// `log(mean^k exp(-mean) / gamma(k + 1))`, in C. Loader's form, where no large terms cancel.
 pub(crate) fn log_poisson(k: &Array, mean: &Array) -> Array {
-    let at_mean = |[k]: [&Array; 1]| {
+    log_poisson_peak(k) - deviance(k, &(mean - k), &log_quotient(mean, k)).unless(k.eq(0), mean)
+}
+
+/// [`log_poisson`] where the mean is `k`.
+pub(super) fn log_poisson_peak(k: &Array) -> Array {
+    let value = |[k]: [&Array; 1]| {
         let (log, product) = reduced(k);
         let small = (k.pow(k) * (-k).exp() / (product * k.maximum(1))).ln() - log;
         where_(k.lt(ASYMPTOTIC), small, (lax::rsqrt(k) * FRAC_1_SQRT_TAU).ln() - stirling_error(k))
@@ -211,5 +199,5 @@ pub(crate) fn log_poisson(k: &Array, mean: &Array) -> Array {
         let large = -0.5 / k - slope_of(stirling_error, &k.maximum(ASYMPTOTIC));
         where_(k.lt(ASYMPTOTIC), k.ln() - positive_digamma(&(k + 1)), large)
     };
-    with_slopes([k], at_mean, [slope]) - deviance(k, mean).unless(k.eq(0), mean)
+    with_slopes([k], value, [slope])
 }

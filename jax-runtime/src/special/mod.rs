@@ -15,18 +15,22 @@
 //! times the smallest normal number.
 
 mod bessel;
+mod beta;
 mod coefficients;
 mod formula;
 mod gamma;
-mod incomplete;
+mod incomplete_beta;
+mod incomplete_gamma;
 pub(crate) mod kaiser;
 mod logarithms;
 mod normal;
 mod zeta;
 
 pub use bessel::*;
+pub use beta::*;
 pub use gamma::*;
-pub use incomplete::*;
+pub use incomplete_beta::*;
+pub use incomplete_gamma::*;
 pub use logarithms::*;
 pub use normal::*;
 pub use zeta::*;

@@ -58,7 +58,7 @@ fn bell(x: &Array, scale: f64) -> Array {
     (head.square() * scale).exp() * (((&x - &head) * (x + head) * scale).exp_m1() + 1)
 }
 
-fn density(x: &Array) -> Array {
+pub(super) fn density(x: &Array) -> Array {
     bell(x, -0.5) * FRAC_1_SQRT_TAU
 }
 
