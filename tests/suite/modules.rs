@@ -1,6 +1,7 @@
 //! Exporting functions, and loading StableHLO. The tables of `transforms` also write and read back
 //! every primitive and random programs.
 
+mod derivatives;
 mod exporting;
 mod from_jax;
 mod reading;

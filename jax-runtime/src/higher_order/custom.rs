@@ -10,16 +10,12 @@ use crate::Array;
 use crate::array::Spec;
 use crate::error::{Location, Result};
 use crate::ir::mask::kept;
-use crate::ir::{CustomJvp, CustomTranspose, Op};
+use crate::ir::{CustomJvp, CustomTranspose, MAX_SELF_CALLS, Op};
 use crate::jit::bind_many;
 use crate::lax::{control, splat};
 use crate::sharding::cotangents::{convert_all, part, total};
 use crate::trace::{Closed, Region};
 use crate::tree::{self, OwnedTree, Tree};
-
-/// Rules are recorded with their function. One that calls that function again is followed this
-/// deep, which allows derivatives of this order.
-const MAX_SELF_CALLS: usize = 4;
 
 /// Makes reverse mode recompute `f`'s intermediate values instead of storing them.
 ///

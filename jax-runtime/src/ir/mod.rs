@@ -37,7 +37,7 @@ pub(crate) use matrix::{Axis, Matrix};
 pub(crate) use mesh::{AxisSet, Layout, Mesh, axis_set};
 pub(crate) use message::{Assertion, Format, Message, Piece};
 pub(crate) use op::{
-    Constant, CustomJvp, CustomTranspose, Dot, Extremum, Op, OutOfBounds, Padding, Scan, Scatter,
-    Span, While, Window,
+    Constant, CustomJvp, CustomTranspose, Dot, Extremum, MAX_SELF_CALLS, Op, OutOfBounds, Padding,
+    Scan, Scatter, Span, While, Window,
 };
 pub(crate) use windows::{ConvolutionAxis, Slide, dilated, padded_length, position_dtype};

@@ -280,13 +280,17 @@ pub(crate) struct While {
     pub constants: usize,
 }
 
+/// Rules are recorded with their function. One that calls that function again is followed this
+/// deep, which allows derivatives of this order.
+pub(crate) const MAX_SELF_CALLS: usize = 4;
+
 /// `captures.., arguments..`: calls `primal`, whose derivative in the arguments is `rule`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CustomJvp {
     pub primal: Arc<Graph>,
     /// `captures.., arguments.., results.., argument tangents.. -> inexact results.., their
     /// tangents..`. Only inexact values have tangents, and the results given replace those taken.
-    /// `None` where a rule that calls its own function was cut off.
+    /// `None` where a rule that calls its own function was cut off, or one could not be stored.
     pub rule: Option<Arc<Graph>>,
     pub captures: usize,
 }
@@ -313,14 +317,22 @@ impl Op {
         }
     }
 
-    /// Whether `test` passes for the operation, or for one that it or a derivative of it may run.
-    pub fn may_run(&self, test: &dyn Fn(&Op) -> bool) -> bool {
-        let rule = match self {
+    /// The graph that only a derivative of the operation runs.
+    pub fn rule(&self) -> Option<&Arc<Graph>> {
+        match self {
             Self::CustomJvp(custom) => custom.rule.as_ref(),
             Self::CustomTranspose(custom) => Some(&custom.backward),
             _ => None,
-        };
-        test(self) || self.bodies().into_iter().chain(rule).any(|graph| graph.may_run(test))
+        }
+    }
+
+    pub fn bodies_and_rule(&self) -> impl Iterator<Item = &Arc<Graph>> {
+        self.bodies().into_iter().chain(self.rule())
+    }
+
+    /// Whether `test` passes for the operation, or for one that it or a derivative of it may run.
+    pub fn may_run(&self, test: &dyn Fn(&Op) -> bool) -> bool {
+        test(self) || self.bodies_and_rule().any(|graph| graph.may_run(test))
     }
 
     /// The operation with each of its [bodies](Self::bodies) replaced by one of the same type.

@@ -6,6 +6,7 @@
 //! - a form for single lanes has the graph's own types.
 
 use super::{CustomJvp, Graph, Op, Value};
+use crate::ArrayType;
 use crate::error::{Result, ensure};
 
 impl Graph {
@@ -20,10 +21,8 @@ impl Graph {
             let name = equation.op.name();
             ensure!(inferred[..] == recorded, "{name} gives {inferred:?}, not {recorded:?}");
             equation.op.bodies().iter().try_for_each(|body| body.verify())?;
-            if let Op::CustomJvp(CustomJvp { rule: Some(rule), .. }) = &equation.op {
-                let inexact = recorded.iter().filter(|ty| ty.dtype.is_inexact());
-                let fits = inexact.clone().chain(inexact).eq(&rule.output_types());
-                ensure!(fits, "a custom rule must give the results and their tangents");
+            if let Op::CustomJvp(custom) = &equation.op {
+                custom.check_rule()?;
             }
             define(&mut defined, &equation.outputs)?;
         }
@@ -35,6 +34,21 @@ impl Graph {
             form.input_types() == self.input_types() && form.output_types() == self.output_types();
         ensure!(fits, "the form for single lanes has other types");
         form.verify()
+    }
+}
+
+impl CustomJvp {
+    pub fn check_rule(&self) -> Result<()> {
+        let Some(rule) = &self.rule else { return Ok(()) };
+        let (operands, results) = (self.primal.input_types(), self.primal.output_types());
+        let is_inexact = |ty: &&ArrayType| ty.dtype.is_inexact();
+        let tangents = operands.iter().skip(self.captures).filter(is_inexact);
+        let fits = operands.iter().chain(&results).chain(tangents).eq(&rule.input_types());
+        ensure!(fits, "a custom rule must take the operands, the results and the tangents");
+        let inexact = results.iter().filter(is_inexact);
+        let fits = inexact.clone().chain(inexact).eq(&rule.output_types());
+        ensure!(fits, "a custom rule must give the results and their tangents");
+        Ok(())
     }
 }
 

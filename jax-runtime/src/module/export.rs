@@ -1,21 +1,21 @@
 //! Records a function as a module, and writes a module as text that any StableHLO consumer runs.
 
 use std::borrow::Borrow;
-use std::sync::Arc;
 
 use super::Module;
+use super::stored::{lowered, runs_on_host};
+use crate::ArrayType;
 use crate::backend::stablehlo::{self, Target};
 use crate::backend::with_stack_for;
-use crate::config::DEBUG_NANS;
 use crate::error::{Result, caller, catch, error};
-use crate::ir::{Graph, HostCall, Linalg, Op};
+use crate::ir::{Graph, HostCall};
 use crate::jit::embed_captures;
 use crate::trace::{Closed, Region};
 use crate::tree::{self, Tree};
-use crate::{ArrayType, passes};
 
 /// Records `f` for arguments of the types of `like`. The module takes the leaves of the argument
-/// and gives those of the result, in order. Arrays that `f` captures become its constants.
+/// and gives those of the result, in order. Arrays that `f` captures become its constants, and
+/// its custom derivatives and `stop_gradient`s are kept.
 ///
 /// ```
 /// use jax::prelude::*;
@@ -59,39 +59,6 @@ fn exportable(function: Closed) -> Result<Module> {
     Ok(Module::new(function))
 }
 
-/// The graph as a back end would get it, if that needs nothing of this process.
-fn lowered(graph: &Arc<Graph>) -> Result<Arc<Graph>> {
-    let (graph, assertions) = DEBUG_NANS.with(false, || passes::lower(graph))?;
-    if !assertions.is_empty() {
-        return Err(error!(Unsupported, "export: StableHLO cannot hold an assertion or a panic"));
-    }
-    refuse_host_code(&graph).map(|()| graph)
-}
-
-fn refuse_host_code(graph: &Graph) -> Result<()> {
-    for equation in graph.equations() {
-        let name = match &equation.op {
-            Op::HostCall(call) => call.kernel.name(),
-            Op::Linalg(Linalg::Eig { .. }) => "eig",
-            Op::Constrain(_) | Op::ShardMap(_) | Op::Collective(_) => {
-                let refusal =
-                    error!(Unsupported, "export: a module runs on one device, not a mesh");
-                return Err(refusal.at(equation.location));
-            }
-            op => {
-                op.bodies().iter().try_for_each(|body| refuse_host_code(body))?;
-                continue;
-            }
-        };
-        return Err(runs_on_host(name).at(equation.location));
-    }
-    Ok(())
-}
-
-fn runs_on_host(name: &str) -> crate::Error {
-    error!(Unsupported, "export: `{name}` runs Rust code on the host, which StableHLO cannot hold")
-}
-
 impl Module {
     /// The module as StableHLO text, with its constants. It runs in JAX, and
     /// [`from_stablehlo`](Self::from_stablehlo) reads it back.
@@ -101,8 +68,13 @@ impl Module {
     /// If a constant cannot be read from its device, or a loaded module has what [`export`] refuses.
     pub fn to_stablehlo(&self) -> Result<String> {
         let graph = lowered(&embed_captures(&self.0.function)?)?;
-        with_stack_for(graph.depth(), || stablehlo::write(&graph, &[], &mut Portable))
+        with_stack_for(depth_with_rules(&graph), || stablehlo::write(&graph, &[], &mut Portable))
     }
+}
+
+fn depth_with_rules(graph: &Graph) -> usize {
+    let inner = graph.equations().iter().flat_map(|equation| equation.op.bodies_and_rule());
+    inner.map(|inner| depth_with_rules(inner) + 1).max().unwrap_or(0)
 }
 
 struct Portable;

@@ -97,7 +97,7 @@ impl<'a> Survey<'a> {
             weight = weight.saturating_add(copies * inner.weight).min(MAX_WEIGHT + 1);
             depth = depth.max(inner.depth + 1);
         }
-        if let Some(name) = op.callee() {
+        for name in op.callee().into_iter().chain(op.rule()) {
             let shown = excerpt(name);
             let inner = match (self.functions.get(name), self.program.functions.get(name)) {
                 (Some(&Some(known)), _) => known,

@@ -6,6 +6,7 @@
 mod export;
 mod limits;
 mod parse;
+mod stored;
 mod syntax;
 mod translate;
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::backend::stablehlo::RULE_ATTRIBUTE;
 use crate::dtype::{Number, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::ir::Constant;
@@ -221,6 +222,11 @@ impl<'a> Operation<'a> {
             _ => self.find("called_computations")?.list()?.first(),
         }?
         .word()
+    }
+
+    /// The function that gives the derivative of a composite that `export` wrote.
+    pub fn rule(&self) -> Option<&'a str> {
+        self.find(RULE_ATTRIBUTE)?.word()
     }
 }
 

@@ -32,7 +32,15 @@ use crate::ir::Graph;
 /// Makes a graph ready for a back end. Its outputs are followed by those that report on the
 /// returned assertions.
 pub(crate) fn lower(graph: &Arc<Graph>) -> Result<(Arc<Graph>, Assertions)> {
-    let graph = checked(expand::expand(&checked(remove_dead_code(graph)))?);
+    lower_keeping(graph, &|_, _| Ok(None))
+}
+
+/// As [`lower`], except for the operations that `keep` gives a form to stay in.
+pub(crate) fn lower_keeping(
+    graph: &Arc<Graph>,
+    keep: &expand::Keep,
+) -> Result<(Arc<Graph>, Assertions)> {
+    let graph = checked(expand::expand(&checked(remove_dead_code(graph)), keep)?);
     let graph = if DEBUG_NANS.get() { nan_checks::with_nan_checks(&graph)? } else { graph };
     let (graph, assertions) = assertions::into_results(&meshes::lower_meshes(&graph)?)?;
     Ok((checked(remove_dead_code(&checked(simplify(&checked(graph))))), assertions))

@@ -19,7 +19,8 @@ fn inputs() -> [Array; 2] {
 fn results_are_those_of_jax() {
     on_each_backend(|| {
         let values = jax::io::load_npz(data("values.npz")).unwrap();
-        for (file, text) in stored().iter().filter(|(file, _)| file != "golden.mlir") {
+        let exported = ["golden.mlir", "rules.mlir"];
+        for (file, text) in stored().iter().filter(|(file, _)| !exported.contains(&&file[..])) {
             let module = Module::from_stablehlo(text).unwrap_or_else(|e| panic!("{file}: {e}"));
             let (name, _) = file.split_once('.').unwrap();
             let results = module.call(&inputs()).unwrap();

@@ -85,6 +85,8 @@ enum Mode {
     /// With the gradients.
     Compiled,
     Batched,
+    /// Written as StableHLO and read back, with the gradients.
+    Stored,
 }
 
 /// A row's values and gradients.
@@ -112,11 +114,12 @@ pub fn replay(module: &str, rows: &[Row]) {
     });
     on_each_backend(|| {
         let on_engine = jax::default_device().is_ok_and(|device| device == engine());
-        for mode in [Mode::Eager, Mode::Compiled, Mode::Batched] {
+        for mode in [Mode::Eager, Mode::Compiled, Mode::Batched, Mode::Stored] {
             let applies = |row: &Row| match mode {
                 Mode::Eager => on_engine || !row.traceable,
                 Mode::Compiled => row.traceable,
                 Mode::Batched => on_engine && row.traceable && !row.inputs.is_empty(),
+                Mode::Stored => on_engine && row.traceable && row.differentiable,
             };
             for x64 in [false, true] {
                 let chosen: Vec<_> =
@@ -139,7 +142,7 @@ fn check(cases: &[&Case], mode: Mode, failures: &mut Vec<String>) {
         Ok(outcomes) => {
             for (case, (values, gradients)) in cases.iter().zip(outcomes) {
                 let mut results = vec![("value", values, &case.expected.values)];
-                if mode == Mode::Compiled {
+                if matches!(mode, Mode::Compiled | Mode::Stored) {
                     results.push(("gradient", gradients, &case.expected.gradients));
                 }
                 for (what, actual, expected) in results {
@@ -173,6 +176,13 @@ fn run(cases: &[&Case], mode: Mode) -> Vec<Outcome> {
             Mode::Compiled if !case.expected.gradients.is_empty() => {
                 with_gradients(function, inputs)
             }
+            Mode::Stored => match stored(function, inputs) {
+                Some(module) if !case.expected.gradients.is_empty() => {
+                    with_gradients(|inputs| module.call(inputs).unwrap(), inputs)
+                }
+                Some(module) => (module.call(inputs).unwrap(), vec![]),
+                None => with_gradients(function, inputs),
+            },
             Mode::Batched => {
                 let lanes = vmap_at(inputs, |inputs| function(&inputs));
                 (lanes.iter().map(|lanes| lanes.get(1)).collect(), vec![])
@@ -184,7 +194,16 @@ fn run(cases: &[&Case], mode: Mode) -> Vec<Outcome> {
     if mode == Mode::Eager { all(&inputs) } else { jit(all)(&inputs) }
 }
 
-pub fn with_gradients(function: Function, inputs: &[Array]) -> Outcome {
+/// `None` for a function of eigenvalues, which `export` refuses.
+fn stored(function: Function, inputs: &[Array]) -> Option<jax::Module> {
+    let exported = match jax::export(function, inputs) {
+        Err(error) if error.message().starts_with("export: `eig`") => return None,
+        exported => exported.unwrap(),
+    };
+    Some(jax::Module::from_stablehlo(&exported.to_stablehlo().unwrap()).unwrap())
+}
+
+pub fn with_gradients(function: impl Fn(&[Array]) -> Vec<Array>, inputs: &[Array]) -> Outcome {
     let is_inexact = |x: &Array| x.dtype().is_inexact();
     let varied: Vec<_> = inputs.iter().filter(|x| is_inexact(x)).cloned().collect();
     let inexact_results = |varied: &Vec<Array>| -> Vec<Array> {

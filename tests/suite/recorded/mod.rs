@@ -29,7 +29,8 @@
 //! # What a row checks
 //!
 //! Values, dtypes and shapes, compiled on each back end, and on the engine also eagerly and under
-//! `vmap`. Where JAX has a gradient for the inexact inputs, that is checked on each back end too.
+//! `vmap`. Where JAX has a gradient for the inexact inputs, that is checked on each back end too,
+//! and on the engine after the row has been exported and loaded.
 //! `extremes.rs` then gives the row empty, huge and many-axed operands.
 //!
 //! | Option | Meaning |

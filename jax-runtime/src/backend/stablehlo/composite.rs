@@ -1,20 +1,31 @@
-//! Names the primitives that become many operations, so that stored text reads back as the graph
-//! that it was.
+//! Names the primitives that become many operations or that steer derivatives, so that stored text
+//! reads back as the graph that it was.
 //!
 //! Each is a `stablehlo.composite`, whose decomposition is what any other consumer runs. The names
 //! and the order of their parameters are a stored format: add to them, and change none.
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 use super::syntax::list;
 use super::writer::{Operand, Operands, Writer, array_types};
+use crate::error::Result;
 use crate::ir::{Extremum, Linalg, Op, Slide};
 use crate::{ArrayType, DType};
 
-const PREFIX: &str = "jax_rust.";
+pub(crate) const PREFIX: &str = "jax_rust.";
+pub(crate) const CUSTOM_JVP: &str = "custom_jvp";
+pub(crate) const CUSTOM_TRANSPOSE: &str = "custom_transpose";
+/// Its value is the name of the function that holds the operation's [rule](Op::rule).
+pub(crate) const RULE_ATTRIBUTE: &str = "jax_rust_rule";
 
 fn describe(op: &Op) -> Option<(&'static str, Vec<usize>)> {
     let is_max = |extremum| usize::from(extremum == Extremum::Max);
     let flags = |flags: &[bool]| flags.iter().map(|&flag| usize::from(flag)).collect();
     Some(match *op {
+        Op::StopGradient => ("stop_gradient", vec![]),
+        Op::CustomJvp(ref custom) => (CUSTOM_JVP, vec![custom.captures]),
+        Op::CustomTranspose(ref custom) => (CUSTOM_TRANSPOSE, vec![custom.residuals]),
         Op::Threefry => ("threefry", vec![]),
         Op::Sort { axis, keys } => ("sort", vec![axis, keys]),
         Op::ArgReduce { extremum, axis, .. } => ("arg_reduce", vec![is_max(extremum), axis]),
@@ -39,6 +50,7 @@ fn describe(op: &Op) -> Option<(&'static str, Vec<usize>)> {
 pub(crate) fn named_primitive(name: &str, parameters: &[usize], dtype: DType) -> Option<Op> {
     let extremum = |is_max| if is_max == 1 { Extremum::Max } else { Extremum::Min };
     Some(match (name.strip_prefix(PREFIX)?, parameters) {
+        ("stop_gradient", []) => Op::StopGradient,
         ("threefry", []) => Op::Threefry,
         ("sort", &[axis, keys]) => Op::Sort { axis, keys },
         ("arg_reduce", &[is_max, axis]) => {
@@ -62,9 +74,8 @@ pub(crate) fn named_primitive(name: &str, parameters: &[usize], dtype: DType) ->
     })
 }
 
-pub(super) fn decomposition_name(number: usize) -> String {
-    format!("@decomposition{number}")
-}
+/// Each composite that has been written, with its operands' types. Its position numbers its functions.
+pub(super) type Composites = IndexSet<(Op, Vec<ArrayType>), FxBuildHasher>;
 
 impl Writer<'_> {
     /// Writes `op` as a composite, if it has a name and composites are being written.
@@ -74,15 +85,53 @@ impl Writer<'_> {
         x: &[Operand],
         results: &[ArrayType],
     ) -> Option<Operands> {
-        let (known, (name, parameters)) = (self.decompositions.as_mut()?, describe(op)?);
-        let next = known.len();
-        let function =
-            decomposition_name(*known.entry((op.clone(), array_types(x))).or_insert(next));
+        let (known, (name, parameters)) = (self.composites.as_mut()?, describe(op)?);
+        let (number, _) = known.insert_full((op.clone(), array_types(x)));
+        let rule = op.rule().map(|_| format!(", {RULE_ATTRIBUTE} = \"rule{number}\""));
         let attributes = format!(
-            "name = \"{PREFIX}{name}\", composite_attributes = {{parameters = [{}]}}, \
-             decomposition = {function}",
-            list(parameters)
+            "name = \"{PREFIX}{name}\", composite_attributes = {{parameters = [{}]{}}}, \
+             decomposition = @decomposition{number}",
+            list(parameters),
+            rule.unwrap_or_default()
         );
         Some(self.emit("stablehlo.composite", x, &attributes, results))
+    }
+
+    /// Writes the functions of each composite, and then those of the composites in them.
+    pub(super) fn composite_functions(&mut self) -> Result<()> {
+        let mut number = 0;
+        while let Some((op, operands)) =
+            self.composites.as_ref().and_then(|all| all.get_index(number).cloned())
+        {
+            let results = op.infer(&Vec::from_iter(&operands))?;
+            self.function(&format!("decomposition{number}"), &operands, &results, |w, x| {
+                w.decomposition(&op, x, &results)
+            })?;
+            if let Some(rule) = op.rule() {
+                let (inputs, outputs) = (rule.input_types(), rule.output_types());
+                self.function(&format!("rule{number}"), &inputs, &outputs, |w, x| {
+                    w.graph(rule, x)
+                })?;
+            }
+            number += 1;
+        }
+        Ok(())
+    }
+
+    fn decomposition(&mut self, op: &Op, x: &[Operand], results: &[ArrayType]) -> Result<Operands> {
+        match op {
+            Op::StopGradient => Ok(x.to_vec()),
+            Op::CustomJvp(custom) => self.graph(&custom.primal, x),
+            // It has no forward form. Only a rule holds it, which no other consumer runs.
+            Op::CustomTranspose(_) => {
+                self.compose(&[], |b, _| results.iter().map(|ty| b.zeros(ty)).collect())
+            }
+            _ => {
+                let composites = self.composites.take();
+                let outputs = self.equation(op, x, results);
+                self.composites = composites;
+                outputs
+            }
+        }
     }
 }

@@ -20,7 +20,9 @@ mod syntax;
 mod windows;
 mod writer;
 
-pub(crate) use self::composite::named_primitive;
+pub(crate) use self::composite::{
+    CUSTOM_JVP, CUSTOM_TRANSPOSE, PREFIX, RULE_ATTRIBUTE, named_primitive,
+};
 pub(crate) use self::elementwise::{binary_name, unary_name};
 pub(crate) use self::sharding::Partitioning;
 use self::syntax::array;

@@ -3,16 +3,14 @@
 use std::fmt::{self, Display, Write};
 use std::iter;
 
-use rustc_hash::FxHashMap;
-
-use super::composite::decomposition_name;
+use super::composite::Composites;
 use super::sharding::Meshes;
 use super::syntax::{self, Type, list};
 use super::{Hardware, Target};
 use crate::ArrayType;
 use crate::dtype::Scalar;
 use crate::error::{Location, Result, caller, error};
-use crate::ir::{Builder, Graph, Op, Value, ValueMap};
+use crate::ir::{Builder, Graph, Value, ValueMap};
 
 /// How deep loops and branches may nest. MLIR's parser and XLA's passes recurse on each level.
 const MAX_NESTING: usize = 256;
@@ -70,8 +68,8 @@ pub(super) struct Writer<'a> {
     /// What the latest effect returned, in a graph that has effects.
     pub token: Option<Operand>,
     pub meshes: Meshes,
-    /// The number of the function for each composite, unless composites are not being written.
-    pub decompositions: Option<FxHashMap<(Op, Vec<ArrayType>), usize>>,
+    /// `None` unless composites are being written.
+    pub composites: Option<Composites>,
     text: String,
     names: usize,
     total_bytes: u64,
@@ -83,7 +81,7 @@ impl<'a> Writer<'a> {
     pub fn module(graph: &Graph, donatable: &[bool], target: &'a mut dyn Target) -> Result<String> {
         let text = "module {\n".into();
         let mut w = Self {
-            decompositions: target.is_stored().then(FxHashMap::default),
+            composites: target.is_stored().then(Composites::default),
             target,
             token: None,
             meshes: Meshes::default(),
@@ -115,23 +113,23 @@ impl<'a> Writer<'a> {
         let outputs = w.graph(graph, &inputs)?;
         w.emit("func.return", &outputs, "", &[]);
         w.text += "  }\n";
-        let mut decompositions = Vec::from_iter(w.decompositions.take().into_iter().flatten());
-        decompositions.sort_by_key(|&(_, number)| number);
-        for ((op, operands), number) in decompositions {
-            w.decomposition(&op, &operands, number)?;
-        }
+        w.composite_functions()?;
         Ok(w.text + &w.meshes.declarations() + "}\n")
     }
 
-    /// Writes a function that does what one primitive does.
-    fn decomposition(&mut self, op: &Op, operands: &[ArrayType], number: usize) -> Result<()> {
-        let (inputs, types) =
-            (self.declare(&tensors(operands)), op.infer(&Vec::from_iter(operands))?);
+    /// Writes a private function, after `main`.
+    pub fn function(
+        &mut self,
+        name: &str,
+        parameters: &[ArrayType],
+        results: &[ArrayType],
+        body: impl FnOnce(&mut Self, &[Operand]) -> Result<Operands>,
+    ) -> Result<()> {
+        let inputs = self.declare(&tensors(parameters));
         let (parameters, results) =
-            (list(inputs.iter().map(Operand::declaration)), list(tensors(&types)));
-        let name = decomposition_name(number);
-        self.append(format_args!("  func.func private {name}({parameters}) -> ({results}) {{\n"));
-        let outputs = self.equation(op, &inputs, &types)?;
+            (list(inputs.iter().map(Operand::declaration)), list(tensors(results)));
+        self.append(format_args!("  func.func private @{name}({parameters}) -> ({results}) {{\n"));
+        let outputs = body(self, &inputs)?;
         self.emit("func.return", &outputs, "", &[]);
         self.text += "  }\n";
         Ok(())

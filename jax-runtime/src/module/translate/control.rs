@@ -125,7 +125,7 @@ impl Loop {
 
 /// Makes regions take all that any of them captures, once each, before their own parameters.
 /// `captures` are those of each region in turn.
-fn with_shared_captures(
+pub(super) fn with_shared_captures(
     b: &Builder,
     regions: &[&Closed],
     mut captures: &[Value],

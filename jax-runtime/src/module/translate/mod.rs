@@ -9,6 +9,7 @@
 mod checks;
 mod combiner;
 mod control;
+mod derivatives;
 mod elementwise;
 mod expansions;
 mod generators;
@@ -33,7 +34,7 @@ use super::syntax::{
 };
 use crate::array::Spec;
 use crate::backend::HostBuffer;
-use crate::backend::stablehlo::named_primitive;
+use crate::backend::stablehlo::{CUSTOM_JVP, CUSTOM_TRANSPOSE, PREFIX, named_primitive};
 use crate::config::NARROW_X64;
 use crate::dtype::Scalar;
 use crate::error::{Location, Result, catch, ensure, error, on_behalf_of};
@@ -260,7 +261,11 @@ impl<'a> Translator<'a> {
         let results: Vec<_> = op.results.iter().map(|&slot| frame.types[slot].clone()).collect();
         let step = Step { op, x: &x, results: &results, combiners: &combiners };
         match op.name {
-            "stablehlo.composite" => composite(&step)?.map_or_else(|| self.call(op, x.clone()), Ok),
+            "stablehlo.composite" => match op.word("name")?.strip_prefix(PREFIX) {
+                Some(CUSTOM_JVP) => self.custom_jvp(&step),
+                Some(CUSTOM_TRANSPOSE) => self.custom_transpose(&step),
+                _ => composite(&step)?.map_or_else(|| self.call(op, x.clone()), Ok),
+            },
             "stablehlo.custom_call" => custom_call(&step),
             name => rule(name, &step)?.ok_or_else(|| unsupported("the operation")),
         }

@@ -1,0 +1,107 @@
+//! A stored function keeps the derivatives that its author gave it.
+
+use jax::prelude::*;
+use jax::primitive::{Primitive, bind};
+use jax::{ArrayType, Module, custom_jvp, custom_vjp};
+use jax_workspace::{assert_close, on_each_backend};
+
+use super::text_of;
+
+fn reloaded(f: impl FnOnce(&Array) -> Array, like: &Array) -> impl Fn(&Array) -> Array {
+    let text = jax::export(f, like).unwrap().to_stablehlo().unwrap();
+    let module = Module::from_stablehlo(&text).unwrap();
+    move |x| module.call(std::slice::from_ref(x)).unwrap().remove(0)
+}
+
+fn slope(f: impl Fn(&Array) -> Array) -> impl Fn(&Array) -> Array {
+    move |x| grad_at(x, |x| f(x).sum(..))
+}
+
+/// The source of `rules.mlir`, which has every composite that steers a derivative.
+fn steered(x: &Array) -> Array {
+    let [a, b, c] = [0, 1, 2].map(|index| x.get(index));
+    let rounded = custom_jvp(|b: &Array| b.round() * &a, |b, _, db| db * b * b);
+    let clipped = custom_vjp(|c: &Array| c * 2, |c| (c * 2, c.clone()), |c, dy| dy.minimum(c));
+    jnp::stack([&a * lax::stop_gradient(&a), rounded(&b), clipped(&c) * 10], 0)
+}
+
+#[test]
+fn rules_survive_the_text() {
+    let x = &array![3.0, 1.25, 4.0];
+    let released = Module::from_stablehlo(&text_of("rules.mlir")).unwrap();
+    let released = |x: &Array| released.call(std::slice::from_ref(x)).unwrap().remove(0);
+    let loaded: [&dyn Fn(&Array) -> Array; 2] = [&reloaded(steered, x), &released];
+    on_each_backend(|| {
+        for f in loaded {
+            assert_close(&f(x), &[9.0, 3.0, 80.0], 0.0);
+            assert_close(&slope(f)(x), &[4.0, 1.5625, 4.0], 0.0);
+            assert_close(&slope(slope(f))(x), &[0.0, 2.5, 1.0], 0.0);
+            assert_close(&vmap(slope(f))(&x.expand_dims(0)), &[4.0, 1.5625, 4.0], 0.0);
+        }
+    });
+}
+
+#[test]
+fn rules_keep_their_own_large_constants() {
+    let table = || Array::from(Vec::from_iter((0..1000).map(|i| i as f32)));
+    let (x, expected) = (&jnp::ones([1000]), Vec::from_iter((0..1000).map(f64::from)));
+    let forward = custom_jvp(|x: &Array| x + table(), |_, _, dx| dx * table());
+    let reverse = custom_vjp(|x: &Array| x + table(), |x| (x + table(), ()), |(), dy| dy * table());
+    assert_close(&slope(reloaded(forward, x))(x), &expected, 0.0);
+    assert_close(&slope(reloaded(reverse, x))(x), &expected, 0.0);
+}
+
+/// `exp` to a few digits. Its expansion has no slope.
+#[derive(PartialEq)]
+struct SteppedExp;
+
+impl Primitive for SteppedExp {
+    fn name(&self) -> &str {
+        "stepped_exp"
+    }
+
+    fn result_types(&self, operands: &[ArrayType]) -> jax::Result<Vec<ArrayType>> {
+        Ok(operands.to_vec())
+    }
+
+    fn expand(&self, operands: &[Array]) -> Option<Vec<Array>> {
+        Some(vec![(operands[0].exp() * 4).round() / 4])
+    }
+
+    fn jvp(&self, x: &[Array], _: &[Array], tangents: &[Option<Array>]) -> Option<Vec<Array>> {
+        Some(vec![tangents[0].as_ref()? * &bind(Self, &[&x[0]])[0]])
+    }
+}
+
+#[test]
+fn a_primitive_keeps_a_rule_that_applies_it_again() {
+    let x = &array![1.0];
+    let f = reloaded(|x| bind(SteppedExp, &[x]).remove(0), x);
+    assert_close(&slope(&f)(x), &[2.75], 0.0);
+    assert_close(&slope(slope(slope(slope(&f))))(x), &[2.75], 0.0);
+}
+
+#[test]
+fn a_rule_that_cannot_be_stored_fails_only_the_derivative() {
+    let x = &jnp::eye(2);
+    let with_host_rule = custom_jvp(|x: &Array| x * 2, |x, _, dx| dx * linalg::eigvals(x).abs());
+    let f = reloaded(with_host_rule, x);
+    assert_close(&f(x), &[2.0, 0.0, 0.0, 2.0], 0.0);
+    let error = jax::catch(|| slope(&f)(x)).unwrap_err();
+    assert!(error.message().contains("stored in a module"), "{error}");
+}
+
+#[test]
+fn a_rule_that_does_not_fit_is_refused() {
+    let text = text_of("rules.mlir");
+    let faults = [
+        ("jax_rust_rule = \"rule1\"", "jax_rust_rule = \"absent\"", "there is no function @absent"),
+        ("jax_rust_rule = \"rule1\"", "jax_rust_rule = \"main\"", "@main calls itself"),
+        ("jax_rust_rule = \"rule1\"", "jax_rust_rule = \"rule2\"", "a custom rule must take"),
+        ("[1], jax_rust_rule", "[9], jax_rust_rule", "at most that of the operands"),
+    ];
+    for (right, wrong, cause) in faults {
+        let error = Module::from_stablehlo(&text.replace(right, wrong)).unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+    }
+}
