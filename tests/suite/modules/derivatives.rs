@@ -2,7 +2,7 @@
 
 use jax::prelude::*;
 use jax::primitive::{Primitive, bind};
-use jax::{ArrayType, Module, custom_jvp, custom_vjp};
+use jax::{ArrayType, Complex, Module, custom_jvp, custom_vjp};
 use jax_workspace::{assert_close, on_each_backend};
 
 use super::text_of;
@@ -49,6 +49,14 @@ fn rules_keep_their_own_large_constants() {
     let reverse = custom_vjp(|x: &Array| x + table(), |x| (x + table(), ()), |(), dy| dy * table());
     assert_close(&slope(reloaded(forward, x))(x), &expected, 0.0);
     assert_close(&slope(reloaded(reverse, x))(x), &expected, 0.0);
+}
+
+#[test]
+fn complex_functions_keep_their_slopes_on_the_axes() {
+    let z = &Array::from(vec![Complex::new(0f32, 0.0), Complex::new(0.0, 2.0)]);
+    let (magnitude, sine) = (reloaded(|z| z.abs(), z), reloaded(|z| jnp::real(z.sin()), z));
+    assert_close(&jnp::imag(slope(magnitude)(z)), &[0.0, -1.0], 0.0);
+    assert_close(&jnp::real(slope(sine)(z)), &[1.0, 2f64.cosh()], 1e-6);
 }
 
 /// `exp` to a few digits. Its expansion has no slope.

@@ -13,6 +13,7 @@ use jax_workspace::{assert_arrays_close, engine, on_each_backend};
 use super::extremes;
 use super::recording::{Recording, Results, Written};
 use crate::soundness::message_of;
+use crate::transforms::laws::reloaded;
 
 const ROWS_PER_PROGRAM: usize = 32;
 /// The same as in `scripts/record_jax.py`.
@@ -196,11 +197,10 @@ fn run(cases: &[&Case], mode: Mode) -> Vec<Outcome> {
 
 /// `None` for a function of eigenvalues, which `export` refuses.
 fn stored(function: Function, inputs: &[Array]) -> Option<jax::Module> {
-    let exported = match jax::export(function, inputs) {
-        Err(error) if error.message().starts_with("export: `eig`") => return None,
-        exported => exported.unwrap(),
-    };
-    Some(jax::Module::from_stablehlo(&exported.to_stablehlo().unwrap()).unwrap())
+    match reloaded(&function, inputs) {
+        Err(error) if error.message().starts_with("export: `eig`") => None,
+        module => Some(module.unwrap()),
+    }
 }
 
 pub fn with_gradients(function: impl Fn(&[Array]) -> Vec<Array>, inputs: &[Array]) -> Outcome {

@@ -30,12 +30,16 @@ pub fn back_ends_agree(f: &Function<'_>, inputs: &[Array]) {
     assert_all_close(&on(engine()), &on(xla_under_test()));
 }
 
+/// `f` after it has been written as StableHLO and read back, unless `export` refuses it.
+pub fn reloaded(f: &Function<'_>, inputs: &[Array]) -> jax::Result<jax::Module> {
+    let text = jax::export(f, inputs)?.to_stablehlo()?;
+    Ok(jax::Module::from_stablehlo(&text).unwrap())
+}
+
 /// Writing `f` as StableHLO and reading it back keeps its values.
 #[track_caller]
 pub fn survives_export(f: &Function<'_>, inputs: &[Array]) -> jax::Result<()> {
-    let text = jax::export(f, inputs)?.to_stablehlo()?;
-    let loaded = jax::Module::from_stablehlo(&text).unwrap();
-    assert_all_close(&loaded.call(inputs).unwrap(), &jit(f)(inputs));
+    assert_all_close(&reloaded(f, inputs)?.call(inputs).unwrap(), &jit(f)(inputs));
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 mod api;
 mod control_flow;
 mod custom;
-mod laws;
+pub mod laws;
 mod magnitudes;
 mod primitives;
 mod random_programs;

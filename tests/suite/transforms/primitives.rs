@@ -325,6 +325,20 @@ fn stablehlo_reads_back_as_it_was_written_in_every_dtype() {
     });
 }
 
+#[test]
+fn derivatives_survive_stablehlo() {
+    for_each_row(|row| {
+        let inputs = &row.draw(10);
+        match laws::reloaded(&row.f, inputs) {
+            Ok(module) => laws::assert_all_close(
+                &laws::with_derivatives(&|inputs| module.call(inputs).unwrap(), inputs),
+                &laws::with_derivatives(&row.f, inputs),
+            ),
+            Err(error) => assert!(error.message().starts_with("export: "), "{error}"),
+        }
+    });
+}
+
 fn accepts(row: &Row, inputs: &[Array]) -> bool {
     jax::catch(|| make_jaxpr(row.f)(inputs)).is_ok()
 }

@@ -7,6 +7,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::elementwise::BY_PARTS;
 use super::syntax::list;
 use super::writer::{Operand, Operands, Writer, array_types};
 use crate::error::Result;
@@ -19,13 +20,16 @@ pub(crate) const CUSTOM_TRANSPOSE: &str = "custom_transpose";
 /// Its value is the name of the function that holds the operation's [rule](Op::rule).
 pub(crate) const RULE_ATTRIBUTE: &str = "jax_rust_rule";
 
-fn describe(op: &Op) -> Option<(&'static str, Vec<usize>)> {
+fn describe(op: &Op, x: &[Operand]) -> Option<(&'static str, Vec<usize>)> {
     let is_max = |extremum| usize::from(extremum == Extremum::Max);
     let flags = |flags: &[bool]| flags.iter().map(|&flag| usize::from(flag)).collect();
     Some(match *op {
         Op::StopGradient => ("stop_gradient", vec![]),
         Op::CustomJvp(ref custom) => (CUSTOM_JVP, vec![custom.captures]),
         Op::CustomTranspose(ref custom) => (CUSTOM_TRANSPOSE, vec![custom.residuals]),
+        Op::Unary(op) if BY_PARTS.contains(&op) && x[0].ty().dtype.is_complex() => {
+            (op.name(), vec![])
+        }
         Op::Threefry => ("threefry", vec![]),
         Op::Sort { axis, keys } => ("sort", vec![axis, keys]),
         Op::ArgReduce { extremum, axis, .. } => ("arg_reduce", vec![is_max(extremum), axis]),
@@ -70,6 +74,7 @@ pub(crate) fn named_primitive(name: &str, parameters: &[usize], dtype: DType) ->
         ("qr", &[full]) => Op::Linalg(Linalg::Qr { full: full == 1 }),
         ("eigh", &[vectors]) => Op::Linalg(Linalg::eigh(vectors == 1)),
         ("svd", &[vectors, full]) => Op::Linalg(Linalg::svd(vectors == 1, full == 1)),
+        (name, []) => Op::Unary(BY_PARTS.into_iter().find(|op| op.name() == name)?),
         _ => return None,
     })
 }
@@ -85,7 +90,7 @@ impl Writer<'_> {
         x: &[Operand],
         results: &[ArrayType],
     ) -> Option<Operands> {
-        let (known, (name, parameters)) = (self.composites.as_mut()?, describe(op)?);
+        let (known, (name, parameters)) = (self.composites.as_mut()?, describe(op, x)?);
         let (number, _) = known.insert_full((op.clone(), array_types(x)));
         let rule = op.rule().map(|_| format!(", {RULE_ATTRIBUTE} = \"rule{number}\""));
         let attributes = format!(

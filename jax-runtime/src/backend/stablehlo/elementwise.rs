@@ -6,6 +6,10 @@ use crate::error::Result;
 use crate::ir::{BinaryOp, CompareOp, UnaryOp};
 use crate::{ArrayType, DType};
 
+/// Of a complex number, these are computed from its parts. XLA's sine and cosine lose every digit
+/// near the real axis, and all four lose infinities.
+pub(super) const BY_PARTS: [UnaryOp; 4] = [UnaryOp::Sin, UnaryOp::Cos, UnaryOp::Exp, UnaryOp::Abs];
+
 impl Writer<'_> {
     pub(super) fn unary(
         &mut self,
@@ -34,8 +38,7 @@ impl Writer<'_> {
             UnaryOp::Sign if dtype.is_unsigned() => {
                 return self.compose(x, |b, x| vec![b.binary_with(BinaryOp::Min, x[0], 1.0)]);
             }
-            // XLA's sine and cosine lose every digit near the real axis; all four lose infinities.
-            UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Exp | UnaryOp::Abs if dtype.is_complex() => {
+            _ if dtype.is_complex() && BY_PARTS.contains(&op) => {
                 return self.compose(x, |b, x| vec![crate::passes::unary_by_parts(b, op, x[0])]);
             }
             _ => unary_name(op),
