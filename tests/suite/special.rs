@@ -208,13 +208,21 @@ fn slopes_keep_their_digits_at_extreme_shapes() {
 }
 
 #[test]
-fn the_curvature_of_betaln_holds_at_a_whole_argument() {
+fn the_curvature_of_betaln_holds_at_whole_and_tiny_arguments() {
     // The mixed derivative is minus trigamma of the sum, which is `pi^2 / 2 + 40 / 9` at -3/2.
     let curvature = hessian(|p: &Array| betaln(p.get(0), p.get(1)));
     on_each_backend(|| {
         let mixed = curvature(&array![-2.5, 1.0]).get((array![0, 1], array![1, 0]));
         assert_close(&mixed, &[-(PI * PI / 2.0 + 40.0 / 9.0); 2], 1e-5);
+        let mixed = curvature(&array![1e-8, 1.0]).get((array![0, 1], array![1, 0]));
+        assert_close(&mixed, &[-PI * PI / 6.0; 2], 1e-5);
     });
+}
+
+#[test]
+fn betaln_is_finite_where_the_sum_overflows() {
+    // To leading order, `betaln(a, a)` is `-a log(4)`.
+    on_each_backend(|| assert_close(&(betaln(array![2e38], 2e38) / -2e38), &[4f64.ln()], 1e-6));
 }
 
 #[test]

@@ -98,8 +98,11 @@ pub fn custom_vjp<X: OwnedTree, Y: OwnedTree, Residuals: OwnedTree>(
             let cotangents = matching(x, &specs_of(x), &backward(&residuals, &dy))?;
             let cotangents = convert_all(part, cotangents, &tree::cloned_leaves(x));
             let backward = region.close(&inexact(&cotangents))?;
-            let custom =
-                CustomTranspose { backward: backward.graph, residuals: backward.captures.len() };
+            let custom = CustomTranspose {
+                forward: None,
+                backward: backward.graph,
+                residuals: backward.captures.len(),
+            };
             let tangents = inexact(&tree::cloned_leaves(dx));
             let operands = Vec::from_iter(backward.captures.iter().chain(&tangents));
             let tangents = site.run(|| bind_many(Op::CustomTranspose(custom), &operands));

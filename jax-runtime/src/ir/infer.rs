@@ -182,6 +182,12 @@ fn rule(op: &Op, operands: &[&ArrayType]) -> Result<Types> {
                 expected.iter().eq(operands.iter().copied()),
                 "the operands must be {expected:?}"
             );
+            if let Some(forward) = &custom.forward {
+                ensure!(
+                    call(forward, operands)?[..] == *results,
+                    "the results must be {results:?}"
+                );
+            }
             return Ok(results.into());
         }
         Op::Assert(assertion) => return report(operands, &assertion.message),

@@ -295,10 +295,12 @@ pub(crate) struct CustomJvp {
     pub captures: usize,
 }
 
-/// `residuals.., tangents.. -> tangents..`: a linear function known only by its transpose,
+/// `residuals.., tangents.. -> tangents..`: a linear function with a transpose of its own,
 /// `backward`, which maps `residuals.., result cotangents..` to the operands' cotangents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CustomTranspose {
+    /// The function itself. That of `custom_vjp` is not known.
+    pub forward: Option<Arc<Graph>>,
     pub backward: Arc<Graph>,
     pub residuals: usize,
 }
@@ -312,6 +314,7 @@ impl Op {
             Self::Scan(Scan { body, .. })
             | Self::Checkpoint { body, .. }
             | Self::CustomJvp(CustomJvp { primal: body, .. }) => smallvec::smallvec![body],
+            Self::CustomTranspose(custom) => custom.forward.iter().collect(),
             Self::ShardMap(map) => smallvec::smallvec![&map.body],
             _ => SmallVec::new(),
         }
@@ -355,6 +358,10 @@ impl Op {
             }
             Self::CustomJvp(custom) => {
                 Self::CustomJvp(CustomJvp { primal: replace(&custom.primal)?, ..custom.clone() })
+            }
+            Self::CustomTranspose(custom) => {
+                let forward = custom.forward.as_ref().map(replace).transpose()?;
+                Self::CustomTranspose(CustomTranspose { forward, ..custom.clone() })
             }
             Self::ShardMap(map) => ShardMap { body: replace(&map.body)?, ..*map.clone() }.into(),
             other => other.clone(),

@@ -1,46 +1,91 @@
 //! Lowers a graph to what stored text can hold, with the rules that its derivatives need.
 
+use std::cell::RefCell;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use crate::config::DEBUG_NANS;
 use crate::error::{Result, error};
 use crate::ir::mask::kept;
 use crate::ir::{CustomJvp, CustomTranspose, Graph, HostCall, Linalg, MAX_SELF_CALLS, Op};
+use crate::transform::transposed;
 use crate::{ArrayType, passes};
 
 /// The graph as a back end would get it, if that needs nothing of this process, but with its
 /// `stop_gradient`s and custom derivatives.
 pub(super) fn lowered(graph: &Arc<Graph>) -> Result<Arc<Graph>> {
-    DEBUG_NANS.with(false, || lowered_within(graph, 0))
+    DEBUG_NANS.with(false, || Lowering::default().graph(graph, 0))
 }
 
-/// `order` is the number of rules that the graph is inside.
-fn lowered_within(graph: &Arc<Graph>, order: usize) -> Result<Arc<Graph>> {
-    let (graph, assertions) = passes::lower_keeping(graph, &|op, operands| {
-        Ok(match op {
-            Op::StopGradient => Some(Op::StopGradient),
-            Op::CustomJvp(custom) => Some(lowered_custom(custom, order)?),
-            Op::CustomTranspose(custom) if order > 0 => {
-                let backward = lowered_within(&custom.backward, order)?;
-                Some(Op::CustomTranspose(CustomTranspose { backward, ..*custom }))
-            }
-            Op::HostCall(call) => as_custom(call, operands, order)
-                .map(|custom| lowered_custom(&custom, order))
-                .transpose()?,
-            _ => None,
-        })
-    })?;
-    if !assertions.is_empty() {
-        return Err(error!(Unsupported, "export: StableHLO cannot hold an assertion or a panic"));
+/// In its methods, `order` is the number of rules around what is being lowered.
+#[derive(Default)]
+struct Lowering {
+    customs: RefCell<FxHashMap<(CustomJvp, usize), CustomJvp>>,
+}
+
+impl Lowering {
+    fn graph(&self, graph: &Arc<Graph>, order: usize) -> Result<Arc<Graph>> {
+        let keep = |op: &Op, operands: &[ArrayType]| self.kept(op, operands, order);
+        let (graph, assertions) = passes::lower_keeping(graph, &keep)?;
+        if !assertions.is_empty() {
+            return Err(error!(
+                Unsupported,
+                "export: StableHLO cannot hold an assertion or a panic"
+            ));
+        }
+        refuse_host_code(&graph).map(|()| graph)
     }
-    refuse_host_code(&graph).map(|()| graph)
+
+    fn kept(&self, op: &Op, operands: &[ArrayType], order: usize) -> Result<Option<Op>> {
+        Ok(Some(match op {
+            Op::StopGradient => Op::StopGradient,
+            Op::CustomJvp(custom) => Op::CustomJvp(self.custom(custom, order)?),
+            Op::HostCall(call) if let Some(custom) = as_custom(call, operands, order) => {
+                Op::CustomJvp(self.custom(&custom, order)?)
+            }
+            Op::CustomTranspose(custom) if order > 0 => {
+                let forward = custom.forward.as_ref().map(|graph| self.graph(graph, order));
+                let (forward, backward) =
+                    (forward.transpose()?, self.graph(&custom.backward, order)?);
+                Op::CustomTranspose(CustomTranspose { forward, backward, ..*custom })
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A rule that cannot be stored is left out, so that only the derivative is an error.
+    fn custom(&self, custom: &CustomJvp, order: usize) -> Result<CustomJvp> {
+        let key = (custom.clone(), order);
+        if let Some(known) = self.customs.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let primal = self.graph(&custom.primal, order)?;
+        let rule = custom.rule.as_ref().and_then(|rule| {
+            let residuals = primal.inputs().len() + primal.outputs().len();
+            self.graph(&with_transposes(rule, residuals), order + 1).ok()
+        });
+        let lowered = CustomJvp { primal, rule, ..*custom };
+        self.customs.borrow_mut().insert(key, lowered.clone());
+        Ok(lowered)
+    }
 }
 
-/// A rule that cannot be stored is left out, so that only the derivative is an error.
-fn lowered_custom(custom: &CustomJvp, order: usize) -> Result<Op> {
-    let primal = lowered_within(&custom.primal, order)?;
-    let rule = custom.rule.as_ref().and_then(|rule| lowered_within(rule, order + 1).ok());
-    Ok(Op::CustomJvp(CustomJvp { primal, rule, ..*custom }))
+/// A user's primitive may have a transposition rule, which its expansion would lose. So a rule that
+/// applies one is transposed now, if it can be.
+fn with_transposes(rule: &Arc<Graph>, residuals: usize) -> Arc<Graph> {
+    let results = rule.outputs().len() / 2;
+    let explicit = || {
+        let forward = Arc::new(rule.with_outputs(rule.outputs()[results..].to_vec()));
+        let backward = transposed(&forward, residuals)?;
+        let custom = CustomTranspose { forward: Some(forward), backward, residuals };
+        rule.builder().subgraph(&rule.input_types(), |b, inputs| {
+            let values = &b.inline(rule, inputs)[..results];
+            Ok([values, &b.emit_many(Op::CustomTranspose(custom), inputs)].concat())
+        })
+    };
+    let has_primitive = rule.contains(&|op| matches!(op, Op::HostCall(_)));
+    has_primitive.then(explicit).and_then(Result::ok).unwrap_or_else(|| rule.clone())
 }
 
 /// The expansion of a user's primitive with its derivative, if it has both.

@@ -126,11 +126,16 @@ activations! {
             let half_sum = half_root(pair) + x.abs() * 0.5;
             half_sum.unless(x.lt(0), b / &half_sum * 0.25)
         };
-        // The automatic derivative in `b` would underflow with the square of `inverse`.
-        let squareplus = custom_jvp(value, |pair, y, (dx, db)| {
-            let half_root = half_root(pair);
-            dx * (y / &half_root * 0.5) + db * (0.125 / half_root)
-        });
+        // The automatic derivative in `b` would underflow with the square of `inverse`, and the
+        // second in `x` would cancel.
+        let in_x = custom_jvp(
+            |pair| (value(pair) / half_root(pair) * 0.5).unless(pair.0.eq(f64::INFINITY), 1),
+            |pair @ (x, b), _, (dx, db)| {
+                let inverse = &(half_root(pair) * 2).recip();
+                dx * (b * inverse * inverse * inverse * 0.5) - db * (x * inverse * inverse * inverse * 0.25)
+            },
+        );
+        let squareplus = custom_jvp(value, |pair, _, (dx, db)| dx * in_x(pair) + db * (0.125 / half_root(pair)));
         squareplus(&(x.clone(), b.clone()))
     };
 
@@ -147,7 +152,13 @@ activations! {
     gelu(-2.0) ~ "-0.045", |x| {
         // `(1 + tanh(u)) / 2` is `sigmoid(2u)`, which is cheaper and does not cancel for `x < 0`.
         let scale = 2.0 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
-        lax::logistic((x.square() * (scale * 0.044715) + scale) * x) * x
+        let cubic = scale * 0.044715;
+        let gate = |x: &Array| lax::logistic((x.square() * cubic + scale) * x);
+        custom_jvp(|x| gate(x) * x, |x, _, dx| {
+            // The gate is flat long before this, and the square would overflow `float16`.
+            let (gate, near) = (&gate(x), &x.clip(-40, 40));
+            dx * (gate * (1 - gate) * (near.square() * (3.0 * cubic) + scale) * near + gate)
+        })(x)
     };
 
     /// The Gaussian error linear unit itself: `x` times the normal distribution function.

@@ -127,11 +127,15 @@ fn thread<T: Threading>(
                 0,
             )
         }
-        Op::CustomTranspose(CustomTranspose { backward, residuals }) => {
-            let backward = b.subgraph(&spliced(&backward.input_types(), 0, &types), |b, all| {
-                rule.apply(b, backward, &all[width..], &mut all[..width].to_vec())
-            })?;
-            let custom = CustomTranspose { backward, residuals: width + residuals };
+        Op::CustomTranspose(CustomTranspose { forward, backward, residuals }) => {
+            let reading_state = |graph: &Arc<Graph>| {
+                b.subgraph(&spliced(&graph.input_types(), 0, &types), |b, all| {
+                    rule.apply(b, graph, &all[width..], &mut all[..width].to_vec())
+                })
+            };
+            let (forward, backward) =
+                (forward.as_ref().map(reading_state).transpose()?, reading_state(backward)?);
+            let custom = CustomTranspose { forward, backward, residuals: width + residuals };
             return Ok(b.emit_many(Op::CustomTranspose(custom), &spliced(inputs, 0, state)));
         }
         _ => return rule.rewrite(b, op, inputs, state),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::ArrayType;
 use crate::error::{Result, error};
-use crate::ir::{Builder, Equation, Graph, Op, Value, Values};
+use crate::ir::{Builder, CustomTranspose, Equation, Graph, Op, Value, Values};
 
 /// Given such an operation and its operands' types, what stays in its place, if anything does.
 pub(crate) type Keep<'a> = dyn Fn(&Op, &[ArrayType]) -> Result<Option<Op>> + 'a;
@@ -46,6 +46,9 @@ fn expanded(b: &mut Builder, op: &Op, inputs: &[Value], keep: &Keep) -> Result<V
             let inputs =
                 if *recomputing { b.emit_many(Op::Barrier, inputs) } else { inputs.into() };
             Ok(b.interpret(body, &inputs, rule)?.into())
+        }
+        Op::CustomTranspose(CustomTranspose { forward: Some(forward), .. }) => {
+            Ok(b.interpret(forward, inputs, rule)?.into())
         }
         Op::CustomTranspose(_) => Err(error!(
             Unsupported,

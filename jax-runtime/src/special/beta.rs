@@ -3,14 +3,14 @@
 
 use std::f64::consts::PI;
 
-use super::formula::{exact_sum, functions, with_slopes};
+use super::formula::{exact_sum, functions, slope_of, with_slopes};
 use super::gamma::{
     ASYMPTOTIC, alternating, digamma_increase, fraction, is_pole, log_gamma, log_quotient,
     reflection, stirling_error,
 };
-use super::gammasgn;
 use super::normal::FRAC_1_SQRT_TAU;
-use crate::{Array, lax};
+use super::{digamma, gammasgn};
+use crate::{Array, custom_jvp, lax};
 
 functions! {
     /// `gamma(a) gamma(b) / gamma(a + b)`. Within 16 ULP, or 64 if an argument is negative, times
@@ -69,15 +69,21 @@ fn positive_log_beta(a: &Array, b: &Array) -> Array {
     let small = &log_gamma_a + (log_gamma([b]) - log_gamma([sum]) - lost * sum.ln());
     // `b log(1 + a / b)`, where the ratio may underflow.
     let growth = (b * &log_ratio).unless(log_ratio.abs().lt(1e-20), a);
-    let mixed = log_gamma_a - a * sum.ln() + (a - &growth + log_ratio * 0.5 + &errors);
-    let spread = (a - 0.5) * log_quotient(sum, a) + growth + b.ln() * 0.5;
+    let mixed = log_gamma_a - a * sum.ln() + (a - &growth + &log_ratio * 0.5 + &errors);
+    let spread = (a - 0.5) * (log_ratio + log_quotient(b, a)) + growth + b.ln() * 0.5;
     let large = errors + stirling_error(a) - FRAC_1_SQRT_TAU.ln() - spread;
     let value = mixed.unless(a.ge(ASYMPTOTIC), large).unless(b.lt(ASYMPTOTIC), small);
     value.unless(b.eq(f64::INFINITY), -a * b)
 }
 
-/// `digamma(a) - digamma(a + b)`: the derivative of [`betaln`] in `a`.
+/// The derivative of [`betaln`] in `a`.
 fn slope(a: &Array, b: &Array) -> Array {
+    // The terms that are subtracted on paper have derivatives in `b` that cancel.
+    custom_jvp(|b| digamma_fall(a, b), |b, _, db| db * -slope_of(|sum| digamma(sum), &(a + b)))(b)
+}
+
+/// `digamma(a) - digamma(a + b)`.
+fn digamma_fall(a: &Array, b: &Array) -> Array {
     let sum = &(a + b);
     let reflected = |x: &Array| x.unless(x.le(0), 1 - x);
     let (from, to) = (&reflected(a), &reflected(sum));

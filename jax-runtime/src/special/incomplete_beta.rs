@@ -149,13 +149,14 @@ fn by_fraction(point: &Point) -> Array {
     let (x, y) = (x.unless(is_extended, x_edge), y.unless(is_extended, y_edge));
     let end = Point { a: a.clone(), b: b.clone(), x, y }.mirrored(is_extended);
     let (shortfall, shape) = (&end.shortfall(), &end.reduced_shape());
-    let mass = shape / fraction(&end, shortfall) + shape * mass_up_to(near, x_edge, is_extended);
+    let mass =
+        shape / continued_fraction(&end, shortfall) + shape * mass_up_to(near, x_edge, is_extended);
     let tail = end.log_binomial(shortfall).exp() * mass;
     tail.unless(is_beyond ^ is_extended, 1.0 - &tail)
 }
 
 /// The continued fraction of A. DiDonato and A. Morris: `x y` times the density, over the lower tail.
-fn fraction(Point { a, b, x, y }: &Point, shortfall: &Array) -> Array {
+fn continued_fraction(Point { a, b, x, y }: &Point, shortfall: &Array) -> Array {
     let (total, gap) = (&(a + b), &(shortfall + 1));
     let depth = (largest(&a.minimum(b)).cbrt() * 8).astype(DType::I32) + by_precision(x, 32, 112);
     let rest = descend(depth, lax::full_like(x, 0), |n, rest| {

@@ -11,3 +11,5 @@ pub(crate) mod linearize;
 mod partial;
 mod partial_control;
 mod transpose;
+
+pub(crate) use transpose::transposed;

@@ -39,7 +39,7 @@ module {
   func.func private @rule2(%31: tensor<f32>, %32: tensor<f32>, %33: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
     %34 = "stablehlo.constant"() {value = dense<2.0> : tensor<f32>} : () -> (tensor<f32>)
     %35 = "stablehlo.multiply"(%31, %34) : (tensor<f32>, tensor<f32>) -> (tensor<f32>)
-    %36 = "stablehlo.composite"(%31, %33) {name = "jax_rust.custom_transpose", composite_attributes = {parameters = [1], jax_rust_rule = "rule3"}, decomposition = @decomposition3} : (tensor<f32>, tensor<f32>) -> (tensor<f32>)
+    %36 = "stablehlo.composite"(%31, %33) {name = "jax_rust.custom_transpose", composite_attributes = {parameters = [1, 0], jax_rust_rule = "rule3"}, decomposition = @decomposition3} : (tensor<f32>, tensor<f32>) -> (tensor<f32>)
     "func.return"(%35, %36) : (tensor<f32>, tensor<f32>) -> ()
   }
   func.func private @decomposition3(%37: tensor<f32>, %38: tensor<f32>) -> (tensor<f32>) {

@@ -89,6 +89,49 @@ fn a_primitive_keeps_a_rule_that_applies_it_again() {
     assert_close(&slope(slope(slope(slope(&f))))(x), &[2.75], 0.0);
 }
 
+/// Doubles a number by way of its magnitude, which is not linear.
+#[derive(PartialEq)]
+struct Double;
+
+impl Primitive for Double {
+    fn name(&self) -> &str {
+        "double"
+    }
+
+    fn result_types(&self, operands: &[ArrayType]) -> jax::Result<Vec<ArrayType>> {
+        Ok(operands.to_vec())
+    }
+
+    fn expand(&self, operands: &[Array]) -> Option<Vec<Array>> {
+        Some(vec![operands[0].sign() * operands[0].abs() * 2])
+    }
+
+    fn jvp(&self, _: &[Array], _: &[Array], tangents: &[Option<Array>]) -> Option<Vec<Array>> {
+        Some(bind(Self, &[tangents[0].as_ref()?]))
+    }
+
+    fn transpose(&self, _: &[Option<Array>], cotangents: &[Array]) -> Option<Vec<Array>> {
+        Some(bind(Self, &[&cotangents[0]]))
+    }
+}
+
+#[test]
+fn a_primitive_keeps_its_transposition_rule() {
+    let x = &array![1.0, -3.0];
+    let once = reloaded(|x| bind(Double, &[x])[0].square(), x);
+    let twice = reloaded(&once, x);
+    let loaded: [&dyn Fn(&Array) -> Array; 2] = [&once, &twice];
+    for f in loaded {
+        let along = |x: &Array| jvp(f)(x, &jnp::ones_like(x)).1;
+        for first in [&slope(f) as &dyn Fn(&Array) -> Array, &along] {
+            assert_close(&first(x), &[8.0, -24.0], 0.0);
+            assert_close(&slope(first)(x), &[8.0, 8.0], 0.0);
+        }
+        assert_close(&slope(vmap(f))(&x.expand_dims(0)), &[8.0, -24.0], 0.0);
+        assert_close(&jacfwd(f)(x), &[8.0, 0.0, 0.0, -24.0], 0.0);
+    }
+}
+
 #[test]
 fn a_rule_that_cannot_be_stored_fails_only_the_derivative() {
     let x = &jnp::eye(2);
@@ -96,7 +139,7 @@ fn a_rule_that_cannot_be_stored_fails_only_the_derivative() {
     let f = reloaded(with_host_rule, x);
     assert_close(&f(x), &[2.0, 0.0, 0.0, 2.0], 0.0);
     let error = jax::catch(|| slope(&f)(x)).unwrap_err();
-    assert!(error.message().contains("stored in a module"), "{error}");
+    assert!(error.message().contains("`export` left it out"), "{error}");
 }
 
 #[test]
@@ -106,7 +149,7 @@ fn a_rule_that_does_not_fit_is_refused() {
         ("jax_rust_rule = \"rule1\"", "jax_rust_rule = \"absent\"", "there is no function @absent"),
         ("jax_rust_rule = \"rule1\"", "jax_rust_rule = \"main\"", "@main calls itself"),
         ("jax_rust_rule = \"rule1\"", "jax_rust_rule = \"rule2\"", "a custom rule must take"),
-        ("[1], jax_rust_rule", "[9], jax_rust_rule", "at most that of the operands"),
+        ("[1], jax_rust_rule", "[9], jax_rust_rule", "at most the number of operands"),
     ];
     for (right, wrong, cause) in faults {
         let error = Module::from_stablehlo(&text.replace(right, wrong)).unwrap_err();

@@ -175,3 +175,28 @@ fn squareplus_depends_on_b_where_the_square_overflows() {
         check_grads(squareplus, &point, 2, Modes::Both).unwrap();
     });
 }
+
+#[test]
+fn squareplus_keeps_its_curvature_where_it_is_nearly_straight() {
+    let slope = |x: &Array| grad_at(x, |x| nn::squareplus(x).sum(..));
+    on_each_backend(|| {
+        for (dtype, _) in FLOATS {
+            for x in [-1e4f64, 1e4] {
+                assert_slope(slope, &scalar(x, dtype), 2.0 * (x * x + 4.0).powf(-1.5));
+            }
+            assert_near(&slope(&scalar(f64::INFINITY, dtype)), 1.0);
+        }
+    });
+}
+
+#[test]
+fn gelu_has_a_slope_where_the_square_overflows() {
+    on_each_backend(|| {
+        for (dtype, max) in [(DType::F16, 65504.0), FLOATS[0], FLOATS[1]] {
+            for (sign, slope) in [(1.0, 1.0), (-1.0, 0.0)] {
+                assert_slope(|x| nn::gelu(x), &scalar(sign * max.powf(0.7), dtype), slope);
+            }
+        }
+    });
+    check_grads(|x: &Array| nn::gelu(x), &array![-1.5f64, 0.5], 3, Modes::Both).unwrap();
+}

@@ -334,7 +334,7 @@ fn derivatives_survive_stablehlo() {
                 &laws::with_derivatives(&|inputs| module.call(inputs).unwrap(), inputs),
                 &laws::with_derivatives(&row.f, inputs),
             ),
-            Err(error) => assert!(error.message().starts_with("export: "), "{error}"),
+            Err(error) => assert!(["eig", "scale"].contains(&row.primitive), "{error}"),
         }
     });
 }

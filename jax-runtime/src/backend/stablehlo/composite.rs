@@ -26,7 +26,9 @@ fn describe(op: &Op, x: &[Operand]) -> Option<(&'static str, Vec<usize>)> {
     Some(match *op {
         Op::StopGradient => ("stop_gradient", vec![]),
         Op::CustomJvp(ref custom) => (CUSTOM_JVP, vec![custom.captures]),
-        Op::CustomTranspose(ref custom) => (CUSTOM_TRANSPOSE, vec![custom.residuals]),
+        Op::CustomTranspose(ref custom) => {
+            (CUSTOM_TRANSPOSE, vec![custom.residuals, custom.forward.is_some().into()])
+        }
         Op::Unary(op) if BY_PARTS.contains(&op) && x[0].ty().dtype.is_complex() => {
             (op.name(), vec![])
         }
@@ -126,7 +128,7 @@ impl Writer<'_> {
     fn decomposition(&mut self, op: &Op, x: &[Operand], results: &[ArrayType]) -> Result<Operands> {
         match op {
             Op::StopGradient => Ok(x.to_vec()),
-            Op::CustomJvp(custom) => self.graph(&custom.primal, x),
+            _ if let [body] = op.bodies()[..] => self.graph(body, x),
             // It has no forward form. Only a rule holds it, which no other consumer runs.
             Op::CustomTranspose(_) => {
                 self.compose(&[], |b, _| results.iter().map(|ty| b.zeros(ty)).collect())

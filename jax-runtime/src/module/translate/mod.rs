@@ -45,7 +45,12 @@ use crate::trace::{self, Closed, Region};
 use crate::{Array, ArrayType, Error, lax};
 
 pub(super) fn translate(program: &Program, text: &str, location: Location) -> Result<Closed> {
-    let mut translator = Translator { program, constants: FxHashMap::default(), current: None };
+    let mut translator = Translator {
+        program,
+        constants: FxHashMap::default(),
+        functions: FxHashMap::default(),
+        current: None,
+    };
     let main = || translator.traced_function(program.entry);
     let traced = NARROW_X64.with(false, || on_behalf_of(Some(location), || catch(main)));
     // The tests know a check that some rule lacks by the kind of this error.
@@ -60,6 +65,8 @@ struct Translator<'a> {
     program: &'a Program<'a>,
     /// The large constants by their offsets, so that the calls of a function share them.
     constants: FxHashMap<usize, Array>,
+    /// The functions that stay graphs of their own, which are traced once.
+    functions: FxHashMap<&'a str, Closed>,
     current: Option<&'a Operation<'a>>,
 }
 
@@ -262,8 +269,8 @@ impl<'a> Translator<'a> {
         let step = Step { op, x: &x, results: &results, combiners: &combiners };
         match op.name {
             "stablehlo.composite" => match op.word("name")?.strip_prefix(PREFIX) {
-                Some(CUSTOM_JVP) => self.custom_jvp(&step),
-                Some(CUSTOM_TRANSPOSE) => self.custom_transpose(&step),
+                Some(CUSTOM_JVP) => self.custom_jvp(op, &x),
+                Some(CUSTOM_TRANSPOSE) => self.custom_transpose(op, &x),
                 _ => composite(&step)?.map_or_else(|| self.call(op, x.clone()), Ok),
             },
             "stablehlo.custom_call" => custom_call(&step),

@@ -128,18 +128,20 @@ impl Batch {
         let residuals = batchedness(&inputs[..custom.residuals]);
         let then_batched =
             |length: usize| [residuals.clone(), vec![true; length - custom.residuals]].concat();
-        let tangents = vec![true; inputs.len() - custom.residuals];
-        let backward = self.body(
-            b,
-            &custom.backward,
-            &then_batched(custom.backward.inputs().len()),
-            &tangents,
-        )?;
+        let batched = |graph: &Arc<Graph>| {
+            let results = vec![true; graph.outputs().len()];
+            self.body(b, graph, &then_batched(graph.inputs().len()), &results)
+        };
+        let (forward, backward) =
+            (custom.forward.as_ref().map(batched).transpose()?, batched(&custom.backward)?);
         let operands = self.spread_some(b, inputs, &then_batched(inputs.len()));
-        Ok(b.emit_many(Op::CustomTranspose(CustomTranspose { backward, ..*custom }), &operands)
-            .into_iter()
-            .map(Lanes::batched)
-            .collect())
+        Ok(b.emit_many(
+            Op::CustomTranspose(CustomTranspose { forward, backward, ..*custom }),
+            &operands,
+        )
+        .into_iter()
+        .map(Lanes::batched)
+        .collect())
     }
 }
 

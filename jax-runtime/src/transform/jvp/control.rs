@@ -99,7 +99,7 @@ pub(super) fn custom(b: &mut Builder, custom: &CustomJvp, inputs: &[Dual]) -> Re
 
     if has_tangent(arguments).contains(&true) {
         let rule = custom.rule.as_ref().ok_or_else(|| {
-            error!(Unsupported, "a custom derivative that calls its own function cannot be taken to so high an order, nor one that runs on the host be stored in a module")
+            error!(Unsupported, "a custom derivative is missing: its rule calls its own function and cannot be taken to so high an order, or `export` left it out of a module")
         })?;
         let mut rule_inputs = [&operands[..], &results].concat();
         for argument in arguments {

@@ -151,6 +151,9 @@ fn rule(b: &mut Builder, equation: &Equation, inputs: &[Dual]) -> Result<Duals> 
         }
         Op::Barrier => Ok(control::barrier(b, inputs)),
         Op::CustomJvp(custom) => control::custom(b, custom, inputs),
+        Op::CustomTranspose(custom) if let Some(forward) = &custom.forward => {
+            Ok(jvp(b, forward, inputs)?.into())
+        }
         Op::CustomTranspose(_) => {
             Err(error!(Unsupported, "a function made by `custom_vjp` has no forward derivative"))
         }

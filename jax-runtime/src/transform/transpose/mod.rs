@@ -11,6 +11,8 @@ mod rules;
 mod while_loop;
 mod windows;
 
+use std::sync::Arc;
+
 pub(super) use control::or_zeros;
 
 use super::partial::partially_evaluate;
@@ -46,6 +48,19 @@ impl Argument {
             *total = Some(total.map_or(term, |total| b.add(total, term)));
         }
     }
+}
+
+/// For a graph that is linear in all but its `known` first inputs, one from those and its results'
+/// cotangents to the cotangents of the others.
+pub(crate) fn transposed(graph: &Graph, known: usize) -> Result<Arc<Graph>> {
+    let types = graph.input_types();
+    graph.builder().subgraph(&[&types[..known], &graph.output_types()].concat(), |b, inputs| {
+        let linear = Vec::from_iter((0..types.len()).map(|position| position >= known));
+        let arguments = control::arguments(&linear, &inputs[..known], []);
+        let cotangents = Vec::from_iter(inputs[known..].iter().copied().map(Some));
+        let totals = transpose(b, graph, &arguments, &cotangents)?;
+        Ok(or_zeros(b, totals, &types[known..]))
+    })
 }
 
 /// Returns the cotangent of each linear argument. `graph` may also compute from known ones alone.
