@@ -145,10 +145,6 @@ fn derivatives_hold_in_the_tails_and_to_higher_orders() {
         let trigamma = [1.644_934_07, 9.859_604_48];
         assert_close(&slope(|x| grad(|x: &Array| gammaln(x).sum(..))(x), &x), &trigamma, 1e-6);
         assert_close(&polygamma(1, &x), &trigamma, 1e-6);
-        // `betainc(a, 1, x)` is `x^a`, and `betainc(1, b, x)` is `1 - (1 - x)^b`.
-        let (two, expected) = (array![2.0], 0.25 * 0.5f64.ln());
-        assert_close(&slope(|a| betainc(a, 1, 0.5), &two), &[expected], 1e-6);
-        assert_close(&slope(|b| betainc(1, b, 0.5), &two), &[-expected], 1e-6);
         assert_close(&slope(|y| xlogy(0, y), &array![0.0]), &[0.0], 0.0);
     });
 }
@@ -168,15 +164,18 @@ fn the_slope_of_betaln_keeps_its_digits_at_a_large_argument() {
     });
 }
 
+fn slopes(function: fn(&Array) -> Array, point: &[f32]) -> Array {
+    grad(function)(&Array::from(point.to_vec()))
+}
+
 /// Checks each slope relative to its own size.
 fn assert_slopes(function: fn(&Array) -> Array, point: &[f32], expected: &[f64]) {
-    let slopes = grad(function)(&Array::from(point.to_vec()));
-    let ratios = slopes.astype(DType::F64) / Array::from(expected.to_vec());
+    let ratios = slopes(function, point).astype(DType::F64) / Array::from(expected.to_vec());
     assert_close(&ratios, &vec![1.0; expected.len()], 1e-5);
 }
 
 #[test]
-fn slopes_keep_their_digits_at_extreme_shapes() {
+fn slopes_keep_their_digits_at_any_shape() {
     on_each_backend(|| {
         // To first order in `b`, `betaln(a, b)` is `-log(b) - b (digamma(a) + gamma)`. Trigamma is
         // `pi^2 / 6` at 1, and `pi^2 - 1 / 1001` at -1000.5.
@@ -184,8 +183,12 @@ fn slopes_keep_their_digits_at_extreme_shapes() {
         assert_slopes(log_beta, &[1.0, 1e-12], &[-1e-12 * PI * PI / 6.0, -1e12]);
         assert_slopes(log_beta, &[-1000.5, 1e-12], &[-1e-12 * (PI * PI - 1.0 / 1001.0), -1e12]);
 
-        // With two large shapes `a`, the variable is normal with a variance of `1 / (8 a)`.
+        // `betainc(a, 1, x)` is `x^a`, and `betainc(1, b, x)` is `1 - (1 - x)^b`.
         let distribution = |p: &Array| betainc(p.get(0), p.get(1), p.get(2));
+        let expected = 0.25 * 0.5f64.ln();
+        assert_close(&slopes(distribution, &[2.0, 1.0, 0.5]).get(0), &[expected], 1e-6);
+        assert_close(&slopes(distribution, &[1.0, 2.0, 0.5]).get(1), &[-expected], 1e-6);
+        // With two large shapes `a`, the variable is normal with a variance of `1 / (8 a)`.
         for a in [1e6, 1e13, 1e30] {
             let shift = 0.5 / (PI * f64::from(a)).sqrt();
             assert_slopes(distribution, &[a, a, 0.5], &[-shift, shift, 4.0 * f64::from(a) * shift]);
@@ -195,8 +198,8 @@ fn slopes_keep_their_digits_at_extreme_shapes() {
         // 1 less that of `x`.
         let in_b = PI * PI / 6.0 - 0.267_652_639_082_732_6;
         for a in [1e-10, 1e-30] {
-            let slopes = [0.25f64.ln(), f64::from(a) * in_b, f64::from(a) * 4.0];
-            assert_slopes(distribution, &[a, 1.0, 0.25], &slopes);
+            let expected = [0.25f64.ln(), f64::from(a) * in_b, f64::from(a) * 4.0];
+            assert_slopes(distribution, &[a, 1.0, 0.25], &expected);
         }
 
         // By Stirling's formula, where `a - 1` is no `float32`.

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use super::Module;
-use super::stored::{lowered, runs_on_host};
+use super::stored::{check, lowered, runs_on_host};
 use crate::ArrayType;
 use crate::backend::stablehlo::{self, Target};
 use crate::backend::with_stack_for;
@@ -55,7 +55,7 @@ fn exportable(function: Closed) -> Result<Module> {
             "export: the function captures a traced {ty}; pass it as an argument"
         ));
     }
-    lowered(&function.graph)?;
+    check(&function.graph)?;
     Ok(Module::new(function))
 }
 

@@ -12,10 +12,22 @@ use crate::ir::{CustomJvp, CustomTranspose, Graph, HostCall, Linalg, MAX_SELF_CA
 use crate::transform::transposed;
 use crate::{ArrayType, passes};
 
-/// The graph as a back end would get it, if that needs nothing of this process, but with its
-/// `stop_gradient`s and custom derivatives.
+/// Refuses a graph that needs anything of this process. Its rules cannot fail that, and are skipped.
+pub(super) fn check(graph: &Arc<Graph>) -> Result<()> {
+    portable(graph, &|_, _| Ok(None)).map(drop)
+}
+
+/// The graph as a back end would get it, but with its `stop_gradient`s and custom derivatives.
 pub(super) fn lowered(graph: &Arc<Graph>) -> Result<Arc<Graph>> {
-    DEBUG_NANS.with(false, || Lowering::default().graph(graph, 0))
+    Lowering::default().graph(graph, 0)
+}
+
+fn portable(graph: &Arc<Graph>, keep: &passes::Keep) -> Result<Arc<Graph>> {
+    let (graph, assertions) = DEBUG_NANS.with(false, || passes::lower_keeping(graph, keep))?;
+    if !assertions.is_empty() {
+        return Err(error!(Unsupported, "export: StableHLO cannot hold an assertion or a panic"));
+    }
+    refuse_host_code(&graph).map(|()| graph)
 }
 
 /// In its methods, `order` is the number of rules around what is being lowered.
@@ -26,15 +38,7 @@ struct Lowering {
 
 impl Lowering {
     fn graph(&self, graph: &Arc<Graph>, order: usize) -> Result<Arc<Graph>> {
-        let keep = |op: &Op, operands: &[ArrayType]| self.kept(op, operands, order);
-        let (graph, assertions) = passes::lower_keeping(graph, &keep)?;
-        if !assertions.is_empty() {
-            return Err(error!(
-                Unsupported,
-                "export: StableHLO cannot hold an assertion or a panic"
-            ));
-        }
-        refuse_host_code(&graph).map(|()| graph)
+        portable(graph, &|op, operands| self.kept(op, operands, order))
     }
 
     fn kept(&self, op: &Op, operands: &[ArrayType], order: usize) -> Result<Option<Op>> {

@@ -21,6 +21,7 @@ pub(crate) use assertions::Assertions;
 pub(crate) use complex::{unary_by_parts, without_complex};
 pub(crate) use dead_code::{prune, remove_dead_code, used_inputs, without_effects};
 pub(crate) use effects::Threading;
+pub(crate) use expand::Keep;
 pub(crate) use products::without_float_products;
 pub(crate) use simplify::simplify;
 pub(crate) use unroll::emit_unrolled;
@@ -36,10 +37,7 @@ pub(crate) fn lower(graph: &Arc<Graph>) -> Result<(Arc<Graph>, Assertions)> {
 }
 
 /// As [`lower`], except for the operations that `keep` gives a form to stay in.
-pub(crate) fn lower_keeping(
-    graph: &Arc<Graph>,
-    keep: &expand::Keep,
-) -> Result<(Arc<Graph>, Assertions)> {
+pub(crate) fn lower_keeping(graph: &Arc<Graph>, keep: &Keep) -> Result<(Arc<Graph>, Assertions)> {
     let graph = checked(expand::expand(&checked(remove_dead_code(graph)), keep)?);
     let graph = if DEBUG_NANS.get() { nan_checks::with_nan_checks(&graph)? } else { graph };
     let (graph, assertions) = assertions::into_results(&meshes::lower_meshes(&graph)?)?;

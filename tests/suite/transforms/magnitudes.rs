@@ -30,10 +30,14 @@ fn assert_near(actual: &Array, expected: impl Into<C>) {
 /// Checks the derivative along the real axis, in forward and in reverse mode.
 #[track_caller]
 fn assert_slope(f: impl Fn(&Array) -> Array, x: &Array, expected: impl Into<C> + Copy) {
-    let (y, forward) = jvp(&f)(x, &jnp::ones_like(x));
-    let reverse = vjp(&f)(x).1(&jnp::ones_like(&y));
+    // One program, since XLA compiles slowly.
+    let (forward, reverse) = jit(|x: &Array| {
+        let (y, forward) = jvp(&f)(x, &jnp::ones_like(x));
+        let reverse = vjp(&f)(x).1(&jnp::ones_like(&y));
+        (forward, if y.dtype().is_complex() { reverse } else { reverse.real() })
+    })(x);
     assert_near(&forward, expected);
-    assert_near(&if y.dtype().is_complex() { reverse } else { reverse.real() }, expected);
+    assert_near(&reverse, expected);
 }
 
 #[test]
