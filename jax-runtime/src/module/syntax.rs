@@ -224,6 +224,11 @@ impl<'a> Operation<'a> {
         .word()
     }
 
+    /// The [callee](Self::callee) of an operation that must have one.
+    pub fn named_function(&self) -> Result<&'a str> {
+        self.callee().ok_or_else(|| error!(Type, "a function must be named"))
+    }
+
     /// The function that gives the derivative of a composite that `export` wrote.
     pub fn rule(&self) -> Option<&'a str> {
         self.find(RULE_ATTRIBUTE)?.word()

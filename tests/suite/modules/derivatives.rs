@@ -1,16 +1,21 @@
 //! A stored function keeps the derivatives that its author gave it.
 
+use std::slice;
+
 use jax::prelude::*;
 use jax::primitive::{Primitive, bind};
 use jax::{ArrayType, Complex, Module, custom_jvp, custom_vjp};
 use jax_workspace::{assert_close, on_each_backend};
 
 use super::text_of;
+use crate::transforms::laws;
 
-fn reloaded(f: impl FnOnce(&Array) -> Array, like: &Array) -> impl Fn(&Array) -> Array {
-    let text = jax::export(f, like).unwrap().to_stablehlo().unwrap();
-    let module = Module::from_stablehlo(&text).unwrap();
-    move |x| module.call(std::slice::from_ref(x)).unwrap().remove(0)
+fn as_function(module: Module) -> impl Fn(&Array) -> Array {
+    move |x| module.call(slice::from_ref(x)).unwrap().remove(0)
+}
+
+fn reloaded(f: impl Fn(&Array) -> Array, like: &Array) -> impl Fn(&Array) -> Array {
+    as_function(laws::reloaded(&|x| vec![f(&x[0])], slice::from_ref(like)).unwrap())
 }
 
 fn slope(f: impl Fn(&Array) -> Array) -> impl Fn(&Array) -> Array {
@@ -28,8 +33,7 @@ fn steered(x: &Array) -> Array {
 #[test]
 fn rules_survive_the_text() {
     let x = &array![3.0, 1.25, 4.0];
-    let released = Module::from_stablehlo(&text_of("rules.mlir")).unwrap();
-    let released = |x: &Array| released.call(std::slice::from_ref(x)).unwrap().remove(0);
+    let released = as_function(Module::from_stablehlo(&text_of("rules.mlir")).unwrap());
     let loaded: [&dyn Fn(&Array) -> Array; 2] = [&reloaded(steered, x), &released];
     on_each_backend(|| {
         for f in loaded {

@@ -15,7 +15,7 @@ impl<'a> Translator<'a> {
     /// The decomposition, with the composite's rule for its derivative if it has one.
     pub(super) fn custom_jvp(&mut self, op: &Operation<'a>, x: &[Array]) -> Result<Vec<Array>> {
         let [captures] = parameters(op, x)?;
-        let primal = op.callee().ok_or_else(|| error!(Type, "a function must be named"))?;
+        let primal = op.named_function()?;
         self.with_functions(x, primal, op.rule(), |constants, primal, rule| {
             let rule = rule.as_ref().map(without_effects);
             let custom = CustomJvp { primal, rule, captures: constants + captures };

@@ -192,7 +192,7 @@ impl<'a> Translator<'a> {
     }
 
     fn call(&mut self, op: &Operation, arguments: Vec<Array>) -> Result<Vec<Array>> {
-        let name = op.callee().ok_or_else(|| error!(Type, "a function must be named"))?;
+        let name = op.named_function()?;
         let Function { body, types, uses } = &self.program.functions[name];
         let mut frame = Frame { types, uses, values: FxHashMap::default() };
         frame.set("function's parameters", &body.parameters, arguments)?;
