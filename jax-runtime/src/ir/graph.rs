@@ -136,10 +136,10 @@ impl Graph {
         self.outputs.iter().map(|output| positions.get(output).copied()).collect()
     }
 
-    /// How many bodies deep the graph goes.
+    /// How many bodies and rules deep the graph goes.
     pub fn depth(&self) -> usize {
-        let bodies = self.equations.iter().flat_map(|equation| equation.op.bodies());
-        bodies.map(|body| 1 + body.depth()).max().unwrap_or(0)
+        let inner = self.equations.iter().flat_map(|equation| equation.op.bodies_and_rule());
+        inner.map(|graph| 1 + graph.depth()).max().unwrap_or(0)
     }
 
     /// As [`Self::contains`], looking into custom derivative rules too.

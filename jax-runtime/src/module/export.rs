@@ -8,7 +8,7 @@ use crate::ArrayType;
 use crate::backend::stablehlo::{self, Target};
 use crate::backend::with_stack_for;
 use crate::error::{Result, caller, catch, error};
-use crate::ir::{Graph, HostCall};
+use crate::ir::HostCall;
 use crate::jit::embed_captures;
 use crate::trace::{Closed, Region};
 use crate::tree::{self, Tree};
@@ -68,13 +68,8 @@ impl Module {
     /// If a constant cannot be read from its device, or a loaded module has what [`export`] refuses.
     pub fn to_stablehlo(&self) -> Result<String> {
         let graph = lowered(&embed_captures(&self.0.function)?)?;
-        with_stack_for(depth_with_rules(&graph), || stablehlo::write(&graph, &[], &mut Portable))
+        with_stack_for(graph.depth(), || stablehlo::write(&graph, &[], &mut Portable))
     }
-}
-
-fn depth_with_rules(graph: &Graph) -> usize {
-    let inner = graph.equations().iter().flat_map(|equation| equation.op.bodies_and_rule());
-    inner.map(|inner| depth_with_rules(inner) + 1).max().unwrap_or(0)
 }
 
 struct Portable;
