@@ -142,6 +142,13 @@ impl Graph {
         inner.map(|graph| 1 + graph.depth()).max().unwrap_or(0)
     }
 
+    /// The most elements of any value, in this graph or in a body at any depth.
+    pub fn largest_size(&self) -> usize {
+        let bodies = self.equations.iter().flat_map(|equation| equation.op.bodies());
+        let own = self.types.iter().map(ArrayType::size);
+        own.chain(bodies.map(|body| body.largest_size())).max().unwrap_or(0)
+    }
+
     /// As [`Self::contains`], looking into custom derivative rules too.
     pub fn may_run(&self, test: &dyn Fn(&Op) -> bool) -> bool {
         self.equations.iter().any(|equation| equation.op.may_run(test))

@@ -74,7 +74,7 @@ impl stablehlo::Target for Target<'_> {
 
 impl XlaExecutable {
     pub fn compile(device: XlaDevice, graph: &Graph, donatable: &[bool]) -> Result<Self> {
-        Self::with(device, graph, donatable, None, &compile_options(device.client.is_cpu))
+        Self::with(device, graph, donatable, None, &compile_options(device.client, graph))
     }
 
     /// Compiles for devices like `device`. A partitioned program is for `group` to start.

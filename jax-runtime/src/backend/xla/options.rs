@@ -3,15 +3,22 @@
 use std::env;
 use std::ffi::c_int;
 
-use super::client::XlaDevice;
+use super::client::{Client, XlaDevice};
 use super::protobuf::{nested, number};
 use super::sys;
 use crate::error::{Result, error};
+use crate::ir::Graph;
 
 /// The devices that the CPU plugin has when it is given no count.
 const DEFAULT_CPU_DEVICES: usize = 4;
 /// Each device has a thread.
 const MAX_CPU_DEVICES: usize = 256;
+/// The PJRT version of the newest CPU plugin that is known to have two code generators. XLA is
+/// removing the older one, and refuses an option that it does not have.
+const LAST_WITH_OLDER_GENERATOR: c_int = 81;
+/// The most elements for which the older generator's code is as fast as the newer one's.
+const SMALL_ARRAY: usize = 128;
+const NEWER_GENERATOR: &str = "xla_cpu_use_fusion_emitters";
 
 pub(super) struct ClientOptions {
     pub values: Vec<sys::NamedValue>,
@@ -53,11 +60,14 @@ impl ClientOptions {
     }
 }
 
+fn variable(name: &str) -> String {
+    env::var_os(name).unwrap_or_default().to_string_lossy().into_owned()
+}
+
 fn cpu_device_count() -> Result<usize> {
     const VARIABLE: &str = "JAX_NUM_CPU_DEVICES";
     const FLAG: &str = "--xla_force_host_platform_device_count";
-    let [own, flags] = [VARIABLE, "XLA_FLAGS"]
-        .map(|name| env::var_os(name).unwrap_or_default().to_string_lossy().into_owned());
+    let [own, flags] = [VARIABLE, "XLA_FLAGS"].map(variable);
     let flag = flags.split_whitespace().rev().find_map(|x| x.strip_prefix(FLAG)?.strip_prefix('='));
     let (name, text) = match (own.trim(), flag) {
         ("", None) => return Ok(1),
@@ -69,10 +79,23 @@ fn cpu_device_count() -> Result<usize> {
 }
 
 /// A serialised `xla.CompileOptionsProto` for a program that runs on any one device.
-pub(super) fn compile_options(is_cpu: bool) -> Vec<u8> {
+pub(super) fn compile_options(client: &Client, graph: &Graph) -> Vec<u8> {
     let (replicas, partitions) = (number(4, 1), number(5, 1));
     let (build_options, portable) = (nested(3, &[replicas, partitions].concat()), number(4, 1));
-    [build_options, portable, flags(is_cpu)].concat()
+    let mut options = [build_options, portable, flags(client.is_cpu)].concat();
+    if prefers_older_generator(client, graph) {
+        options.extend(flag(NEWER_GENERATOR, &number(2, 0)));
+    }
+    options
+}
+
+/// It compiles in about half the time.
+fn prefers_older_generator(client: &Client, graph: &Graph) -> bool {
+    let is_left_open = || !variable("XLA_FLAGS").contains(NEWER_GENERATOR);
+    client.is_cpu
+        && client.plugin.minor_version() <= LAST_WITH_OLDER_GENERATOR
+        && graph.largest_size() <= SMALL_ARRAY
+        && is_left_open()
 }
 
 /// The same for a program with one partition on each of `devices`, made by Shardy. It lays out

@@ -3,6 +3,7 @@
 //! A plugin is never unloaded, since it runs threads of its own.
 
 use std::error::Error as _;
+use std::ffi::c_int;
 use std::ffi::c_void;
 use std::path::Path;
 use std::{env, fs, iter, mem, slice};
@@ -60,6 +61,11 @@ impl Plugin {
         // SAFETY: there are no arguments.
         unsafe { plugin.call(sys::PluginInitialize::default()) }?;
         Ok(plugin)
+    }
+
+    pub fn minor_version(self) -> c_int {
+        // SAFETY: the table is static.
+        unsafe { (*self.0).pjrt_api_version.minor_version }
     }
 
     /// Calls the function that takes `A`, and returns the struct with its results filled in.
