@@ -1,12 +1,12 @@
 //! Which variables may be a cell, a lock or an atomic, as far as their declarations show.
 //!
-//! Asking Rust whether a value is one would settle a type that it has not inferred yet, so no other
-//! variable is asked about.
+//! Asking Rust whether a value is one would settle a type that it has not inferred yet, so the
+//! only other variables that are asked about are those whose types are settled.
 
 use quote::ToTokens;
-use syn::{Expr, Pat, UnOp};
+use syn::{Expr, Pat, PatIdent, UnOp};
 
-use super::Facts;
+use super::{Declared, Facts, Variable};
 use crate::syntax::{self, without_parentheses};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,37 @@ impl Facts {
         let is_copy = |value: &Expr| matches!(value, Expr::Path(_)) && self.use_of(value).is_none();
         let given = value.filter(|value| !is_copy(value)).and_then(|value| self.cell(value));
         given.or(is_written.then_some(Cell::Named))
+    }
+
+    /// For `binding` in `pattern`, when that is matched against `value`.
+    pub(super) fn is_settled(
+        &self,
+        pattern: &Pat,
+        binding: &PatIdent,
+        value: Option<&Expr>,
+    ) -> bool {
+        if let Pat::Type(typed) = pattern {
+            let is_primitive =
+                syntax::type_name(&typed.ty).is_some_and(|n| syntax::is_primitive(&n));
+            return !is_primitive && !syntax::mentions(&typed.ty, "_");
+        }
+        let is_known =
+            |v: &Variable| v.is_settled || matches!(v.declared, Declared::Copy | Declared::Number);
+        // What a closure captures is inferred last of all.
+        let is_open = |inner: &Expr| match inner {
+            Expr::Closure(_) | Expr::Macro(_) => true,
+            _ => self
+                .use_of(inner)
+                .is_some_and(|used| !is_known(&self.variables[used.place.variable])),
+        };
+        // A value that can change may get its type from what is put in it, as may a standard cell.
+        let may_be_filled = |value: &Expr| {
+            binding.mutability.is_some()
+                || matches!(value, Expr::Call(call) if is_named_in(&call.func))
+        };
+        value.is_some_and(|value| {
+            !self.is_number(value) && !may_be_filled(value) && !syntax::contains(value, &is_open)
+        })
     }
 
     /// What `value` may be or borrow.

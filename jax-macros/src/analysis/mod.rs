@@ -75,6 +75,8 @@ pub struct Variable {
     pub mutable: bool,
     pub declared: Declared,
     pub cell: Option<Cell>,
+    /// Whether Rust knows its type from its declaration, which may be one that holds a cell.
+    pub is_settled: bool,
     /// Whether it may be, or hold, a `&mut`.
     may_alias: bool,
     /// Whether it is a `mut` parameter that is called, and so may change the caller's state.
@@ -130,6 +132,11 @@ impl Place {
 
     fn overlaps(&self, other: &Self) -> bool {
         self.contains(other) || other.contains(self)
+    }
+
+    /// Whether it may be the `x.at` of `x.at[i]`, which is no field.
+    pub fn may_be_update(&self) -> bool {
+        matches!(self.steps.last(), Some(Step::Field(Member::Named(field))) if field == "at")
     }
 
     pub fn is_whole(&self) -> bool {

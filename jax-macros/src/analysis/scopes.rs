@@ -65,10 +65,9 @@ impl Facts {
         })
     }
 
-    /// The outer places that `scope` passes on, by value or by shared reference.
-    pub fn lent(&self, scope: ScopeId) -> Vec<&Use> {
-        let is_lent = |used: &&Use| matches!(used.access, Access::Value | Access::Borrow);
-        distinct(self.outer_uses(scope).filter(is_lent).collect())
+    /// The outer places that `scope` uses in one of these ways.
+    pub fn used_as(&self, scope: ScopeId, ways: &[Access]) -> Vec<&Use> {
+        distinct(self.outer_uses(scope).filter(|used| ways.contains(&used.access)).collect())
     }
 
     /// Whether `expr` is a part of a variable from outside the closure that `scope` is in.

@@ -7,7 +7,7 @@ use syn::Expr;
 
 use super::refuse::{self, Refusal};
 use super::{Rewriter, typed_only};
-use crate::analysis::{Cell, Construct, ScopeId, Use};
+use crate::analysis::{Access, Cell, Construct, ScopeId, Use};
 use crate::syntax::{self, generated};
 
 /// The methods that change one through a shared reference, besides those of atomics.
@@ -46,13 +46,30 @@ impl Rewriter<'_> {
             return TokenStream::new();
         }
         let kind = self.whole_kind(scope);
-        let check = |place: &Use| {
+        let check = |place: &Use, is_receiver: bool| {
             let span = generated(place.name.span());
-            let cell = typed_only(span, &quote_spanned!(span=> __jax::Probe(&#place).jax_cell()));
-            let check = refuse::if_traced(span, quote!(#cell.and(#kind)), &refuse::LENT_CELL);
-            quote_spanned!(span=> #check;)
+            let probe = quote_spanned!(span=> __jax::Probe(&#place));
+            let variable = &self.facts.variables[place.place.variable];
+            let cell = match (variable.is_settled && !place.place.may_be_update(), is_receiver) {
+                // The methods of a standard cell are checked by name.
+                (true, true) => {
+                    quote_spanned!(span=> #probe.jax_no_cell().and(#probe.jax_holds_cell()))
+                }
+                (true, false) => {
+                    quote_spanned!(span=> #probe.jax_cell().or(#probe.jax_holds_cell()))
+                }
+                (false, false) if variable.cell.is_some() => {
+                    quote_spanned!(span=> #probe.jax_cell())
+                }
+                (false, _) => return None,
+            };
+            let cell = typed_only(span, &cell);
+            Some(quote_spanned!(span=> __jax::refuse_lent_cell(#cell.and(#kind));))
         };
-        let may_be_cell = |used: &&Use| self.facts.variables[used.place.variable].cell.is_some();
-        self.facts.lent(scope).into_iter().filter(may_be_cell).map(check).collect()
+        let lent = self.facts.used_as(scope, &[Access::Value, Access::Borrow]).into_iter();
+        let receivers = self.facts.used_as(scope, &[Access::Receiver]).into_iter();
+        let checks =
+            lent.map(|place| check(place, false)).chain(receivers.map(|place| check(place, true)));
+        checks.flatten().collect()
     }
 }

@@ -60,7 +60,9 @@ pub fn function_body(
         slots: HashMap::new(),
         refusals: HashMap::new(),
     };
-    Ok(rewriter.function(0, &mut body, Expect::of_type(output)))
+    let mut code = rewriter.declare_assumptions();
+    code.extend(rewriter.function(0, &mut body, Expect::of_type(output)));
+    Ok(code)
 }
 
 struct Rewriter<'a> {

@@ -1,7 +1,9 @@
 //! Comparisons, arithmetic, casts and assignments, on host values and arrays alike.
 
+use std::collections::HashMap;
+
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut;
 use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprUnary, UnOp};
@@ -93,7 +95,7 @@ impl Rewriter<'_> {
     /// Lets a number be assigned to an array, and refuses assignment to an array's elements.
     pub(super) fn assignment(&mut self, expr: &mut Expr) -> Option<TokenStream> {
         self.explain_element_assignment(expr);
-        let mut fitted = Vec::new();
+        let mut fitted = HashMap::new();
         if let Expr::Assign(assign) = &*expr {
             let mut targets = Vec::new();
             analysis::destructure(&assign.left, Some(&assign.right), &mut targets);
@@ -110,7 +112,9 @@ impl Rewriter<'_> {
                         self.facts.is_number(other) || (may_be_lifted && !syntax::diverges(other))
                     }
                 };
-                fitted.extend(value.filter(fits).map(Node::of));
+                let is_checked = may_be_lifted && !self.ties.assumed.is_empty();
+                let old = is_checked.then(|| target.to_token_stream());
+                fitted.extend(value.filter(fits).map(|value| (Node::of(value), old)));
             }
         }
         visit_mut::visit_expr_mut(self, expr);
@@ -121,9 +125,13 @@ impl Rewriter<'_> {
     }
 }
 
-fn fit(value: &mut Expr, fitted: &[Node]) {
-    if fitted.contains(&Node::of(value)) {
-        *value = Expr::Verbatim(quote_spanned!(generated(first_span(value))=> __jax::fit(#value)));
+/// `fitted` has the values to convert, each with the variable to check it against, if any.
+fn fit(value: &mut Expr, fitted: &HashMap<Node, Option<TokenStream>>) {
+    if let Some(old) = fitted.get(&Node::of(value)) {
+        let user = first_span(value);
+        let new = quote_spanned!(generated(user)=> __jax::fit(#value));
+        let checked = |old| call_at(user, quote!(replacing), &[&new, &quote!(&#old)]);
+        *value = Expr::Verbatim(old.as_ref().map_or(new.clone(), checked));
     } else if let Expr::Tuple(values) = value {
         values.elems.iter_mut().for_each(|value| fit(value, fitted));
     }

@@ -33,12 +33,6 @@ pub(super) const CELL_CHANGE: Refusal = Refusal {
     note: Cow::Borrowed("keep the value in a `let mut` array, and assign to that"),
 };
 
-pub(super) const LENT_CELL: Refusal = Refusal {
-    message: Cow::Borrowed("a traced branch or loop cannot pass on a cell, a lock or an atomic"),
-    label: "a change to it would happen once, while the function is being traced, whatever the condition",
-    note: Cow::Borrowed("pass its value, or keep that in a `let mut` array and assign to it"),
-};
-
 pub(super) const CAPTURED_CELL: Refusal = Refusal {
     message: Cow::Borrowed("a closure cannot change a cell, a lock or an atomic that it captures"),
     label: "if a traced branch, loop or transformation calls the closure, this happens just once",

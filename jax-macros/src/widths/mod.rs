@@ -4,12 +4,14 @@
 //! its later uses say. `walk` follows Rust's rule, that arithmetic, comparison, assignment and the
 //! arms of a branch join integers of one type, and `unify` keeps the classes that this makes. A type
 //! that is written somewhere becomes a suffix. Any other is left to Rust, by way of [`Ties`].
+//! Where a class goes through code that `walk` does not know, the trace checks that it is an `i32`.
 
 mod unify;
 mod walk;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use proc_macro2::Span;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Lit, LitInt, Pat};
 
@@ -40,6 +42,8 @@ pub struct Ties {
     pub declared: HashMap<Node, Vec<Tie>>,
     pub literals: HashMap<Node, Tie>,
     pub witnesses: HashMap<Node, Witness>,
+    /// A literal of each class that Rust may give a type by a way that only it can see.
+    pub assumed: Vec<Span>,
 }
 
 impl Ties {
@@ -47,7 +51,7 @@ impl Ties {
     pub fn find(parameters: &[Pat], body: &mut Expr) -> Self {
         let found = walk::constraints(parameters, body);
         let mut suffixes = HashMap::new();
-        let mut open = HashMap::<Class, Vec<_>>::new();
+        let mut open = BTreeMap::<Class, Vec<_>>::new();
         for literal in &found.literals {
             let class = found.class(literal.class);
             match Vec::from_iter(&class.written)[..] {
@@ -59,12 +63,15 @@ impl Ties {
                 _ => {}
             }
         }
+        let mut ties = Self::default();
+        let doubtful =
+            open.iter().filter(|&(&id, _)| found.class(id).is_variable && found.class(id).escapes);
+        ties.assumed.extend(doubtful.map(|(_, literals)| literals[0].span));
         let met: HashSet<_> = found.meetings.iter().map(|(class, _)| found.root(*class)).collect();
         open.retain(|class, literals| {
             found.class(*class).is_liftable && (literals.len() > 1 || met.contains(class))
         });
 
-        let mut ties = Self::default();
         let mut homes = Homes { function: Node::of(body), bodies: BTreeMap::new() };
         let width = |class| Tie::Width { class, is_negated: found.class(class).is_negated };
         for (&class, literals) in &open {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use proc_macro2::Span;
+
 use crate::analysis::Node;
 
 /// Integers that must have one type, as a node of a union-find forest.
@@ -58,11 +60,16 @@ pub struct ClassFacts {
     pub is_negated: bool,
     /// Whether a member may become an array, and so hide the others from Rust.
     pub is_liftable: bool,
+    /// Whether one may become an array for more reason than having a name.
+    pub is_variable: bool,
+    /// Whether one goes where this pass cannot follow it.
+    pub escapes: bool,
 }
 
 /// An unsuffixed integer literal.
 pub struct Literal {
     pub class: Class,
+    pub span: Span,
     pub digits: Node,
     /// With its sign, if it has one.
     pub signed: Node,
@@ -108,13 +115,24 @@ impl Constraints {
         &mut self.classes[root]
     }
 
-    pub fn mark_liftable(&mut self, ty: &Type) {
+    /// Applies `note` to the class of each integer in a value of type `ty`.
+    pub fn mark(&mut self, ty: &Type, note: fn(&mut ClassFacts)) {
         match ty {
-            Type::Integer(class) => self.class_mut(*class).is_liftable = true,
-            Type::Tuple(parts) => parts.iter().for_each(|part| self.mark_liftable(part)),
-            Type::Many(item) => self.mark_liftable(item),
+            Type::Integer(class) => note(self.class_mut(*class)),
+            Type::Tuple(parts) => parts.iter().for_each(|part| self.mark(part, note)),
+            Type::Many(item) => self.mark(item, note),
             _ => {}
         }
+    }
+
+    pub fn mark_liftable(&mut self, ty: &Type) {
+        self.mark(ty, |class| (class.is_liftable, class.is_variable) = (true, true));
+    }
+
+    /// The type of what unknown code makes of values of these types.
+    pub fn lost(&mut self, types: &[Type]) -> Type {
+        types.iter().for_each(|ty| self.mark(ty, |class| class.escapes = true));
+        Type::Unknown
     }
 
     fn join(&mut self, a: Class, b: Class) -> Class {
@@ -127,6 +145,8 @@ impl Constraints {
             class.written.extend(other.written);
             class.is_negated |= other.is_negated;
             class.is_liftable |= other.is_liftable;
+            class.is_variable |= other.is_variable;
+            class.escapes |= other.escapes;
         }
         root
     }
@@ -143,7 +163,9 @@ impl Constraints {
             (Type::Integer(a), Type::Integer(b)) => Type::Integer(self.join(a, b)),
             (Type::Integer(class), other @ (Type::Of(_) | Type::Like(_)))
             | (other @ (Type::Of(_) | Type::Like(_)), Type::Integer(class)) => {
-                self.class_mut(class).is_liftable |= matches!(other, Type::Like(_));
+                if matches!(other, Type::Like(_)) {
+                    self.mark_liftable(&Type::Integer(class));
+                }
                 let values = values(other);
                 self.meetings.push((class, values.clone()));
                 Type::Like(values)
@@ -156,7 +178,7 @@ impl Constraints {
                 Type::Tuple(a.into_iter().zip(b).map(|(a, b)| self.unify(a, b)).collect())
             }
             (Type::Many(a), Type::Many(b)) => Type::many(self.unify(*a, *b)),
-            _ => Type::Unknown,
+            (a, b) => self.lost(&[a, b]),
         }
     }
 }

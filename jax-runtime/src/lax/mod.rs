@@ -5,6 +5,7 @@
 //! operands that do not fit.
 
 mod associative;
+pub(crate) mod assumed;
 mod bits;
 pub(crate) mod control;
 mod convolution;

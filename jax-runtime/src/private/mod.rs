@@ -10,6 +10,7 @@
 mod annotation;
 mod arguments;
 mod branch;
+mod cells;
 mod condition;
 mod detached;
 mod failure;
@@ -38,6 +39,7 @@ pub use annotation::{
 };
 pub use arguments::{Fixed, ScalarOf, catch, instance, look_up, number, run, try_run};
 pub use branch::{branch, join, switch};
+pub use cells::refuse_lent_cell;
 pub use condition::{all, combine, is_known, truth};
 pub use failure::{assert, print};
 pub use fields::{Field, StaticField};
@@ -45,13 +47,14 @@ pub use flow::{Flow, fail, land, never_ends};
 pub use index::{Slot, read};
 pub use iterable::{item_of, iterate, kind_of_iterable, next};
 pub use kind::{HOST, IsHost, Kind, Probe, TRACED};
-pub use operators::{Cast, Equality, Order, fit};
+pub use operators::{Cast, Equality, Order, fit, replacing};
 pub use ownership::{Duplicate, freeze};
 pub use repeater::{no_row, repeater, resume, rows, stacked, test, turn};
 pub use sequence::{End, steps};
 pub use width::Width;
 
 pub use crate::jit::{Cache, Call};
+pub use crate::lax::assumed::AssumedI32;
 
 /// What a body and its replay need in scope: mostly traits, for their methods.
 pub mod methods {
@@ -59,13 +62,15 @@ pub mod methods {
     pub use super::arguments::{
         BorrowedTree as _, OwnTree as _, StaticArgument as _, TreeArgument as _, Unchanged as _,
     };
+    pub use super::cells::{
+        BorrowsCell as _, HoldsCell as _, IsCell as _, IsNoCell as _, ShowsNoCell as _,
+    };
     pub use super::index::{
         ArrayContainer as _, ArrayElement as _, HostContainer as _, HostElement as _,
     };
     pub use super::kind::{KnownKind as _, OtherKind as _};
     pub use super::ownership::{
-        Forked as _, IsCell as _, IsCollection as _, IsNoCell as _, IsNoCollection as _,
-        Mutable as _, Shared as _, Unique as _,
+        Forked as _, IsCollection as _, IsNoCollection as _, Mutable as _, Shared as _, Unique as _,
     };
     pub use super::replay::{
         HasNoFields as _, NO_LIBRARY as __JAX_LIBRARY, Readable as _, Replay as __Replay,

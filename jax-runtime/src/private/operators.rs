@@ -1,7 +1,10 @@
 //! Comparisons, casts and conversions that are plain Rust on the host and elementwise on arrays.
 
+use std::any::Any;
+
 use super::kind::{Host, IsArray, Kind, Number, Traced};
 use super::saved::duplicate;
+use crate::lax::assumed::check_assumed;
 use crate::{Array, DType, Element, Operand, Tree, jnp};
 
 // Markers.
@@ -28,13 +31,19 @@ macro_rules! comparisons {
         #[diagnostic::do_not_recommend]
         impl<A: IsArray, B: Operand> $trait<B, ArrayOnTheLeft> for A {
             type Output = Array;
-            $(fn $method(&self, other: &B) -> Array { jnp::$function(self, other) })*
+            $(fn $method(&self, other: &B) -> Array {
+                check_assumed(self, other);
+                jnp::$function(self, other)
+            })*
         }
 
         #[diagnostic::do_not_recommend]
         impl<A: Number, B: IsArray> $trait<B, ArrayOnTheRight> for A {
             type Output = Array;
-            $(fn $method(&self, other: &B) -> Array { jnp::$function(self, other) })*
+            $(fn $method(&self, other: &B) -> Array {
+                check_assumed(self, other);
+                jnp::$function(self, other)
+            })*
         }
     };
 }
@@ -75,6 +84,16 @@ impl<A: IsArray> Fits<Array, FromBorrowed> for &A {
 
 pub fn fit<T, V: Fits<T, Marker>, Marker>(value: V) -> T {
     value.fit()
+}
+
+/// The `new` value of a variable, in a function with an [`AssumedI32`](super::AssumedI32).
+#[track_caller]
+pub fn replacing<T: Any>(new: T, old: &T) -> T {
+    let [x, y] = [&new, old].map(|value| (value as &dyn Any).downcast_ref::<Array>());
+    if let Some((x, y)) = x.zip(y) {
+        check_assumed(x, y);
+    }
+    new
 }
 
 /// What a `T` becomes when it leaves a construct of this kind.

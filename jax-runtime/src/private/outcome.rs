@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::saved::Saved;
 use crate::error::{OrRaise, error, raise};
+use crate::lax::assumed::check_assumed;
 use crate::lax::control::{emit_cond, join};
 use crate::trace::{Identity, Region};
 use crate::{Array, lax};
@@ -152,6 +153,7 @@ pub(super) fn merge(predicate: &Array, mut on_true: Path, mut on_false: Path) ->
 fn check_types(a: &Saved, b: &Saved) {
     a.check_structure(b).or_raise();
     for (x, y) in a.leaves.iter().zip(&b.leaves) {
+        check_assumed(x, y);
         if join(&x.spec, &y.spec).is_none() {
             let (name, x, y) = (a.name(), x.ty(), y.ty());
             raise(error!(Type, "{name} must have one type on every traced path, got {x} and {y}"));

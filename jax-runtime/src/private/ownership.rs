@@ -1,13 +1,7 @@
 //! Using an array twice without `.clone()`, and keeping a traced body from changing outer state.
 
-use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::marker::PhantomData;
-use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, AtomicI8, AtomicI16, AtomicI32, AtomicI64, AtomicIsize};
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, RwLock};
-use std::thread::LocalKey;
 
 use super::kind::{HOST, Host, Kind, Probe, TRACED, Traced};
 use super::saved::duplicate;
@@ -117,35 +111,11 @@ pub trait Mutable<'a>: Sized {
 impl<'a, T: ?Sized> Mutable<'a> for Probe<'a, &mut T> {}
 impl<'a, T: ?Sized> Mutable<'a> for Probe<'a, Option<&mut T>> {}
 
-/// What can be changed through a shared reference.
-pub trait Interior {}
-
 macro_rules! mark {
     ($mark:ident: $([$($generics:tt)*] $ty:ty),*) => { $(impl<$($generics)*> $mark for $ty {})* };
 }
 
-mark!(Interior: [T] Cell<T>, [T] RefCell<T>, [T] Mutex<T>, [T] RwLock<T>);
-mark!(Interior: [] AtomicBool, [] AtomicI32, [] AtomicI64, [] AtomicU32, [] AtomicU64, [] AtomicUsize);
-mark!(Interior: [] AtomicI8, [] AtomicI16, [] AtomicIsize, [] AtomicU8, [] AtomicU16);
-mark!(Interior: [T: Interior + 'static] LocalKey<T>);
-mark!(Interior: [T: Interior, F] LazyLock<T, F>, [T: Interior] OnceLock<T>);
-mark!(Interior: [T: Interior] &T, [T: Interior] Box<T>, [T: Interior] Rc<T>, [T: Interior] Arc<T>);
-
-pub trait IsCell: Sized {
-    fn jax_cell(self) -> Kind<Traced> {
-        TRACED
-    }
-}
-
-impl<T: Interior> IsCell for Probe<'_, T> {}
-
-pub trait IsNoCell: Sized {
-    fn jax_cell(self) -> Kind<Host> {
-        HOST
-    }
-}
-
-impl<T: ?Sized> IsNoCell for &Probe<'_, T> {}
+pub(super) use mark;
 
 /// A standard collection, whose methods are known to change it by their names.
 pub trait Collection {}

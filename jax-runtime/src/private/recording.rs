@@ -12,6 +12,7 @@ use super::saved::Saved;
 use super::sequence::{Column, Length, offset};
 use crate::array::Spec;
 use crate::error::{Result, error, raise};
+use crate::lax::assumed::check_assumed;
 use crate::lax::control::{Body, conform, emit_cond, join};
 use crate::trace::Region;
 use crate::{Array, lax};
@@ -82,6 +83,7 @@ impl Recording {
     }
 
     /// The types to record the body with again, if it has widened those of the state.
+    #[track_caller]
     pub fn wider_types(
         &self,
         plan: &Plan,
@@ -93,6 +95,7 @@ impl Recording {
         for (before, after) in self.state(plan).iter().zip(produced) {
             before.check_structure(after)?;
             for (x, y) in before.leaves.iter().zip(&after.leaves) {
+                check_assumed(x, y);
                 let (name, from, to) = (before.name(), x.ty(), y.ty());
                 let changed = || {
                     error!(

@@ -132,6 +132,7 @@ pub fn steps(start: impl Bound, end: End) -> Each<Array> {
         start.ty(),
         stop.ty()
     );
+    lax::assumed::check_assumed(&start, stop);
     let common = lax::promoted(&[start.clone(), stop.clone()]);
     let [first, stop] = [&start, stop].map(|x| lax::adopt(x, common.dtype, common.is_weak()));
     let length = match (&end, known_integer(&first).zip(known_integer(&stop))) {

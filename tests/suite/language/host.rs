@@ -199,3 +199,34 @@ fn an_unrolled_range_stays_on_the_host() {
     }
     assert_eq!(squares(4), [0, 1, 4, 9]);
 }
+
+#[test]
+fn what_shows_no_cell_is_passed_on_under_a_traced_condition() {
+    use std::rc::Rc;
+
+    struct Model {
+        layers: Vec<Box<dyn Fn(Array) -> Array>>,
+        scale: Rc<f32>,
+    }
+    impl Model {
+        fn apply(&self, x: Array) -> Array {
+            self.layers.iter().fold(x, |x, layer| layer(x)) * *self.scale
+        }
+    }
+    #[traced]
+    fn repeated(model: &Model, f: impl Fn(Array) -> Array, x: Array) -> Array {
+        let (mut y, both) = (x, |x| f(model.apply(x)));
+        let mut shared = Vec::new();
+        if !model.layers.is_empty() {
+            shared.push(Rc::new(1.0f32));
+        }
+        for _ in 0..2 {
+            y = both(f(model.apply(y))) + 0.5 + *shared[0];
+        }
+        y
+    }
+    let model = Model { layers: vec![Box::new(|x| x + 1.0)], scale: Rc::new(2.0) };
+    let result = jit(|x: &Array| repeated(&model, |x| -x, x.clone()))(&1.0.into());
+    let step = |y: f32| -2.0 * (-2.0 * (y + 1.0) + 1.0) + 1.5;
+    assert_eq!(result.item::<f32>().unwrap(), step(step(1.0)));
+}

@@ -269,10 +269,10 @@ fn mistakes_that_types_cannot_catch_name_the_line() {
     fn uneven(x: &Array) -> jax::Result<Array> {
         Ok(if x[0] > 0.0 { x } else { x[..1] })
     }
-    struct Keeper(std::cell::RefCell<Array>);
+    struct Keeper(std::sync::Mutex<Array>);
     impl Keeper {
         fn keep(&self, y: Array) {
-            self.0.replace(y);
+            *self.0.lock().unwrap() = y;
         }
     }
     #[jit]
@@ -281,7 +281,7 @@ fn mistakes_that_types_cannot_catch_name_the_line() {
         if x[0] > 0.0 {
             keeper.keep(x * 2.0);
         }
-        Ok(keeper.0.into_inner() + 1.0)
+        Ok(keeper.0.into_inner().unwrap() + 1.0)
     }
     #[jit]
     fn endless(x: &Array) -> jax::Result<Array> {

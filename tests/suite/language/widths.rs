@@ -2,6 +2,7 @@
 //!
 //! As an `i32`, each `power` would overflow and each `byte` would keep its ninth bit.
 
+use jax::config::DISABLE_JIT;
 use jax::prelude::*;
 
 use super::harness;
@@ -203,4 +204,90 @@ fn a_closure_that_captures_nothing_is_still_a_function() {
         x * (first + pointer(1))
     }
     assert_eq!(scaled(&array![1]).to_string(), "[5]");
+}
+
+fn same<T>(value: T) -> T {
+    value
+}
+
+/// Functions in which Rust would infer `u64` for `power`, by a way that the macro cannot follow.
+macro_rules! hidden_links {
+    ($power:ident, $n:ident, $doubles:ident: $($link:expr;)*) => {
+        [$({
+            #[jit]
+            fn linked($doubles: &Array, $n: u64) -> jax::Result<Array> {
+                let mut $power = 1;
+                for _ in 0..40 {
+                    if $doubles > 0 {
+                        $power *= 2;
+                    }
+                }
+                Ok($link)
+            }
+            (stringify!($link), linked as fn(&Array, u64) -> jax::Result<Array>)
+        }),*]
+    };
+}
+
+#[test]
+fn a_literal_whose_type_comes_through_generic_code_is_refused() {
+    struct Wrapper<T> {
+        inner: T,
+    }
+    macro_rules! unchanged {
+        ($value:expr) => {
+            $value
+        };
+    }
+    let functions = hidden_links! { power, n, doubles:
+        same(power) + n;
+        n / same(power);
+        same(power) < n;
+        same(power * 3) * 5 % modulus() + n;
+        Wrapper { inner: power }.inner + n;
+        unchanged!(power) + n;
+        [power].first().unwrap() + n;
+        None.unwrap_or_else(|| power) + n;
+        if doubles > 0 { same(power) } else { n };
+        { let mut list = Vec::new(); list.push(power); list.remove(0) + n };
+        { let mut wide = 0; wide += n; wide += same(power); wide };
+        { let mut wide = 1; wide += n; wide = same(power); wide >> 1 };
+        { let mut steps = 0u8; for _ in same(power)..n { steps += 1; } steps };
+    };
+    let is_refusal = |error: jax::Error| error.message().contains("give that literal a suffix");
+    for (link, function) in functions {
+        assert!(function(&1.into(), 5).is_err_and(is_refusal), "{link}");
+    }
+    assert!(DISABLE_JIT.with(true, || functions[0].1(&1.into(), 5)).is_err_and(is_refusal));
+}
+
+#[test]
+fn a_literal_goes_through_generic_code_if_its_type_is_not_in_doubt() {
+    #[traced]
+    fn shifted(index: Array, n: usize) -> Array {
+        index + n
+    }
+    #[jit]
+    fn suffixed(doubles: &Array, n: u64) -> Array {
+        let mut power = 1_u64;
+        for _ in 0..40 {
+            if doubles > 0 {
+                power *= 2;
+            }
+        }
+        same(power) + n
+    }
+    #[jit]
+    fn indexed(x: &Array, n: usize) -> Array {
+        let (mut total, mut position) = (0.0, 0);
+        for i in 0..3 {
+            total += x.get(shifted(i, n));
+        }
+        while total > position {
+            position += 1;
+        }
+        total + x.get(same(position) - 11) + x.get(jnp::minimum(same(position), n))
+    }
+    assert_eq!(suffixed(&1.into(), 5).item::<u64>().unwrap(), (1 << 40) + 5);
+    assert_eq!(indexed(&array![1.0, 2.0, 3.0, 4.0], 1).item::<f32>().unwrap(), 9.0 + 3.0 + 2.0);
 }

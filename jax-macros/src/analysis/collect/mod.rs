@@ -20,7 +20,8 @@ use crate::syntax::{self, borrows_mutably, without_parentheses};
 
 /// Analyses a desugared function body. Scope 0 is the function.
 pub fn analyse(parameters: &[Pat], body: &Expr) -> Facts {
-    let mut collector = Collector::default();
+    let can_repeat_places = !syntax::mentions_any(body, &|word| word == "cfg" || word == "unsafe");
+    let mut collector = Collector { can_repeat_places, ..Collector::default() };
     collector.scope(None, Construct::Function, body.span(), None, |this| {
         parameters.iter().for_each(|pattern| this.declare(pattern, None, Declared::Other));
         this.parameters = this.facts.variables.len();
@@ -39,6 +40,8 @@ struct Collector<'a> {
     visible: Vec<(String, VariableId)>,
     /// How many of the variables are the function's parameters.
     parameters: usize,
+    /// Whether each place that the body uses can also be named before the statement that does so.
+    can_repeat_places: bool,
     scope: Option<ScopeId>,
     stretch: Option<usize>,
     /// The closures that initialise a `let`, with the stretch of each once it is visited.
@@ -109,6 +112,8 @@ impl<'a> Collector<'a> {
                 mutable: binding.mutability.is_some() && binding.by_ref.is_none(),
                 declared,
                 cell: self.facts.declared_cell(pattern, own_value.or(value)),
+                is_settled: self.can_repeat_places
+                    && self.facts.is_settled(pattern, binding, own_value.or(value)),
                 may_alias,
                 calls_out: false,
             });

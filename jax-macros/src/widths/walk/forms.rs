@@ -15,7 +15,13 @@ impl<'a> Walk<'a> {
                     return self.named(Some(literal.suffix().into()));
                 }
                 let (class, node, body) = (self.found.fresh(None), Node::of(expr), self.body);
-                self.found.literals.push(Literal { class, digits: node, signed: node, body });
+                self.found.literals.push(Literal {
+                    class,
+                    span: literal.span(),
+                    digits: node,
+                    signed: node,
+                    body,
+                });
                 self.seen.entry(node).or_insert(Type::Integer(class)).clone()
             }
             Expr::Path(path) => {
@@ -144,7 +150,7 @@ impl<'a> Walk<'a> {
             Expr::Repeat(repeat) => Type::many(self.expr(&repeat.expr).detached()),
             Expr::Index(index) => match (self.expr(&index.expr), self.expr(&index.index)) {
                 (base, Type::Integer(_) | Type::Like(_)) => base.item(),
-                _ => Type::Unknown,
+                (base, _) => self.found.lost(&[base]),
             },
             Expr::Reference(reference) if self.is_promotable(&reference.expr) => Type::Unknown,
             Expr::Reference(reference) => self.expr(&reference.expr).detached(),
@@ -161,6 +167,12 @@ impl<'a> Walk<'a> {
             }
             Expr::MethodCall(call) => self.method_call(call),
             Expr::Call(call) => self.call(expr, call),
+            Expr::Struct(literal) => {
+                let values =
+                    literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref());
+                let types: Vec<_> = values.map(|value| self.expr(value)).collect();
+                self.found.lost(&types)
+            }
             _ => self.control(expr),
         }
     }
@@ -213,7 +225,8 @@ impl<'a> Walk<'a> {
             ("zip", 1) => {
                 Type::many(Type::Tuple(vec![receiver.item(), arguments.remove(0).item()]))
             }
-            _ => Type::Unknown,
+            ("at" | "get", _) => self.found.lost(&[receiver]),
+            _ => self.found.lost(&[&[receiver][..], &arguments].concat()),
         }
     }
 
@@ -231,9 +244,18 @@ impl<'a> Walk<'a> {
                 Type::Unknown
             }
             (None, [value]) if is_some => Type::many(value.clone()),
-            _ => self
-                .variable(&call.func)
-                .map_or(Type::Unknown, |position| self.call_closure(position, arguments)),
+            _ if invoked.is_some() || is_of_library(&call.func) => Type::Unknown,
+            _ => match self.variable(&call.func) {
+                Some(position) => self.call_closure(position, arguments),
+                None => self.found.lost(&arguments),
+            },
         }
     }
+}
+
+/// Whether `function` is one of the library's, which Rust infers nothing through.
+fn is_of_library(function: &Expr) -> bool {
+    let Expr::Path(syn::ExprPath { path, .. }) = function else { return false };
+    let modules = ["Array", "jax", "jnp", "lax", "nn", "random"];
+    path.segments.len() > 1 && modules.iter().any(|module| path.segments[0].ident == module)
 }

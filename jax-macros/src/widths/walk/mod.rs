@@ -98,7 +98,10 @@ impl<'a> Walk<'a> {
     fn declare(&mut self, pattern: &'a Pat, ty: Type) {
         match (pattern, ty.detached()) {
             (Pat::Ident(name), ty) if name.subpat.is_none() => {
-                self.found.mark_liftable(&ty);
+                match name.mutability {
+                    Some(_) => self.found.mark_liftable(&ty),
+                    None => self.found.mark(&ty, |class| class.is_liftable = true),
+                }
                 self.variables.push((&name.ident, Variable::Typed(ty)));
             }
             (Pat::Type(typed), ty) => {
@@ -120,7 +123,10 @@ impl<'a> Walk<'a> {
             (Pat::Slice(slice), Type::Many(item)) => {
                 slice.elems.iter().for_each(|pattern| self.declare(pattern, (*item).clone()));
             }
-            _ => {
+            (_, ty) => {
+                if !syntax::bindings(pattern).is_empty() {
+                    self.found.lost(&[ty]);
+                }
                 let unknown =
                     |name: &'a syn::PatIdent| (&name.ident, Variable::Typed(Type::Unknown));
                 self.variables.extend(syntax::bindings(pattern).into_iter().map(unknown));
@@ -215,7 +221,7 @@ impl<'a> Walk<'a> {
                 self.found.unify(parameters, given.detached());
                 result
             }
-            _ => Type::Unknown,
+            _ => self.found.lost(&arguments),
         }
     }
 
@@ -275,6 +281,9 @@ impl<'a> Walk<'a> {
             }),
             Expr::ForLoop(repeat) => {
                 let item = self.expr(&repeat.expr).item();
+                if syntax::is_counting(&repeat.expr) {
+                    self.found.mark(&item, |class| class.is_variable = true);
+                }
                 self.with_own_names(|this| {
                     this.declare(&repeat.pat, item);
                     this.block(&repeat.body);
@@ -290,7 +299,10 @@ impl<'a> Walk<'a> {
                 return self.leave(exit.expr.as_deref(), |target| target.exit == Exit::Return);
             }
             Expr::Continue(_) => return Type::Never,
-            Expr::Closure(closure) => drop(self.closure(closure, Vec::new())),
+            Expr::Closure(closure) => {
+                let result = self.closure(closure, Vec::new());
+                return self.found.lost(&[result]);
+            }
             Expr::Const(_) => {}
             _ => visit::visit_expr(self, expr),
         }
@@ -333,6 +345,16 @@ impl<'a> Visit<'a> for Walk<'a> {
                 self.variables.push((&name.ident, Variable::Uncalled(closure)));
             }
             (pattern, value) => self.declare(pattern, value.map_or(Type::Unknown, |(_, ty)| ty)),
+        }
+    }
+
+    fn visit_macro(&mut self, mac: &'a syn::Macro) {
+        for (name, variable) in &self.variables {
+            if let Variable::Typed(ty) = variable
+                && syntax::mentions_any(&mac.tokens, &|word| word == *name)
+            {
+                self.found.lost(std::slice::from_ref(ty));
+            }
         }
     }
 

@@ -1,0 +1,85 @@
+//! Which values can be changed through a shared reference, out of the borrow checker's sight.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, AtomicI8, AtomicI16, AtomicI32, AtomicI64, AtomicIsize};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, RwLock};
+use std::thread::LocalKey;
+
+use super::kind::{HOST, Host, Kind, Probe, TRACED, Traced};
+use super::ownership::mark;
+
+/// A standard cell, lock or atomic.
+pub trait Interior {}
+
+mark!(Interior: [T] Cell<T>, [T] RefCell<T>, [T] Mutex<T>, [T] RwLock<T>);
+mark!(Interior: [] AtomicBool, [] AtomicI32, [] AtomicI64, [] AtomicU32, [] AtomicU64, [] AtomicUsize);
+mark!(Interior: [] AtomicI8, [] AtomicI16, [] AtomicIsize, [] AtomicU8, [] AtomicU16);
+mark!(Interior: [T: Interior + 'static] LocalKey<T>);
+mark!(Interior: [T: Interior, F] LazyLock<T, F>, [T: Interior] OnceLock<T>);
+mark!(Interior: [T: Interior] &T, [T: Interior] Box<T>, [T: Interior] Rc<T>, [T: Interior] Arc<T>);
+
+pub trait IsCell: Sized {
+    fn jax_cell(self) -> Kind<Traced> {
+        TRACED
+    }
+
+    fn jax_no_cell(self) -> Kind<Host> {
+        HOST
+    }
+}
+
+impl<T: Interior> IsCell for Probe<'_, T> {}
+
+pub trait IsNoCell: Sized {
+    fn jax_cell(self) -> Kind<Host> {
+        HOST
+    }
+
+    fn jax_no_cell(self) -> Kind<Traced> {
+        TRACED
+    }
+}
+
+impl<T: ?Sized> IsNoCell for &Probe<'_, T> {}
+
+/// A type that is `Send` but not `Sync` holds a cell. One that is neither may only hold an `Rc` or
+/// a trait object, or be a type parameter.
+pub trait HoldsCell: Sized {
+    fn jax_holds_cell(self) -> Kind<Traced> {
+        TRACED
+    }
+}
+
+impl<T: Send + ?Sized> HoldsCell for &Probe<'_, T> {}
+
+pub trait BorrowsCell: Sized {
+    fn jax_holds_cell(self) -> Kind<Traced> {
+        TRACED
+    }
+}
+
+impl<T: Send + ?Sized> BorrowsCell for &Probe<'_, &T> {}
+
+pub trait ShowsNoCell: Sized {
+    fn jax_holds_cell(self) -> Kind<Host> {
+        HOST
+    }
+}
+
+impl<T: Sync + ?Sized> ShowsNoCell for Probe<'_, T> {}
+impl<T: ?Sized> ShowsNoCell for &mut Probe<'_, T> {}
+
+#[diagnostic::on_unimplemented(
+    message = "a traced branch or loop cannot pass on a cell, a lock or an atomic, or what holds one",
+    label = "a change to it would happen once, while the function is being traced, whatever the condition",
+    note = "pass its value, or keep that in a `let mut` array and assign to it",
+    note = "a type that is `Send` but not `Sync` is taken to hold a cell"
+)]
+pub trait LendsNoCell {}
+
+#[diagnostic::do_not_recommend]
+impl LendsNoCell for Host {}
+
+pub fn refuse_lent_cell<K: LendsNoCell>(_: Kind<K>) {}
