@@ -19,7 +19,7 @@ const CALLS_PER_ROUND: u32 = 1000;
 type Row<'a> = (&'static str, &'a dyn Fn());
 
 macro_rules! calls {
-    ($($call:expr;)*) => { [$((stringify!($call), &(|| drop(black_box($call))) as &dyn Fn())),*] };
+    ($($call:expr;)*) => { [$((stringify!($call), &(|| _ = black_box(&$call)) as &dyn Fn())),*] };
 }
 
 /// The median of each row. Their rounds alternate, so that a slow moment is spread over all.
@@ -59,7 +59,8 @@ fn main() {
     let definite = &(a.matmul(a.t()) + jnp::eye(3));
     let (image, kernel) = (&a.reshape([1, 1, 3, 3]), &b.reshape([1, 1, 3, 3]));
     let (same, window) = (&Conv::new().padding(Padding::Same), &Window::new([2, 2]));
-    let key = || random::key(7);
+    let words = &random::key_data(&random::key(7));
+    let key = || random::wrap_key_data(words);
     report(&calls! {
         v + v; v * 2.0; 1.0 - v; v / v; v % v; -v; a + row;
         double * double; half * half; z * z; z / z;

@@ -12,7 +12,7 @@ use super::key::Key;
 use super::program::{Program, as_array, buffers_on, into_arrays};
 use super::recent::Recent;
 use crate::array::{Arrays, Placement, Spec};
-use crate::backend::{Buffer, HostBuffers};
+use crate::backend::{Buffer, HostBuffer, HostBuffers};
 use crate::config::{DEBUG_NANS, FULL_PRECISION};
 use crate::error::{OrRaise, Result, caller, on_behalf_of_caller};
 use crate::ir::{Graph, Op};
@@ -94,7 +94,7 @@ pub(crate) fn bind_many(op: Op, operands: &[&Array]) -> Arrays {
     let placement = Placement::of(&operands).or_raise();
     let plan =
         on_behalf_of_caller(|| Plan::new(&operands, placement.device, |inputs| emit(op, inputs)));
-    plan.run(&operands, placement).or_raise()
+    plan.run_on_buffers(&operands, placement).or_raise()
 }
 
 /// A key is made by hashing, which cannot tell one body or host kernel from another.
@@ -155,12 +155,9 @@ pub(crate) fn fused_into<P: Hash, const N: usize>(
     operands: &[Array],
     body: fn(P, &[Array]) -> [Array; N],
 ) -> [Array; N] {
-    let mut results: Arrays =
-        run_keyed(body as usize, parameters, operands, |parameters, inputs| {
-            body(parameters, inputs).into_iter().collect()
-        });
-    let mut results = results.drain(..);
-    std::array::from_fn(|_| results.next().expect("the function has so many results"))
+    run_keyed(body as usize, parameters, operands, |parameters, inputs| {
+        body(parameters, inputs).into_iter().collect()
+    })
 }
 
 type Body<'a> = &'a mut dyn FnMut(&[Array]) -> Arrays;
@@ -191,29 +188,61 @@ trait Results {
 
 impl Results for Arrays {
     fn of_call(key: &mut Key, operands: &[Array], body: Body) -> Self {
-        if trace::is_active() {
-            return on_behalf_of_caller(|| body(operands));
+        let mut data = HostBuffers::new();
+        match call(key, operands, body, &mut data) {
+            Called::Lent(plan, placement) => plan.arrays(&mut data, placement),
+            Called::Made(results) => *results,
         }
-        let placement = Placement::of(operands).or_raise();
-        Plan::find(key, operands, placement.device, body).run(operands, placement).or_raise()
     }
 }
 
-/// A sole result is built where the caller wants it: moving it through a list is a fifth of a small call.
+/// Results of a known number are built where the caller wants them: moving them through a list is a
+/// fifth of a small call.
+impl<const N: usize> Results for [Array; N] {
+    fn of_call(key: &mut Key, operands: &[Array], body: Body) -> Self {
+        let mut data = HostBuffers::new();
+        match call(key, operands, body, &mut data) {
+            Called::Lent(plan, placement) => {
+                let mut data = data.drain(..);
+                std::array::from_fn(
+                    #[inline(always)]
+                    |i| plan.array(i, data.next(), placement),
+                )
+            }
+            Called::Made(results) => std::array::from_fn(|i| results[i].clone()),
+        }
+    }
+}
+
 impl Results for Array {
     fn of_call(key: &mut Key, operands: &[Array], body: Body) -> Self {
-        if trace::is_active() {
-            return only(Arrays::of_call(key, operands, body));
+        let mut data = HostBuffers::new();
+        match call(key, operands, body, &mut data) {
+            Called::Lent(plan, placement) => plan.array(0, data.pop(), placement),
+            Called::Made(results) => only(*results),
         }
-        let placement = Placement::of(operands).or_raise();
-        let (plan, mut lent) =
-            (Plan::find(key, operands, placement.device, body), HostBuffers::new());
-        let Some(outcome) = plan.program.run_lent(&plan.captures, operands, &mut lent) else {
-            return only(plan.run_on_buffers(operands, placement).or_raise());
-        };
-        outcome.or_raise();
-        as_array(Buffer::Host(lent.pop().expect("there is a result")), &plan.results[0], placement)
     }
+}
+
+enum Called {
+    /// The engine has read the operands where they lie, and has given the data of the results.
+    Lent(Rc<Plan>, Placement),
+    Made(Box<Arrays>),
+}
+
+#[track_caller]
+#[inline]
+fn call(key: &mut Key, operands: &[Array], body: Body, data: &mut HostBuffers) -> Called {
+    if trace::is_active() {
+        return Called::Made(on_behalf_of_caller(|| body(operands)).into());
+    }
+    let placement = Placement::of(operands).or_raise();
+    let plan = Plan::find(key, operands, placement.device, body);
+    let Some(outcome) = plan.program.run_lent(&plan.captures, operands, data) else {
+        return Called::Made(plan.run_on_buffers(operands, placement).or_raise().into());
+    };
+    outcome.or_raise();
+    Called::Lent(plan, placement)
 }
 
 /// A library function compiled for one set of operand types.
@@ -256,16 +285,18 @@ impl Plan {
         plan
     }
 
-    fn run(&self, operands: &[Array], placement: Placement) -> Result<Arrays> {
-        let (mut lent, mut results) = (HostBuffers::new(), Arrays::new());
-        let Some(outcome) = self.program.run_lent(&self.captures, operands, &mut lent) else {
-            return self.run_on_buffers(operands, placement);
-        };
-        outcome?;
-        for (data, spec) in lent.drain(..).zip(&self.results) {
-            results.push(as_array(Buffer::Host(data), spec, placement));
+    #[inline(always)]
+    fn array(&self, result: usize, data: Option<Arc<HostBuffer>>, placement: Placement) -> Array {
+        let buffer = Buffer::Host(data.expect("the function has so many results"));
+        as_array(buffer, &self.results[result], placement)
+    }
+
+    fn arrays(&self, data: &mut HostBuffers, placement: Placement) -> Arrays {
+        let mut results = Arrays::new();
+        for (result, data) in data.drain(..).enumerate() {
+            results.push(self.array(result, Some(data), placement));
         }
-        Ok(results)
+        results
     }
 
     fn run_on_buffers(&self, operands: &[Array], mut placement: Placement) -> Result<Arrays> {
