@@ -55,6 +55,7 @@ fn main() {
     let (v, a, b, row) = (&draw(0, &[10]), &draw(1, &[3, 3]), &draw(2, &[3, 3]), &draw(3, &[3]));
     let (double, half) = (&v.astype(DType::F64), &v.astype(DType::BF16));
     let (n, z, mask) = (&(v * 9).astype(DType::I32), &lax::complex(v, v), &v.gt(0.5));
+    let (w, m, y) = (&(v + 1), &(n + 1), &(z + 1));
     let (i, indices, order) = (&Array::from(2), &array![2, 0, 1], &jnp::argsort(a, 1));
     let definite = &(a.matmul(a.t()) + jnp::eye(3));
     let (image, kernel) = (&a.reshape([1, 1, 3, 3]), &b.reshape([1, 1, 3, 3]));
@@ -62,9 +63,9 @@ fn main() {
     let words = &random::key_data(&random::key(7));
     let key = || random::wrap_key_data(words);
     report(&calls! {
-        v + v; v * 2.0; 1.0 - v; v / v; v % v; -v; a + row;
-        double * double; half * half; z * z; z / z;
-        n + 1; n / n; n & n; n << 2; lax::population_count(n);
+        v + v; v * 2.0; 1.0 - v; v / w; v % w; -v; a + row;
+        double * double; half * half; z * z; z / y;
+        n + 1; n / m; n & m; n << 2; lax::population_count(n);
         v.abs(); v.floor(); v.sqrt(); v.exp(); v.ln(); v.sin(); v.tanh(); double.exp(); z.exp();
         v.pow(3); v.pow(v); jnp::arctan2(v, v); special::erf(v); lax::erf_inv(row);
         v.lt(v); v.gt(0.5); jnp::where_(mask, v, 0.0); jnp::maximum(v, 0.0); jnp::clip(v, 0, 1);

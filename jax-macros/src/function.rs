@@ -135,6 +135,11 @@ impl Function<'_> {
             ReturnType::Default => parse_quote!(()),
             ReturnType::Type(_, ty) => (**ty).clone(),
         };
+        let mut generics = syntax::generic_names(&self.signature.generics);
+        if let Some(owner) = self.owner.filter(|owner| owner.generics.type_params().count() > 0) {
+            generics.extend(syntax::generic_names(owner.generics));
+            generics.push(Ident::new("Self", Span::call_site()));
+        }
         let mut patterns: Vec<_> = parameters.iter().map(Parameter::typed_pattern).collect();
         let mut written: Vec<_> = parameters.iter().map(Parameter::written_pattern).collect();
         let body = if has_annotations {
@@ -146,9 +151,12 @@ impl Function<'_> {
             )?;
             patterns.splice(..0, checks.lengths.iter().cloned());
             written.splice(..0, checks.lengths.iter().cloned());
-            checks.around(&rewrite::function_body(&patterns, &written, &output, block)?, &output)
+            checks.around(
+                &rewrite::function_body(&generics, &patterns, &written, &output, block)?,
+                &output,
+            )
         } else {
-            rewrite::function_body(&patterns, &written, &output, block)?
+            rewrite::function_body(&generics, &patterns, &written, &output, block)?
         };
         let conversions = parameters.iter().map(Parameter::conversion);
         let body = match attribute {

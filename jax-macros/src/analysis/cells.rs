@@ -4,9 +4,10 @@
 //! only other variables that are asked about are those whose types are settled.
 
 use quote::ToTokens;
-use syn::{Expr, Pat, PatIdent, UnOp};
+use syn::visit::Visit;
+use syn::{Expr, Ident, Pat, UnOp};
 
-use super::{Declared, Facts, Variable};
+use super::Facts;
 use crate::syntax::{self, without_parentheses};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +25,54 @@ fn is_named_in(code: &dyn ToTokens) -> bool {
     })
 }
 
+/// Standard types and traits whose constructors may leave a type for later uses to decide.
+const GENERIC: [&str; 25] = [
+    "Arc",
+    "BTreeMap",
+    "BTreeSet",
+    "BinaryHeap",
+    "Box",
+    "Cell",
+    "Default",
+    "Err",
+    "From",
+    "FromIterator",
+    "FromStr",
+    "HashMap",
+    "HashSet",
+    "Into",
+    "LinkedList",
+    "Mutex",
+    "Ok",
+    "OnceCell",
+    "OnceLock",
+    "Rc",
+    "RefCell",
+    "RwLock",
+    "Some",
+    "Vec",
+    "VecDeque",
+];
+
+/// Whether each place that `body` uses can also be named ahead of the statement that does so.
+pub(super) fn can_repeat_places(body: &Expr) -> bool {
+    struct Obstacle(bool);
+
+    impl Visit<'_> for Obstacle {
+        fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+            self.0 |= attribute.path().is_ident("cfg");
+        }
+
+        fn visit_expr_unsafe(&mut self, _: &syn::ExprUnsafe) {
+            self.0 = true;
+        }
+    }
+
+    let mut obstacle = Obstacle(false);
+    obstacle.visit_expr(body);
+    !obstacle.0
+}
+
 impl Facts {
     /// For the variables of `pattern`, when it is matched against `value`.
     pub(super) fn declared_cell(&self, pattern: &Pat, value: Option<&Expr>) -> Option<Cell> {
@@ -34,35 +83,45 @@ impl Facts {
         given.or(is_written.then_some(Cell::Named))
     }
 
-    /// For `binding` in `pattern`, when that is matched against `value`.
+    /// For the variables of `pattern`, when it is matched against `value`.
     pub(super) fn is_settled(
         &self,
+        generics: &[Ident],
         pattern: &Pat,
-        binding: &PatIdent,
         value: Option<&Expr>,
     ) -> bool {
-        if let Pat::Type(typed) = pattern {
-            let is_primitive =
-                syntax::type_name(&typed.ty).is_some_and(|n| syntax::is_primitive(&n));
-            return !is_primitive && !syntax::mentions(&typed.ty, "_");
-        }
-        let is_known =
-            |v: &Variable| v.is_settled || matches!(v.declared, Declared::Copy | Declared::Number);
+        // The bounds of such a type may say `Send` and leave out `Sync`.
+        let is_abstract = |word: &Ident| {
+            generics.contains(word) || ["_", "dyn", "impl"].iter().any(|other| word == other)
+        };
+        let names_own_type = |path: &syn::Path| {
+            let mut names = path.segments.iter().map(|segment| &segment.ident);
+            names
+                .find(|name| syntax::is_capitalised(name))
+                .is_some_and(|name| GENERIC.iter().all(|other| name != other))
+        };
+        let value = match (pattern, value.map(without_parentheses)) {
+            (Pat::Type(typed), _) => return !syntax::mentions_any(&typed.ty, &is_abstract),
+            (_, Some(Expr::Reference(reference))) => &*reference.expr,
+            (_, Some(value)) => value,
+            (_, None) => return false,
+        };
+        let is_made = match value {
+            Expr::Struct(literal) => names_own_type(&literal.path),
+            Expr::Call(call) => {
+                matches!(&*call.func, Expr::Path(function) if names_own_type(&function.path))
+            }
+            _ => self.use_of(value).is_some(),
+        };
         // What a closure captures is inferred last of all.
-        let is_open = |inner: &Expr| match inner {
-            Expr::Closure(_) | Expr::Macro(_) => true,
-            _ => self
-                .use_of(inner)
-                .is_some_and(|used| !is_known(&self.variables[used.place.variable])),
+        let is_open = |inner: &Expr| match self.use_of(inner) {
+            Some(used) => !self.variables[used.place.variable].is_settled && !self.is_number(inner),
+            None => matches!(inner, Expr::Closure(_) | Expr::Macro(_)),
         };
-        // A value that can change may get its type from what is put in it, as may a standard cell.
-        let may_be_filled = |value: &Expr| {
-            binding.mutability.is_some()
-                || matches!(value, Expr::Call(call) if is_named_in(&call.func))
-        };
-        value.is_some_and(|value| {
-            !self.is_number(value) && !may_be_filled(value) && !syntax::contains(value, &is_open)
-        })
+        is_made
+            && !self.is_number(value)
+            && !syntax::mentions_any(value, &is_abstract)
+            && !syntax::contains(value, &is_open)
     }
 
     /// What `value` may be or borrow.

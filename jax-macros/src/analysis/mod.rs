@@ -72,6 +72,7 @@ pub struct Variable {
     stretch: Option<usize>,
     /// Indices into [`Facts::uses`].
     uses: Vec<usize>,
+    pub is_argument: bool,
     pub mutable: bool,
     pub declared: Declared,
     pub cell: Option<Cell>,

@@ -53,7 +53,7 @@ impl Rewriter<'_> {
             let cell = match (variable.is_settled && !place.place.may_be_update(), is_receiver) {
                 // The methods of a standard cell are checked by name.
                 (true, true) => {
-                    quote_spanned!(span=> #probe.jax_no_cell().and(#probe.jax_holds_cell()))
+                    quote_spanned!(span=> #probe.jax_holds_cell().unless(#probe.jax_cell()))
                 }
                 (true, false) => {
                     quote_spanned!(span=> #probe.jax_cell().or(#probe.jax_holds_cell()))

@@ -26,7 +26,8 @@ impl Rewriter<'_> {
         let span = self.span(scope);
         let flow = {
             let new = call_at(self.facts.scopes[scope].span, quote!(Flow::here), &[]);
-            quote_spanned!(span=> let mut flow = #new;)
+            let assumed = self.assumed().into_iter();
+            quote_spanned!(span=> let mut flow = #new; #(flow.assumed = #assumed;)*)
         };
         // Inner kinds come first, because outer ones are made of them.
         let interrupted = own.iter().rev().filter(|&&id| self.facts.scopes[id].interrupted);

@@ -18,7 +18,11 @@ impl Rewriter<'_> {
         let name = &self.facts.variables[lift.variable].name;
         let span = generated(name.span());
         let kinds = lift.evidence.iter().filter_map(|evidence| self.evidence(evidence, span));
-        let kind = super::typed_only(span, &quote_spanned!(span=> __jax::HOST #(.or(#kinds))*));
+        let any = quote_spanned!(span=> __jax::HOST #(.or(#kinds))*);
+        // The statement has yet to declare its kinds, and its conditions are evidence of their own.
+        let missing = self.kinds_in(&any);
+        let kind =
+            super::typed_only(span, &quote_spanned!(span=> #(let #missing = __jax::HOST;)* #any));
         quote_spanned! {span=>
             #[allow(unused, irrefutable_let_patterns)]
             let mut #name = #kind.lift(#name);

@@ -9,6 +9,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, ExprForLoop, ExprWhile, Ident, RangeLimits};
 
+use super::assumed::applied;
 use super::expect::Expect;
 use super::{Rewriter, first_span};
 use crate::analysis::{Construct, Node, ScopeId};
@@ -267,6 +268,8 @@ impl Rewriter<'_> {
             }
             Expr::Range(range) => {
                 let span = syn::spanned::Spanned::span(&range.limits);
+                let bounds = range.start.as_deref().zip(range.end.as_deref());
+                let check = bounds.and_then(|bounds| self.operator_check(bounds.into()));
                 let [start, end] = [&mut range.start, &mut range.end]
                     .map(|bound| bound.as_deref_mut().map(|bound| self.rewritten(bound)));
                 let end = match (end, &range.limits) {
@@ -274,7 +277,12 @@ impl Rewriter<'_> {
                     (Some(end), RangeLimits::HalfOpen(_)) => quote!(__jax::End::before(#end)),
                     (Some(end), RangeLimits::Closed(_)) => quote!(__jax::End::at(#end)),
                 };
-                call_at(span, quote!(steps), &[&start, &end])
+                let steps =
+                    |[start, end]: [TokenStream; 2]| call_at(span, quote!(steps), &[&start, &end]);
+                match (check, start.unwrap_or_default()) {
+                    (Some(check), start) => applied(span, Some(&check), [&start, &end], steps),
+                    (None, start) => steps([start, end]),
+                }
             }
             _ => unreachable!("`is_counting` allows nothing else"),
         }

@@ -60,7 +60,12 @@ impl Rewriter<'_> {
         let cell = self.cell_misuse(&call.receiver, &name);
         let frozen = Some(&call.receiver).filter(|_| COLLECTION_CHANGES.contains(&&*name));
         let frozen = frozen.and_then(|place| Some((self.frozen_kind(place)?, source_text(place))));
+        let bound = call.args.last().filter(|_| name == "clamp");
+        let assumption = bound.and_then(|bound| self.operator_check([&call.receiver, bound]));
         visit_mut::visit_expr_method_call_mut(self, call);
+        if let Some((bound, check)) = call.args.last_mut().zip(assumption) {
+            *bound = Expr::Verbatim(quote!((#bound, #check).0));
+        }
         let (span, receiver) = (generated(call.method.span()), &call.receiver);
         let probe =
             |method| typed_only(span, &quote_spanned!(span=> __jax::Probe(&(#receiver)).#method()));

@@ -8,6 +8,7 @@
 //! Generated blocks are labelled by the number of their scope: `'done` is left with the construct's
 //! value, and `'skip` abandons the arm or body in which a traced exit was taken.
 
+mod assumed;
 mod branch;
 mod cells;
 mod exits;
@@ -39,6 +40,7 @@ use expect::Expect;
 
 /// `written` are the `parameters` with the types that their author gave them.
 pub fn function_body(
+    generics: &[Ident],
     parameters: &[Pat],
     written: &[Pat],
     output: &Type,
@@ -47,7 +49,7 @@ pub fn function_body(
     let mut body = Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block });
     desugar(&mut body);
     let ties = Ties::find(written, &mut body);
-    let facts = analysis::analyse(parameters, &body);
+    let facts = analysis::analyse(generics, parameters, &body);
     forbidden::check_syntax(&body)?;
     forbidden::check_macros(&facts)?;
     let mut rewriter = Rewriter {
@@ -60,7 +62,7 @@ pub fn function_body(
         slots: HashMap::new(),
         refusals: HashMap::new(),
     };
-    let mut code = rewriter.declare_assumptions();
+    let mut code = rewriter.declare_assumed().unwrap_or_default();
     code.extend(rewriter.function(0, &mut body, Expect::of_type(output)));
     Ok(code)
 }

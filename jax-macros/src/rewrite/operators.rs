@@ -8,6 +8,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut;
 use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprUnary, UnOp};
 
+use super::assumed::applied;
 use super::{Rewriter, first_span};
 use crate::analysis::{self, Declared, Node};
 use crate::syntax::{self, call_at, generated};
@@ -17,12 +18,18 @@ impl Rewriter<'_> {
         let is_number = [&binary.left, &binary.right].map(|side| self.facts.is_number(side));
         let is_literal = [&binary.left, &binary.right].map(|side| syntax::is_literal(side));
         let binds = syntax::has_let(&binary.left) || syntax::has_let(&binary.right);
+        let is_shift = matches!(binary.op, BinOp::Shl(_) | BinOp::Shr(_));
+        let check = self.operator_check([&binary.left, &binary.right]).filter(|_| !is_shift);
         let (left, right) = (self.rewritten(&mut binary.left), self.rewritten(&mut binary.right));
         let (op, user) = (&binary.op, binary.op.span());
         let span = generated(user);
-        let compare = |name| {
+        let compare = |name: TokenStream| {
             let [left, right] = [&left, &right].map(|side| quote_spanned!(user=> &(#side)));
-            Some(call_at(user, name, &[&left, &right]))
+            let apply = |[left, right]: [TokenStream; 2]| call_at(user, name, &[&left, &right]);
+            Some(match &check {
+                Some(check) => applied(user, Some(check), [&left, &right], apply),
+                None => apply([left, right]),
+            })
         };
         match op {
             _ if binds || is_literal == [true; 2] => None,
@@ -45,18 +52,22 @@ impl Rewriter<'_> {
                 let combine = call_at(user, quote!(combine), &operands);
                 Some(quote_spanned!(span=> { let left = #left; #combine }))
             }
-            // Rust cannot tell the type of `2.0 * x` before it has chosen one for `2.0`.
-            _ if is_number[0] && !is_literal[1] => {
-                let [left_name, right_name] =
-                    ["left", "right"].map(|name| syn::Ident::new(name, span));
-                let result = quote_spanned!(user=> (#left_name) #op (#right_name));
-                Some(quote_spanned! {span=>
-                    match (#left, #right) {
-                        (left, right) => __jax::Probe(&right).jax_kind().hint(#result),
+            _ => {
+                // Rust cannot tell the type of `2.0 * x` before it has chosen one for `2.0`.
+                let needs_hint = is_number[0] && !is_literal[1];
+                if check.is_none() && !needs_hint {
+                    return None;
+                }
+                Some(applied(user, check.as_ref(), [&left, &right], |[left, right]| {
+                    let result = quote_spanned!(user=> #left #op #right);
+                    match needs_hint {
+                        true => {
+                            quote_spanned!(span=> __jax::Probe(&#right).jax_kind().hint(#result))
+                        }
+                        false => result,
                     }
-                })
+                }))
             }
-            _ => None,
         }
     }
 
@@ -112,26 +123,43 @@ impl Rewriter<'_> {
                         self.facts.is_number(other) || (may_be_lifted && !syntax::diverges(other))
                     }
                 };
-                let is_checked = may_be_lifted && !self.ties.assumed.is_empty();
-                let old = is_checked.then(|| target.to_token_stream());
+                let is_checked =
+                    may_be_lifted && value.is_some_and(|value| self.is_doubtful(value));
+                let old =
+                    self.assumed().filter(|_| is_checked).map(|assumed| quote!(&#target, #assumed));
                 fitted.extend(value.filter(fits).map(|value| (Node::of(value), old)));
             }
         }
+        // Only a plain place can be evaluated after the value with no change of meaning.
+        let check = match &*expr {
+            Expr::Binary(ExprBinary { op: BinOp::ShlAssign(_) | BinOp::ShrAssign(_), .. }) => None,
+            Expr::Binary(ExprBinary { left, right, .. }) if self.facts.use_of(left).is_some() => {
+                self.operator_check([left, right])
+            }
+            _ => None,
+        };
         visit_mut::visit_expr_mut(self, expr);
         if let Expr::Assign(assign) = expr {
             fit(&mut assign.right, &fitted);
         }
-        None
+        let Expr::Binary(ExprBinary { left, op, right, .. }) = &*expr else { return None };
+        let user = op.span();
+        Some(applied(
+            user,
+            Some(&check?),
+            [&right.to_token_stream()],
+            |[right]| quote!(#left #op #right),
+        ))
     }
 }
 
-/// `fitted` has the values to convert, each with the variable to check it against, if any.
+/// `fitted` has the values to convert, each with the other arguments of `replacing` if it needs that.
 fn fit(value: &mut Expr, fitted: &HashMap<Node, Option<TokenStream>>) {
     if let Some(old) = fitted.get(&Node::of(value)) {
         let user = first_span(value);
         let new = quote_spanned!(generated(user)=> __jax::fit(#value));
-        let checked = |old| call_at(user, quote!(replacing), &[&new, &quote!(&#old)]);
-        *value = Expr::Verbatim(old.as_ref().map_or(new.clone(), checked));
+        let replacing = |old: &TokenStream| call_at(user, quote!(replacing), &[&new, old]);
+        *value = Expr::Verbatim(old.as_ref().map_or(new.clone(), replacing));
     } else if let Expr::Tuple(values) = value {
         values.elems.iter_mut().for_each(|value| fit(value, fitted));
     }

@@ -20,6 +20,20 @@ impl Rewriter<'_> {
         if self.facts.is_target(scope) { self.local("whole_kind", scope) } else { self.kind(scope) }
     }
 
+    /// The kinds that `code` names.
+    pub(super) fn kinds_in(&self, code: &TokenStream) -> Vec<Ident> {
+        let mut kinds = Vec::new();
+        syntax::for_each_token(code.clone(), &mut |token| {
+            if let Some((role @ ("kind" | "whole_kind"), scope)) =
+                token.to_string().rsplit_once('_')
+                && let Some(scope) = scope.parse().ok().filter(|&id| id < self.facts.scopes.len())
+            {
+                kinds.push(self.local(role, scope));
+            }
+        });
+        kinds
+    }
+
     /// The kind that is traced if any of `scopes` is, unless there are none.
     pub(super) fn kind_of_any(&self, scopes: &[ScopeId]) -> Option<TokenStream> {
         let kinds = scopes.iter().map(|&scope| self.whole_kind(scope));

@@ -1,12 +1,12 @@
 //! Ties integer literals to the values that give them their type, where only Rust can see it.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote_spanned;
 use syn::Ident;
 
 use super::Rewriter;
 use crate::analysis::Node;
-use crate::syntax::{call_at, generated};
+use crate::syntax::generated;
 use crate::widths::{Tie, Witness};
 
 fn name(tie: Tie, span: Span) -> Ident {
@@ -31,15 +31,6 @@ impl Rewriter<'_> {
             }
         };
         self.ties.declared.get(&body).into_iter().flatten().map(declare).collect()
-    }
-
-    /// What has the trace check the literals that may not be the `i32` that they were taken for.
-    pub(super) fn declare_assumptions(&self) -> TokenStream {
-        let declare = |&literal: &Span| {
-            let assumption = call_at(literal, quote!(AssumedI32::here), &[]);
-            quote_spanned!(Span::mixed_site()=> let _assumed = #assumption;)
-        };
-        self.ties.assumed.iter().map(declare).collect()
     }
 
     /// What replaces the `code` of an expression that is a tied literal or a witness.

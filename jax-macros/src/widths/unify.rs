@@ -60,7 +60,8 @@ pub struct ClassFacts {
     pub is_negated: bool,
     /// Whether a member may become an array, and so hide the others from Rust.
     pub is_liftable: bool,
-    /// Whether one may become an array for more reason than having a name.
+    /// Whether a member is assigned, counts a loop or depends on a branch. A literal that merely has
+    /// a name is liftable, but stays on the host unless it meets such a member.
     pub is_variable: bool,
     /// Whether one goes where this pass cannot follow it.
     pub escapes: bool,

@@ -7,7 +7,7 @@ use crate::dtype::Number;
 use crate::ir::{BinaryOp, Op, UnaryOp};
 
 /// The least and the greatest value that an element may have.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) struct Bounds {
     pub low: i128,
     pub high: i128,

@@ -1,67 +1,77 @@
 //! Integer literals that the attributes took for `i32` because they go through code whose types
 //! the macro cannot follow.
 //!
-//! Rust never mixes integer types. So if such a function makes a weak `i32` meet another weak
+//! Rust never mixes integer types. So if what comes back is a weak `i32` that meets another weak
 //! integer, Rust may have inferred that other type for the literal, and the function is refused.
 
-use std::cell::RefCell;
+use std::cell::Cell;
+use std::panic;
 
-use crate::array::{Bounds, Strength};
-use crate::error::{Location, attribution, caller, error, raise};
+use crate::array::Strength;
+use crate::error::{Location, error, raise};
 use crate::{Array, DType, Operand};
 
+/// The places of one function's literals.
+#[derive(Clone, Copy, Default)]
+pub struct Assumed(pub &'static [Location]);
+
 thread_local! {
-    /// Those of the functions that are running.
-    static LITERALS: RefCell<Vec<Location>> = const { RefCell::new(Vec::new()) };
+    /// For each operand of the operator that such a function is about to apply.
+    static OPERANDS: Cell<Option<[Assumed; 2]>> = const { Cell::new(None) };
 }
 
-/// Lasts as long as the function whose literal it is about.
-pub struct AssumedI32(());
+/// While it lasts, the next operator on arrays is checked.
+pub struct CheckedOperator(());
 
-impl AssumedI32 {
-    /// For the literal at the caller's location.
-    #[track_caller]
-    pub fn here() -> Self {
-        let literal = caller();
-        let _ = LITERALS.try_with(|literals| literals.borrow_mut().push(literal));
-        Self(())
-    }
-}
-
-impl Drop for AssumedI32 {
+impl Drop for CheckedOperator {
     fn drop(&mut self) {
-        let _ = LITERALS.try_with(|literals| literals.borrow_mut().pop());
+        OPERANDS.set(None);
     }
 }
 
-/// For two values that have one type in plain Rust. The library's own arithmetic is exempt.
+impl Assumed {
+    /// The place of a literal.
+    #[track_caller]
+    pub const fn here() -> Location {
+        panic::Location::caller()
+    }
+
+    /// `doubtful` says which operands may have come back from unknown code.
+    pub fn operator(self, doubtful: [bool; 2]) -> CheckedOperator {
+        OPERANDS.set(Some(doubtful.map(|is_doubtful| if is_doubtful { self } else { Self(&[]) })));
+        CheckedOperator(())
+    }
+
+    /// For two values that have one type in plain Rust.
+    #[track_caller]
+    pub(crate) fn check_both(self, x: &Array, y: &Array) {
+        self.check(x, y);
+        self.check(y, x);
+    }
+
+    #[track_caller]
+    pub(crate) fn check(self, own: &Array, other: &Array) {
+        let is_number = |x: &Array| x.is_weak() && x.ndim() == 0 && x.dtype().is_integer();
+        let is_lifted = own.spec.strength == Strength::Weak && own.dtype() == DType::I32;
+        let differ = is_number(own) && is_number(other) && other.dtype() != DType::I32;
+        if !self.0.is_empty() && is_lifted && differ {
+            let places = Vec::from_iter(self.0.iter().map(Location::to_string)).join(" or ");
+            raise(error!(
+                Type,
+                "an int32 meets an integer of type {}; convert one with `as`, or give the literal \
+                 at {places} a suffix, since generic code could give it that type in plain Rust",
+                other.dtype()
+            ));
+        }
+    }
+}
+
+/// What an operator does first.
 #[track_caller]
 pub(crate) fn check_assumed(x: &dyn Operand, y: &dyn Operand) {
-    let is_assumed = LITERALS.try_with(|literals| !literals.borrow().is_empty());
-    if is_assumed != Ok(true) || attribution().is_some() {
-        return;
+    if let Some([left, right]) = OPERANDS.take() {
+        let (x, y) = (x.unsettled(), y.unsettled());
+        left.check(&x, &y);
+        right.check(&y, &x);
     }
-    let (x, y) = (x.unsettled(), y.unsettled());
-    let (own, other) = if x.dtype() == DType::I32 { (x, y) } else { (y, x) };
-    if is_in_doubt(&own, &other) {
-        let places =
-            LITERALS.with_borrow(|all| Vec::from_iter(all.iter().map(Location::to_string)));
-        raise(error!(
-            Type,
-            "an int32 meets an integer of type {}, which Rust may infer for the literal at {}; \
-             give that literal a suffix, such as `_i32` or `_u64`",
-            other.dtype(),
-            places.join(" or ")
-        ));
-    }
-}
-
-fn is_in_doubt(own: &Array, other: &Array) -> bool {
-    let is_number = |x: &Array| x.is_weak() && x.ndim() == 0 && x.dtype().is_integer();
-    let is_lifted = own.spec.strength == Strength::Weak && own.dtype() == DType::I32;
-    // A value that has not wrapped is the same at 64 bits.
-    let never_wrapped = || own.bounds() != Some(Bounds::of(DType::I32));
-    let is_harmless =
-        || other.dtype() == DType::I32 || (other.dtype().size() == 8 && never_wrapped());
-    is_lifted && is_number(own) && is_number(other) && !is_harmless()
 }

@@ -88,7 +88,7 @@ pub fn join(flow: &mut Flow, branch: &mut Branch) -> Option<Saves> {
         () if goes_on(&first) && exits(&second) => (true, first, second),
         () if exits(&first) && goes_on(&second) => (false, second, first),
         () => {
-            let outcome = merge(&predicate, first, second);
+            let outcome = merge(&predicate, first, second, flow.assumed);
             return flow.follow(end, outcome);
         }
     };

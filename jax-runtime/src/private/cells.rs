@@ -24,10 +24,6 @@ pub trait IsCell: Sized {
     fn jax_cell(self) -> Kind<Traced> {
         TRACED
     }
-
-    fn jax_no_cell(self) -> Kind<Host> {
-        HOST
-    }
 }
 
 impl<T: Interior> IsCell for Probe<'_, T> {}
@@ -36,15 +32,11 @@ pub trait IsNoCell: Sized {
     fn jax_cell(self) -> Kind<Host> {
         HOST
     }
-
-    fn jax_no_cell(self) -> Kind<Traced> {
-        TRACED
-    }
 }
 
 impl<T: ?Sized> IsNoCell for &Probe<'_, T> {}
 
-/// A type that is `Send` but not `Sync` holds a cell. One that is neither may only hold an `Rc` or
+/// A type that is `Send` but not `Sync` is taken to hold a cell. One that is neither may only hold an `Rc` or
 /// a trait object, or be a type parameter.
 pub trait HoldsCell: Sized {
     fn jax_holds_cell(self) -> Kind<Traced> {
@@ -61,6 +53,7 @@ pub trait BorrowsCell: Sized {
 }
 
 impl<T: Send + ?Sized> BorrowsCell for &Probe<'_, &T> {}
+impl<T: Send + ?Sized> BorrowsCell for &Probe<'_, Option<&T>> {}
 
 pub trait ShowsNoCell: Sized {
     fn jax_holds_cell(self) -> Kind<Host> {
@@ -75,7 +68,7 @@ impl<T: ?Sized> ShowsNoCell for &mut Probe<'_, T> {}
     message = "a traced branch or loop cannot pass on a cell, a lock or an atomic, or what holds one",
     label = "a change to it would happen once, while the function is being traced, whatever the condition",
     note = "pass its value, or keep that in a `let mut` array and assign to it",
-    note = "a type that is `Send` but not `Sync` is taken to hold a cell"
+    note = "a type that is `Send` but not `Sync` is taken to hold a cell; if it holds a trait object instead, make that `Sync`"
 )]
 pub trait LendsNoCell {}
 

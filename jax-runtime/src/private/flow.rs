@@ -11,6 +11,7 @@ use super::outcome::{Cargo, Edge, Outcome, Path, merge};
 use super::saved::{Saved, Saves};
 use crate::Array;
 use crate::error::{Error, Location, caller, error, raise};
+use crate::lax::assumed::Assumed;
 use crate::trace::{self, Region};
 
 /// The most forks that can be open. Each nests the graph one level deeper.
@@ -25,6 +26,7 @@ pub struct Flow {
     /// Set from when the current path jumps until some scope resumes.
     pub(super) jumping: Option<Outcome>,
     pub(super) first_failure: Option<Error>,
+    pub assumed: Assumed,
 }
 
 /// One run of a branch, loop, labelled block or function.
@@ -56,8 +58,8 @@ pub(super) struct Fork {
 impl Flow {
     #[track_caller]
     pub fn here() -> Self {
-        let (function, forks) = (caller(), Vec::new());
-        Self { function, scopes: 0, forks, depth: 0, jumping: None, first_failure: None }
+        let (function, forks, assumed) = (caller(), Vec::new(), Assumed::default());
+        Self { function, scopes: 0, forks, depth: 0, jumping: None, first_failure: None, assumed }
     }
 
     pub fn scope(&mut self) -> Scope {
@@ -88,8 +90,8 @@ impl Flow {
         {
             region.suspend();
             let own = Path { region, outcome };
-            outcome =
-                if side { merge(&predicate, own, other) } else { merge(&predicate, other, own) };
+            let (on_true, on_false) = if side { (own, other) } else { (other, own) };
+            outcome = merge(&predicate, on_true, on_false, self.assumed);
         }
         outcome
     }

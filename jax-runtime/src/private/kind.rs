@@ -14,6 +14,7 @@ pub struct Traced;
 pub trait Mode {
     const IS_TRACED: bool;
     type Live;
+    type Other: Mode;
     type Or<K: Mode>: Mode;
     type And<K: Mode>: Mode;
     fn live() -> Self::Live;
@@ -22,6 +23,7 @@ pub trait Mode {
 impl Mode for Host {
     const IS_TRACED: bool = false;
     type Live = Infallible;
+    type Other = Traced;
     type Or<K: Mode> = K;
     type And<K: Mode> = Self;
 
@@ -33,6 +35,7 @@ impl Mode for Host {
 impl Mode for Traced {
     const IS_TRACED: bool = true;
     type Live = ();
+    type Other = Host;
     type Or<K: Mode> = Self;
     type And<K: Mode> = K;
 
@@ -84,6 +87,10 @@ impl<K: Mode> Kind<K> {
     }
 
     pub fn and<L: Mode>(self, _: Kind<L>) -> Kind<K::And<L>> {
+        Kind::inferred()
+    }
+
+    pub fn unless<L: Mode>(self, _: Kind<L>) -> Kind<K::And<L::Other>> {
         Kind::inferred()
     }
 

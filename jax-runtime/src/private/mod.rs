@@ -54,7 +54,7 @@ pub use sequence::{End, steps};
 pub use width::Width;
 
 pub use crate::jit::{Cache, Call};
-pub use crate::lax::assumed::AssumedI32;
+pub use crate::lax::assumed::Assumed;
 
 /// What a body and its replay need in scope: mostly traits, for their methods.
 pub mod methods {

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::kind::{Host, IsArray, Kind, Number, Traced};
 use super::saved::duplicate;
-use crate::lax::assumed::check_assumed;
+use crate::lax::assumed::{Assumed, check_assumed};
 use crate::{Array, DType, Element, Operand, Tree, jnp};
 
 // Markers.
@@ -86,12 +86,12 @@ pub fn fit<T, V: Fits<T, Marker>, Marker>(value: V) -> T {
     value.fit()
 }
 
-/// The `new` value of a variable, in a function with an [`AssumedI32`](super::AssumedI32).
+/// The `new` value of a variable, which may have come back from unknown code.
 #[track_caller]
-pub fn replacing<T: Any>(new: T, old: &T) -> T {
+pub fn replacing<T: Any>(new: T, old: &T, assumed: Assumed) -> T {
     let [x, y] = [&new, old].map(|value| (value as &dyn Any).downcast_ref::<Array>());
     if let Some((x, y)) = x.zip(y) {
-        check_assumed(x, y);
+        assumed.check(x, y);
     }
     new
 }

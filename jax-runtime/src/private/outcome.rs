@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::saved::Saved;
 use crate::error::{OrRaise, error, raise};
-use crate::lax::assumed::check_assumed;
+use crate::lax::assumed::Assumed;
 use crate::lax::control::{emit_cond, join};
 use crate::trace::{Identity, Region};
 use crate::{Array, lax};
@@ -119,10 +119,15 @@ pub(super) fn are_identical(a: &Array, b: &Array) -> bool {
 
 /// Takes one path or the other. Only what they disagree on becomes a result of the `cond`.
 #[track_caller]
-pub(super) fn merge(predicate: &Array, mut on_true: Path, mut on_false: Path) -> Outcome {
+pub(super) fn merge(
+    predicate: &Array,
+    mut on_true: Path,
+    mut on_false: Path,
+    assumed: Assumed,
+) -> Outcome {
     for (key, values) in &on_true.outcome.cargo {
         for (a, b) in values.iter().zip(on_false.outcome.cargo.get(key).into_iter().flatten()) {
-            check_types(a, b);
+            check_types(a, b, assumed);
         }
     }
     on_true.widen(&on_false);
@@ -150,10 +155,10 @@ pub(super) fn merge(predicate: &Array, mut on_true: Path, mut on_false: Path) ->
 }
 
 #[track_caller]
-fn check_types(a: &Saved, b: &Saved) {
+fn check_types(a: &Saved, b: &Saved, assumed: Assumed) {
     a.check_structure(b).or_raise();
     for (x, y) in a.leaves.iter().zip(&b.leaves) {
-        check_assumed(x, y);
+        assumed.check_both(x, y);
         if join(&x.spec, &y.spec).is_none() {
             let (name, x, y) = (a.name(), x.ty(), y.ty());
             raise(error!(Type, "{name} must have one type on every traced path, got {x} and {y}"));

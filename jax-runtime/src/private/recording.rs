@@ -12,7 +12,7 @@ use super::saved::Saved;
 use super::sequence::{Column, Length, offset};
 use crate::array::Spec;
 use crate::error::{Result, error, raise};
-use crate::lax::assumed::check_assumed;
+use crate::lax::assumed::Assumed;
 use crate::lax::control::{Body, conform, emit_cond, join};
 use crate::trace::Region;
 use crate::{Array, lax};
@@ -89,13 +89,14 @@ impl Recording {
         plan: &Plan,
         scope: Scope,
         outcome: &Outcome,
+        assumed: Assumed,
     ) -> Result<Option<Vec<Spec>>> {
         let Some(produced) = outcome.cargo.get(&(scope.id, Cargo::State)) else { return Ok(None) };
         let mut specs = Vec::new();
         for (before, after) in self.state(plan).iter().zip(produced) {
             before.check_structure(after)?;
             for (x, y) in before.leaves.iter().zip(&after.leaves) {
-                check_assumed(x, y);
+                assumed.check(y, x);
                 let (name, from, to) = (before.name(), x.ty(), y.ty());
                 let changed = || {
                     error!(

@@ -150,7 +150,8 @@ pub fn turn(repeater: &mut Repeater, flow: &mut Flow) -> Option<Saves> {
         }
         Some(recorded) => {
             let outcome = flow.close(*scope);
-            let Some(wider) = recorded.wider_types(plan, *scope, &outcome).or_raise() else {
+            let Some(wider) = recorded.wider_types(plan, *scope, &outcome, flow.assumed).or_raise()
+            else {
                 let (outcome, rows) = recorded.finish(plan, *scope, outcome);
                 (flow.jumping, repeater.rows) = (Some(outcome), rows);
                 flow.depth -= 1;

@@ -33,6 +33,7 @@ fn operands_that_do_not_fit() {
     let [m, v] = BOTH;
     check!(|x, y| x + y, "add", m, v);
     check!(|x, y| x.lt(y), "less", m, v);
+    check!(|x, y| x.sum(..).min(y.size()), "axis 4", "`minimum`");
     check!(|x, y| x.matmul(y), "matmul", m, v);
     check!(|x, y| x.dot(y), "dot", m, v);
     check!(|x, y| jnp::where_(y, x, 0.0), "where", m, v);

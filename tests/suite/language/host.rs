@@ -230,3 +230,20 @@ fn what_shows_no_cell_is_passed_on_under_a_traced_condition() {
     let step = |y: f32| -2.0 * (-2.0 * (y + 1.0) + 1.0) + 1.5;
     assert_eq!(result.item::<f32>().unwrap(), step(step(1.0)));
 }
+
+#[test]
+fn looking_for_cells_settles_no_type_and_trusts_a_bound() {
+    use std::rc::Rc;
+
+    fn total(values: Vec<f32>, extra: Option<Rc<f32>>) -> f32 {
+        values.iter().sum::<f32>() + extra.map_or(0.0, |extra| *extra)
+    }
+    #[traced]
+    fn scaled<F: Fn(Array) -> Array + Send>(x: &Array, text: &str, f: F) -> Array {
+        let (parsed, none) = (text.parse().unwrap(), None);
+        let (listed, empty) = (std::iter::once(2.0).collect(), Default::default());
+        if x > 0 { f(x * (total(vec![parsed], none) + total(listed, empty))) } else { x }
+    }
+    let result = jit(|x: &Array| scaled(x, "1.5", |y| y + 1.0))(&2.0.into());
+    assert_eq!(result.item::<f32>().unwrap(), 8.0);
+}

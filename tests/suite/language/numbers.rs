@@ -15,7 +15,28 @@ fn modulus() -> u64 {
     1_000_003
 }
 
+fn next(state: &mut i32) -> i32 {
+    *state += 3;
+    *state
+}
+
 programs! {
+    fn a_literal_is_lifted_for_a_value_that_has_conditions_of_its_own(a, b) {
+        let (mut chosen, mut most, mut popped, mut drawn) = (0, 0, 0, 0);
+        chosen = if a > 0 { chosen } else { chosen + 1 };
+        for i in 0..4 {
+            most = if a * i > most { a * i } else { most };
+        }
+        let (mut stack, mut state) = (vec![a, b], 0i32);
+        while let Some(top) = stack.pop() {
+            popped += top;
+        }
+        for factor in [a, b] {
+            drawn += factor * next(&mut state);
+        }
+        chosen + 3 * most + 5 * popped + 7 * drawn
+    }
+
     fn a_literal_has_the_type_of_a_constant_a_call_or_a_field(a, b) {
         let mut total = a;
         for i in 70_000..70_020 {

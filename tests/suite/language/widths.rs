@@ -242,6 +242,10 @@ fn a_literal_whose_type_comes_through_generic_code_is_refused() {
     let functions = hidden_links! { power, n, doubles:
         same(power) + n;
         n / same(power);
+        same(power) % 1000 + n;
+        (same(power) >> 8) == n;
+        same(power).clamp(0, n);
+        { let later = || same(power) + n; later() };
         same(power) < n;
         same(power * 3) * 5 % modulus() + n;
         Wrapper { inner: power }.inner + n;
@@ -254,7 +258,7 @@ fn a_literal_whose_type_comes_through_generic_code_is_refused() {
         { let mut wide = 1; wide += n; wide = same(power); wide >> 1 };
         { let mut steps = 0u8; for _ in same(power)..n { steps += 1; } steps };
     };
-    let is_refusal = |error: jax::Error| error.message().contains("give that literal a suffix");
+    let is_refusal = |error: jax::Error| error.message().contains("a suffix");
     for (link, function) in functions {
         assert!(function(&1.into(), 5).is_err_and(is_refusal), "{link}");
     }
@@ -263,7 +267,6 @@ fn a_literal_whose_type_comes_through_generic_code_is_refused() {
 
 #[test]
 fn a_literal_goes_through_generic_code_if_its_type_is_not_in_doubt() {
-    #[traced]
     fn shifted(index: Array, n: usize) -> Array {
         index + n
     }
@@ -288,6 +291,21 @@ fn a_literal_goes_through_generic_code_if_its_type_is_not_in_doubt() {
         }
         total + x.get(same(position) - 11) + x.get(jnp::minimum(same(position), n))
     }
+    #[derive(Tree)]
+    struct Counts {
+        first: Array,
+        second: Array,
+    }
+    #[traced]
+    fn counted(depth: &Array) -> Counts {
+        let mut level = 1;
+        while level <= depth {
+            level += 1;
+        }
+        Counts { first: level, second: level * 2 }
+    }
+    let counts = jit(counted)(&Array::from(3_usize));
+    assert_eq!(format!("{} {}", counts.first, counts.second), "4 8");
     assert_eq!(suffixed(&1.into(), 5).item::<u64>().unwrap(), (1 << 40) + 5);
     assert_eq!(indexed(&array![1.0, 2.0, 3.0, 4.0], 1).item::<f32>().unwrap(), 9.0 + 3.0 + 2.0);
 }

@@ -10,6 +10,7 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{Block, Expr, Ident, Pat, Stmt, Type, UnOp};
 
+use super::cells;
 use super::lift::{Origin, Sources};
 use super::patterns::{destructure, is_copy, pair_up, takes_whole};
 use super::{
@@ -19,12 +20,12 @@ use super::{
 use crate::syntax::{self, borrows_mutably, without_parentheses};
 
 /// Analyses a desugared function body. Scope 0 is the function.
-pub fn analyse(parameters: &[Pat], body: &Expr) -> Facts {
-    let can_repeat_places = !syntax::mentions_any(body, &|word| word == "cfg" || word == "unsafe");
-    let mut collector = Collector { can_repeat_places, ..Collector::default() };
+pub fn analyse(generics: &[Ident], parameters: &[Pat], body: &Expr) -> Facts {
+    let can_repeat_places = cells::can_repeat_places(body);
+    let mut collector = Collector { generics, can_repeat_places, ..Collector::default() };
     collector.scope(None, Construct::Function, body.span(), None, |this| {
         parameters.iter().for_each(|pattern| this.declare(pattern, None, Declared::Other));
-        this.parameters = this.facts.variables.len();
+        this.facts.variables.iter_mut().for_each(|variable| variable.is_argument = true);
         this.expr(body, Access::Value);
     });
     let Collector { mut facts, sources, .. } = collector;
@@ -38,9 +39,8 @@ struct Collector<'a> {
     sources: Sources<'a>,
     /// The variables in scope, latest last.
     visible: Vec<(String, VariableId)>,
-    /// How many of the variables are the function's parameters.
-    parameters: usize,
-    /// Whether each place that the body uses can also be named before the statement that does so.
+    /// The names that stand for types which the caller chooses.
+    generics: &'a [Ident],
     can_repeat_places: bool,
     scope: Option<ScopeId>,
     stretch: Option<usize>,
@@ -109,11 +109,12 @@ impl<'a> Collector<'a> {
                 scope: self.current_scope(),
                 stretch: self.stretch,
                 uses: Vec::new(),
+                is_argument: false,
                 mutable: binding.mutability.is_some() && binding.by_ref.is_none(),
                 declared,
                 cell: self.facts.declared_cell(pattern, own_value.or(value)),
                 is_settled: self.can_repeat_places
-                    && self.facts.is_settled(pattern, binding, own_value.or(value)),
+                    && self.facts.is_settled(self.generics, pattern, own_value.or(value)),
                 may_alias,
                 calls_out: false,
             });
@@ -191,7 +192,7 @@ impl<'a> Collector<'a> {
                 None => {
                     if let Some((callee, _)) = self.place(&call.func) {
                         let variable = &mut self.facts.variables[callee.variable];
-                        variable.calls_out = variable.mutable && callee.variable < self.parameters;
+                        variable.calls_out = variable.mutable && variable.is_argument;
                     }
                     self.expr(&call.func, Access::Receiver);
                     call.args.iter().for_each(|argument| self.expr(argument, Access::Value));

@@ -256,6 +256,6 @@ impl<'a> Walk<'a> {
 /// Whether `function` is one of the library's, which Rust infers nothing through.
 fn is_of_library(function: &Expr) -> bool {
     let Expr::Path(syn::ExprPath { path, .. }) = function else { return false };
-    let modules = ["Array", "jax", "jnp", "lax", "nn", "random"];
+    let modules = ["Array", "fft", "jax", "jnp", "lax", "linalg", "nn", "random", "special"];
     path.segments.len() > 1 && modules.iter().any(|module| path.segments[0].ident == module)
 }

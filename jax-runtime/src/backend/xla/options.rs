@@ -13,9 +13,9 @@ use crate::ir::Graph;
 const DEFAULT_CPU_DEVICES: usize = 4;
 /// Each device has a thread.
 const MAX_CPU_DEVICES: usize = 256;
-/// The PJRT version of the newest CPU plugin that is known to have two code generators. XLA is
-/// removing the older one, and refuses an option that it does not have.
-const LAST_WITH_OLDER_GENERATOR: c_int = 81;
+/// The PJRT version of the one CPU plugin that is known to have two code generators. XLA is removing
+/// the older one, and refuses an option that it does not have.
+const WITH_TWO_GENERATORS: c_int = 81;
 /// The most elements for which the older generator's code is as fast as the newer one's.
 const SMALL_ARRAY: usize = 128;
 const NEWER_GENERATOR: &str = "xla_cpu_use_fusion_emitters";
@@ -93,7 +93,7 @@ pub(super) fn compile_options(client: &Client, graph: &Graph) -> Vec<u8> {
 fn prefers_older_generator(client: &Client, graph: &Graph) -> bool {
     let is_left_open = || !variable("XLA_FLAGS").contains(NEWER_GENERATOR);
     client.is_cpu
-        && client.plugin.minor_version() <= LAST_WITH_OLDER_GENERATOR
+        && client.plugin.minor_version() == WITH_TWO_GENERATORS
         && graph.largest_size() <= SMALL_ARRAY
         && is_left_open()
 }

@@ -3,8 +3,7 @@
 //! A plugin is never unloaded, since it runs threads of its own.
 
 use std::error::Error as _;
-use std::ffi::c_int;
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::path::Path;
 use std::{env, fs, iter, mem, slice};
 

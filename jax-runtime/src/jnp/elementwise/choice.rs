@@ -4,8 +4,9 @@ use super::{maximum, minimum, truth};
 use crate::error::{OrRaise, on_behalf_of_caller, require};
 use crate::jit::{fused, fused_list};
 use crate::jnp::{example, methods};
+use crate::lax::assumed::check_assumed;
 use crate::lax::{self, Excess, adopt_numbers, cast, promoted};
-use crate::{Array, Operand};
+use crate::{Array, DType, Operand};
 
 /// `x` where `condition` is nonzero, and `y` elsewhere.
 ///
@@ -99,6 +100,8 @@ pub fn piecewise(
 #[track_caller]
 pub fn clip(x: impl Operand, low: impl Operand, high: impl Operand) -> Array {
     let mut operands = [x.unsettled(), low.unsettled(), high.unsettled()];
+    let typed_bound = if operands[1].dtype() == DType::I32 { 2 } else { 1 };
+    check_assumed(&operands[0], &operands[typed_bound]);
     adopt_numbers(&mut operands, Excess::Kept);
     fused((), operands, |(), operands| {
         let [x, low, high] = lax::align_or_keep("clip", operands, Excess::Kept);

@@ -14,7 +14,7 @@ pub use quantiles::*;
 
 use crate::axes::AxisSelection;
 use crate::config::X64;
-use crate::error::{OrRaise, require};
+use crate::error::{Error, OrRaise, error, require};
 use crate::jit::fused;
 use crate::lax::{self, cast};
 use crate::shape::{broadcast_shapes, concatenated, picked};
@@ -44,7 +44,18 @@ fn reduction_with<P: Hash, const N: usize>(
 ) -> Array {
     fused((name, axes, parameters, body), operands, |(name, chosen, parameters, body), operands| {
         let ty = operands[0].ty().clone();
-        let axes = chosen.resolve(&ty).map_err(|error| error.context(name)).or_raise();
+        let explain = |error: Error| match name {
+            // On a Rust number these methods take another number.
+            "max" | "min" if ty.ndim() == 0 => {
+                error!(
+                    Type,
+                    "{name}: {}; to compare two numbers, use `{name}imum`",
+                    error.message()
+                )
+            }
+            _ => error.context(name),
+        };
+        let axes = chosen.resolve(&ty).map_err(explain).or_raise();
         let reduced = body(parameters, operands, &axes);
         if !chosen.keep {
             return reduced;
