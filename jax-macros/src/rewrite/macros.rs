@@ -7,6 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprCall};
 
 use super::Rewriter;
+use super::assumed::applied;
 use crate::syntax::{self, call_at, generated};
 
 impl Rewriter<'_> {
@@ -16,6 +17,8 @@ impl Rewriter<'_> {
         let (name, user) = (syntax::macro_name(&mac), mac.path.span());
         let condition =
             call.args.first().map(|first| syntax::source_text(first)).unwrap_or_default();
+        let sides = call.args.first().zip(call.args.get(1));
+        let held = sides.and_then(|sides| self.operator_check(sides.into()));
         for argument in &mut call.args {
             match argument {
                 Expr::Assign(named) => self.visit_expr_mut(&mut named.right),
@@ -42,7 +45,7 @@ impl Rewriter<'_> {
                 )
             }
             (name @ ("assert_eq" | "assert_ne"), [left, right, message @ ..]) => {
-                self.comparison(user, name == "assert_eq", [left, right], message)
+                self.comparison(user, name == "assert_eq", [left, right], held, message)
             }
             _ if syntax::is_panic(&mac) => return self.panic(&mac),
             _ => return mac.to_token_stream(),
@@ -103,12 +106,14 @@ impl Rewriter<'_> {
         user: Span,
         equal: bool,
         sides: [&Expr; 2],
+        held: Option<TokenStream>,
         message: &[&Expr],
     ) -> TokenStream {
         let (span, [left, right]) = (generated(user), sides);
         let operands = quote_spanned!(span=> left, right);
         let same =
             call_at(user, quote!(all), &[&call_at(user, quote!(Equality::eq), &[&operands])]);
+        let same = held.map_or(same.clone(), |held| applied(user, Some(&held), [], |[]| same));
         let (test, symbol) = match equal {
             true => (same, "=="),
             false => (call_at(user, quote!(Not::not), &[&same]), "!="),

@@ -242,6 +242,7 @@ fn a_literal_whose_type_comes_through_generic_code_is_refused() {
     let functions = hidden_links! { power, n, doubles:
         same(power) + n;
         n / same(power);
+        { assert_ne!(same(power), n); power };
         same(power) % 1000 + n;
         (same(power) >> 8) == n;
         same(power).clamp(0, n);
