@@ -26,32 +26,11 @@ fn is_named_in(code: &dyn ToTokens) -> bool {
 }
 
 /// Standard types and traits whose constructors may leave a type for later uses to decide.
+#[rustfmt::skip]
 const GENERIC: [&str; 25] = [
-    "Arc",
-    "BTreeMap",
-    "BTreeSet",
-    "BinaryHeap",
-    "Box",
-    "Cell",
-    "Default",
-    "Err",
-    "From",
-    "FromIterator",
-    "FromStr",
-    "HashMap",
-    "HashSet",
-    "Into",
-    "LinkedList",
-    "Mutex",
-    "Ok",
-    "OnceCell",
-    "OnceLock",
-    "Rc",
-    "RefCell",
-    "RwLock",
-    "Some",
-    "Vec",
-    "VecDeque",
+    "Arc", "BTreeMap", "BTreeSet", "BinaryHeap", "Box", "Cell", "Default", "Err", "From",
+    "FromIterator", "FromStr", "HashMap", "HashSet", "Into", "LinkedList", "Mutex", "Ok", "OnceCell",
+    "OnceLock", "Rc", "RefCell", "RwLock", "Some", "Vec", "VecDeque",
 ];
 
 /// Whether each place that `body` uses can also be named ahead of the statement that does so.
@@ -83,7 +62,7 @@ impl Facts {
         given.or(is_written.then_some(Cell::Named))
     }
 
-    /// For the variables of `pattern`, when it is matched against `value`.
+    /// Whether Rust knows the types of the variables of `pattern` once it is matched against `value`.
     pub(super) fn is_settled(
         &self,
         generics: &[Ident],

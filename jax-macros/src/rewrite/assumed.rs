@@ -41,6 +41,20 @@ impl Rewriter<'_> {
     }
 }
 
+/// What `apply` makes of `operands`, under `check` if there is one.
+pub(super) fn checked<const N: usize>(
+    user: Span,
+    check: Option<&TokenStream>,
+    operands: [&TokenStream; N],
+    apply: impl FnOnce([TokenStream; N]) -> TokenStream,
+) -> TokenStream {
+    if check.is_some() {
+        applied(user, check, operands, apply)
+    } else {
+        apply(operands.map(Clone::clone))
+    }
+}
+
 /// Evaluates `operands`, and then what `apply` makes of their names while `check` is held.
 pub(super) fn applied<const N: usize>(
     user: Span,

@@ -9,7 +9,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, ExprForLoop, ExprWhile, Ident, RangeLimits};
 
-use super::assumed::applied;
+use super::assumed::checked;
 use super::expect::Expect;
 use super::{Rewriter, first_span};
 use crate::analysis::{Construct, Node, ScopeId};
@@ -277,12 +277,9 @@ impl Rewriter<'_> {
                     (Some(end), RangeLimits::HalfOpen(_)) => quote!(__jax::End::before(#end)),
                     (Some(end), RangeLimits::Closed(_)) => quote!(__jax::End::at(#end)),
                 };
-                let steps =
-                    |[start, end]: [TokenStream; 2]| call_at(span, quote!(steps), &[&start, &end]);
-                match (check, start.unwrap_or_default()) {
-                    (Some(check), start) => applied(span, Some(&check), [&start, &end], steps),
-                    (None, start) => steps([start, end]),
-                }
+                checked(span, check.as_ref(), [&start.unwrap_or_default(), &end], |[start, end]| {
+                    call_at(span, quote!(steps), &[&start, &end])
+                })
             }
             _ => unreachable!("`is_counting` allows nothing else"),
         }

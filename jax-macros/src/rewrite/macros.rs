@@ -7,7 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprCall};
 
 use super::Rewriter;
-use super::assumed::applied;
+use super::assumed::checked;
 use crate::syntax::{self, call_at, generated};
 
 impl Rewriter<'_> {
@@ -113,7 +113,7 @@ impl Rewriter<'_> {
         let operands = quote_spanned!(span=> left, right);
         let same =
             call_at(user, quote!(all), &[&call_at(user, quote!(Equality::eq), &[&operands])]);
-        let same = held.map_or(same.clone(), |held| applied(user, Some(&held), [], |[]| same));
+        let same = checked(user, held.as_ref(), [], |[]| same);
         let (test, symbol) = match equal {
             true => (same, "=="),
             false => (call_at(user, quote!(Not::not), &[&same]), "!="),

@@ -134,7 +134,7 @@ impl Rewriter<'_> {
         match expr {
             Expr::Assign(_) => self.assignment(expr),
             Expr::Binary(binary) if syntax::is_compound_assignment(&binary.op) => {
-                self.assignment(expr)
+                self.compound_assignment(expr)
             }
             Expr::Binary(binary) => self.binary(binary),
             Expr::Unary(unary) => self.unary(unary),

@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut;
 use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprUnary, UnOp};
 
-use super::assumed::applied;
+use super::assumed::{applied, checked};
 use super::{Rewriter, first_span};
 use crate::analysis::{self, Declared, Node};
 use crate::syntax::{self, call_at, generated};
@@ -18,18 +18,15 @@ impl Rewriter<'_> {
         let is_number = [&binary.left, &binary.right].map(|side| self.facts.is_number(side));
         let is_literal = [&binary.left, &binary.right].map(|side| syntax::is_literal(side));
         let binds = syntax::has_let(&binary.left) || syntax::has_let(&binary.right);
-        let is_shift = matches!(binary.op, BinOp::Shl(_) | BinOp::Shr(_));
-        let check = self.operator_check([&binary.left, &binary.right]).filter(|_| !is_shift);
+        let check =
+            self.operator_check([&binary.left, &binary.right]).filter(|_| !is_shift(&binary.op));
         let (left, right) = (self.rewritten(&mut binary.left), self.rewritten(&mut binary.right));
         let (op, user) = (&binary.op, binary.op.span());
         let span = generated(user);
         let compare = |name: TokenStream| {
             let [left, right] = [&left, &right].map(|side| quote_spanned!(user=> &(#side)));
             let apply = |[left, right]: [TokenStream; 2]| call_at(user, name, &[&left, &right]);
-            Some(match &check {
-                Some(check) => applied(user, Some(check), [&left, &right], apply),
-                None => apply([left, right]),
-            })
+            Some(checked(user, check.as_ref(), [&left, &right], apply))
         };
         match op {
             _ if binds || is_literal == [true; 2] => None,
@@ -52,21 +49,16 @@ impl Rewriter<'_> {
                 let combine = call_at(user, quote!(combine), &operands);
                 Some(quote_spanned!(span=> { let left = #left; #combine }))
             }
-            _ => {
-                // Rust cannot tell the type of `2.0 * x` before it has chosen one for `2.0`.
-                let needs_hint = is_number[0] && !is_literal[1];
-                if check.is_none() && !needs_hint {
-                    return None;
-                }
+            // Rust cannot tell the type of `2.0 * x` before it has chosen one for `2.0`.
+            _ if is_number[0] && !is_literal[1] => {
                 Some(applied(user, check.as_ref(), [&left, &right], |[left, right]| {
                     let result = quote_spanned!(user=> #left #op #right);
-                    match needs_hint {
-                        true => {
-                            quote_spanned!(span=> __jax::Probe(&#right).jax_kind().hint(#result))
-                        }
-                        false => result,
-                    }
+                    quote_spanned!(span=> __jax::Probe(&#right).jax_kind().hint(#result))
                 }))
+            }
+            _ => {
+                let apply = |[left, right]: [TokenStream; 2]| quote!(#left #op #right);
+                Some(applied(user, Some(&check?), [&left, &right], apply))
             }
         }
     }
@@ -130,27 +122,28 @@ impl Rewriter<'_> {
                 fitted.extend(value.filter(fits).map(|value| (Node::of(value), old)));
             }
         }
-        // Only a plain place can be evaluated after the value with no change of meaning.
-        let check = match &*expr {
-            Expr::Binary(ExprBinary { op: BinOp::ShlAssign(_) | BinOp::ShrAssign(_), .. }) => None,
-            Expr::Binary(ExprBinary { left, right, .. }) if self.facts.use_of(left).is_some() => {
-                self.operator_check([left, right])
-            }
-            _ => None,
-        };
         visit_mut::visit_expr_mut(self, expr);
         if let Expr::Assign(assign) = expr {
             fit(&mut assign.right, &fitted);
         }
-        let Expr::Binary(ExprBinary { left, op, right, .. }) = &*expr else { return None };
-        let user = op.span();
-        Some(applied(
-            user,
-            Some(&check?),
-            [&right.to_token_stream()],
-            |[right]| quote!(#left #op #right),
-        ))
+        None
     }
+
+    pub(super) fn compound_assignment(&mut self, expr: &mut Expr) -> Option<TokenStream> {
+        let Expr::Binary(ExprBinary { left, op, right, .. }) = &*expr else { return None };
+        // Only a plain place can be evaluated after the value with no change of meaning.
+        let is_checked = self.facts.use_of(left).is_some() && !is_shift(op);
+        let check = self.operator_check([left, right]).filter(|_| is_checked);
+        self.assignment(expr);
+        let Expr::Binary(ExprBinary { left, op, right, .. }) = &*expr else { return None };
+        let apply = |[right]: [TokenStream; 1]| quote!(#left #op #right);
+        Some(applied(op.span(), Some(&check?), [&right.to_token_stream()], apply))
+    }
+}
+
+/// Its count may have any type.
+fn is_shift(op: &BinOp) -> bool {
+    matches!(op, BinOp::Shl(_) | BinOp::Shr(_) | BinOp::ShlAssign(_) | BinOp::ShrAssign(_))
 }
 
 /// `fitted` has the values to convert, each with the other arguments of `replacing` if it needs that.

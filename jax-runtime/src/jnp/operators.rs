@@ -53,27 +53,24 @@ fn shift_right(x: impl Operand, count: impl Operand) -> Array {
     shift(BinaryOp::ShiftRightArithmetic, x.to_array(), count.to_array())
 }
 
-/// A shift takes a count of any type.
-fn check_nothing(_: &dyn Operand, _: &dyn Operand) {}
-
 /// Calls a macro with its arguments and a row for each binary operator.
 macro_rules! with_operators {
     ($callback:ident $($argument:ty)?) => {
-        $callback!($($argument,)? Add add AddAssign add_assign check_assumed jnp::add);
-        $callback!($($argument,)? Sub sub SubAssign sub_assign check_assumed jnp::subtract);
-        $callback!($($argument,)? Mul mul MulAssign mul_assign check_assumed jnp::multiply);
-        $callback!($($argument,)? Div div DivAssign div_assign check_assumed truncating_divide);
-        $callback!($($argument,)? Rem rem RemAssign rem_assign check_assumed truncating_remainder);
-        $callback!($($argument,)? BitAnd bitand BitAndAssign bitand_assign check_assumed jnp::bitwise_and);
-        $callback!($($argument,)? BitOr bitor BitOrAssign bitor_assign check_assumed jnp::bitwise_or);
-        $callback!($($argument,)? BitXor bitxor BitXorAssign bitxor_assign check_assumed jnp::bitwise_xor);
-        $callback!($($argument,)? Shl shl ShlAssign shl_assign check_nothing shift_left);
-        $callback!($($argument,)? Shr shr ShrAssign shr_assign check_nothing shift_right);
+        $callback!($($argument,)? Add add AddAssign add_assign jnp::add);
+        $callback!($($argument,)? Sub sub SubAssign sub_assign jnp::subtract);
+        $callback!($($argument,)? Mul mul MulAssign mul_assign jnp::multiply);
+        $callback!($($argument,)? Div div DivAssign div_assign truncating_divide);
+        $callback!($($argument,)? Rem rem RemAssign rem_assign truncating_remainder);
+        $callback!($($argument,)? BitAnd bitand BitAndAssign bitand_assign jnp::bitwise_and);
+        $callback!($($argument,)? BitOr bitor BitOrAssign bitor_assign jnp::bitwise_or);
+        $callback!($($argument,)? BitXor bitxor BitXorAssign bitxor_assign jnp::bitwise_xor);
+        $callback!($($argument,)? Shl shl ShlAssign shl_assign shift_left);
+        $callback!($($argument,)? Shr shr ShrAssign shr_assign shift_right);
     };
 }
 
 macro_rules! operator {
-    ($(#[$attribute:meta])* [$($generics:tt)*] $left:ty, $right:ty, $trait:ident $method:ident $check:ident $function:path) => {
+    ($(#[$attribute:meta])* [$($generics:tt)*] $left:ty, $right:ty, $trait:ident $method:ident $function:path) => {
         $(#[$attribute])*
         impl<$($generics)*> ops::$trait<$right> for $left {
             type Output = Array;
@@ -81,7 +78,7 @@ macro_rules! operator {
             #[track_caller]
             #[inline]
             fn $method(self, other: $right) -> Array {
-                $check(&self, &other);
+                check_assumed(&self, &other);
                 $function(self, other)
             }
         }
@@ -89,15 +86,15 @@ macro_rules! operator {
 }
 
 macro_rules! array_on_the_left {
-    ($trait:ident $method:ident $assign_trait:ident $assign_method:ident $check:ident $function:path) => {
-        operator!([T: Operand] Array, T, $trait $method $check $function);
-        operator!([T: Operand] &Array, T, $trait $method $check $function);
+    ($trait:ident $method:ident $assign_trait:ident $assign_method:ident $function:path) => {
+        operator!([T: Operand] Array, T, $trait $method $function);
+        operator!([T: Operand] &Array, T, $trait $method $function);
 
         /// Rebinds the name. Other handles to the old array keep its values.
         impl<T: Operand> ops::$assign_trait<T> for Array {
             #[track_caller]
             fn $assign_method(&mut self, other: T) {
-                $check(self, &other);
+                check_assumed(self, &other);
                 *self = $function(&*self, other);
             }
         }
@@ -105,9 +102,9 @@ macro_rules! array_on_the_left {
 }
 
 macro_rules! number_on_the_left {
-    ($scalar:ty, $trait:ident $method:ident $assign_trait:ident $assign_method:ident $check:ident $function:path) => {
-        operator!(#[doc(hidden)] [] $scalar, Array, $trait $method $check $function);
-        operator!(#[doc(hidden)] [] $scalar, &Array, $trait $method $check $function);
+    ($scalar:ty, $trait:ident $method:ident $assign_trait:ident $assign_method:ident $function:path) => {
+        operator!(#[doc(hidden)] [] $scalar, Array, $trait $method $function);
+        operator!(#[doc(hidden)] [] $scalar, &Array, $trait $method $function);
     };
 }
 
