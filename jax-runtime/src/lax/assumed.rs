@@ -68,10 +68,17 @@ impl Assumed {
 
 /// What an operator does first.
 #[track_caller]
+#[inline]
 pub(crate) fn check_assumed(x: &dyn Operand, y: &dyn Operand) {
-    if let Some([left, right]) = OPERANDS.take() {
-        let (x, y) = (x.unsettled(), y.unsettled());
-        left.check(&x, &y);
-        right.check(&y, &x);
+    if OPERANDS.get().is_some() {
+        check_operands(x, y);
     }
+}
+
+#[track_caller]
+#[cold]
+fn check_operands(x: &dyn Operand, y: &dyn Operand) {
+    let ([left, right], x, y) = (OPERANDS.take().unwrap_or_default(), x.unsettled(), y.unsettled());
+    left.check(&x, &y);
+    right.check(&y, &x);
 }
