@@ -6,7 +6,7 @@ use syn::{Expr, Ident};
 
 use super::Rewriter;
 use crate::analysis::Declared;
-use crate::syntax::{self, call_at, generated, without_parentheses};
+use crate::syntax::{self, call_at, generated};
 
 impl Rewriter<'_> {
     /// The function's literals as a constant, if it has any.
@@ -14,6 +14,7 @@ impl Rewriter<'_> {
         (!self.ties.assumed.is_empty()).then(|| quote!(__JAX_ASSUMED))
     }
 
+    /// A body with no branch, loop or doubtful operand never reads the constant.
     pub(super) fn declare_assumed(&self) -> Option<TokenStream> {
         let place = |&literal: &Span| call_at(literal, quote!(Assumed::here), &[]);
         let (name, places) = (self.assumed()?, self.ties.assumed.iter().map(place));
@@ -31,7 +32,7 @@ impl Rewriter<'_> {
             }
             _ => matches!(expr, Expr::Cast(_) | Expr::Path(_) | Expr::Lit(_)),
         };
-        self.assumed().is_some() && !syntax::is_arithmetic_on(without_parentheses(expr), &is_plain)
+        self.assumed().is_some() && !syntax::is_arithmetic_on(expr, &is_plain)
     }
 
     /// What to hold while an operator is applied to `operands`, which are not rewritten yet.

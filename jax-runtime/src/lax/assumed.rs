@@ -42,13 +42,7 @@ impl Assumed {
         CheckedOperator(())
     }
 
-    /// For two values that have one type in plain Rust.
-    #[track_caller]
-    pub(crate) fn check_both(self, x: &Array, y: &Array) {
-        self.check(x, y);
-        self.check(y, x);
-    }
-
+    /// Refuses `own` if it may be one of the literals, and plain Rust would give it the type of `other`.
     #[track_caller]
     pub(crate) fn check(self, own: &Array, other: &Array) {
         let is_number = |x: &Array| x.is_weak() && x.ndim() == 0 && x.dtype().is_integer();

@@ -158,7 +158,8 @@ pub(super) fn merge(
 fn check_types(a: &Saved, b: &Saved, assumed: Assumed) {
     a.check_structure(b).or_raise();
     for (x, y) in a.leaves.iter().zip(&b.leaves) {
-        assumed.check_both(x, y);
+        assumed.check(x, y);
+        assumed.check(y, x);
         if join(&x.spec, &y.spec).is_none() {
             let (name, x, y) = (a.name(), x.ty(), y.ty());
             raise(error!(Type, "{name} must have one type on every traced path, got {x} and {y}"));
