@@ -89,7 +89,7 @@ fn main() {
 
         linalg::cholesky(definite); linalg::solve_triangular(a, row, Triangle::Lower); linalg::lu(a);
         linalg::solve(a, row); linalg::inv(a); linalg::det(a); linalg::qr(a); linalg::eigh(definite);
-        linalg::svdvals(a);
+        linalg::svdvals(a); linalg::svd(a);
 
         nn::relu(v); nn::sigmoid(v); nn::gelu(v); nn::softmax(a, -1); nn::one_hot(indices, 3);
         special::logsumexp(v, 0); special::gammaln(v);

@@ -89,10 +89,13 @@ pub(crate) fn resolve_axes(axes: &[i128], rank: usize, ty: &ArrayType) -> Result
 }
 
 pub(crate) fn resolve_shape(shape: &[i128]) -> Result<Dims> {
-    let length = |&length| {
-        usize::try_from(length).map_err(|_| error!(Type, "shape {shape:?} has a negative length"))
-    };
-    shape.iter().map(length).collect()
+    // Collecting results would take a twentieth of a small call.
+    let mut lengths = Dims::new();
+    for &length in shape {
+        let negative = |_| error!(Type, "shape {shape:?} has a negative length");
+        lengths.push(usize::try_from(length).map_err(negative)?);
+    }
+    Ok(lengths)
 }
 
 macro_rules! integers {

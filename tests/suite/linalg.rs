@@ -239,6 +239,41 @@ fn closed_forms_hold_for_close_graded_and_extreme_eigenvalues() {
 }
 
 #[test]
+fn tiny_matrices_of_any_shape_rank_and_scale_are_factorised() {
+    let all = |a: &Array| [lu_and_qr_errors(a), svd_errors(a)].concat();
+    let each = |a: &Array| vec![vmap_at(a, |a| jnp::stack(all(&a), 0)).max(0)];
+    with_default_device(&engine(), || {
+        for (m, n) in (1..=3).flat_map(|m| (1..=3).map(move |n| (m, n))) {
+            let (random, index) = (noise(DType::F64, &[400, m, n]), jnp::arange(m.min(n)));
+            let (left, right) = (noise(DType::F64, &[400, m, 5]), noise(DType::F64, &[400, n, 6]));
+            let [u, v] = [left, right].map(|x| linalg::qr(x).0.get((Ellipsis, ..m.min(n))));
+            let with_values = |values: Array| (&u * values).matmul(adjoint(&v));
+            let small = jnp::power(0.9, jnp::arange(400).astype(DType::F64)).reshape((-1, 1, 1));
+            let cases = [
+                with_values(&small * &index + index.eq(0)),
+                with_values(&small * &index + 1),
+                with_values(&small * (&index * 1e-9 + 1) + index.eq(0)),
+                with_values(jnp::power(&small, &index)),
+                &random * jnp::power(&small, jnp::arange(n)),
+                &random * jnp::power(&small, jnp::arange(m).expand_dims(1)),
+                jnp::round(&random * 1.2),
+                random.clone(),
+            ];
+            for (dtype, extreme) in [(DType::F32, 1e30), (DType::F64, 1e290)] {
+                let cases = [&cases[..], &[&random * extreme, &random / extreme]].concat();
+                assert_small(each, &jnp::concatenate(cases, 0).astype(dtype), 16.0);
+            }
+        }
+        let graded = jnp::diag(Array::from(vec![1e-200, -2.0, 1e-30]), 0);
+        assert_eq!(linalg::svdvals(graded).to_vec::<f64>().unwrap(), [2.0, 1e-30, 1e-200]);
+        for fault in [f32::NAN, f32::INFINITY] {
+            let (u, values, vh) = linalg::svd(jnp::eye(3).at((2, 1)).set(fault));
+            assert_close(&jnp::vstack([u, values, vh]), &[f64::NAN; 21], 0.0);
+        }
+    });
+}
+
+#[test]
 fn solves_take_any_number_of_right_sides() {
     for (dtype, sides) in [(DType::F32, 3), (DType::F32, 17), (DType::F64, 7), (DType::F64, 130)] {
         let errors = |a: &Array| {

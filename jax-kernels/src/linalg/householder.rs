@@ -103,6 +103,24 @@ pub(super) fn make_reflector<T: Scalar>(x: &mut [T]) -> T {
     (<T as From<_>>::from(image) - head) / image
 }
 
+/// Applies to each of `columns` the reflection whose reflector is a one and then `tail`.
+#[inline(always)]
+pub(super) fn reflect<'a, T: Scalar>(
+    weight: T,
+    tail: &[T],
+    columns: impl Iterator<Item = &'a mut [T]>,
+) {
+    if weight.is_zero() {
+        return;
+    }
+    for column in columns {
+        let (head, rest) = column.split_at_mut(1);
+        let factor = weight * (head[0] + inner_product(rest, tail));
+        head[0] = head[0] - factor;
+        subtract_multiple(rest, factor, tail);
+    }
+}
+
 /// The factors of `q`, or of its adjoint.
 #[derive(Clone, Copy)]
 struct Reflections<'a, T> {
@@ -152,16 +170,8 @@ impl<T: Scalar> Reflections<'_, T> {
     #[inline(always)]
     fn apply_one(self, k: usize, columns: &mut [T]) {
         let weight = if self.is_adjoint { self.weights[k].conj() } else { self.weights[k] };
-        if weight.is_zero() {
-            return;
-        }
         let tail = &self.reflectors[k * self.m..][k + 1..self.rows];
-        for column in columns.chunks_mut(self.m) {
-            let (head, rest) = column[k..self.rows].split_at_mut(1);
-            let factor = weight * (head[0] + inner_product(rest, tail));
-            head[0] = head[0] - factor;
-            subtract_multiple(rest, factor, tail);
-        }
+        reflect(weight, tail, columns.chunks_mut(self.m).map(|column| &mut column[k..self.rows]));
     }
 
     /// Applies `N` real factors, from number `k` on, to `GROUP` columns, in two passes for them all.

@@ -4,7 +4,6 @@
 //! results. The threads share the stack, and one thread does all of one matrix, except in a large QR
 //! or Hermitian eigenproblem and in Fourier transforms.
 
-mod closed_form;
 mod conquer;
 mod direct;
 #[cfg(feature = "fft")]
@@ -20,6 +19,7 @@ mod secular;
 mod spectral;
 #[cfg(feature = "fft")]
 mod stockham;
+mod tiny;
 mod tridiagonal;
 
 use std::hash::{Hash, Hasher};
@@ -61,9 +61,9 @@ pub struct Stack {
 }
 
 impl Stack {
-    /// Whether the matrices are real and have at most three rows.
-    pub fn has_closed_eigh(self) -> bool {
-        matches!(self.field, Field::F32 | Field::F64) && self.rows <= 3
+    /// Whether the matrices are real and have at most three rows and columns.
+    pub fn is_tiny(self) -> bool {
+        matches!(self.field, Field::F32 | Field::F64) && self.rows.max(self.columns) <= 3
     }
 }
 
@@ -92,15 +92,25 @@ pub enum Routine {
         /// Whether the vectors are wanted.
         vectors: bool,
     },
-    /// `a -> ascending values` and optionally the vectors, for a matrix that
-    /// [has a closed form](Stack::has_closed_eigh). They are NaN unless `a` is finite.
-    ClosedEigh,
+    /// All of one factorisation, for a [tiny](Stack::is_tiny) matrix of any magnitude.
+    Tiny(Tiny),
     /// `a -> complex values` and optionally the vectors, for finite `F64` or `C128`.
     Eig,
     /// `a -> descending values` and optionally `u, v`, for finite `F64` or `C128`.
     Svd,
     /// `columns -> columns`. There is one, unless the transform [takes](Fourier::takes_columns) more.
     Fft(Fourier),
+}
+
+/// A factorisation of a tiny matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tiny {
+    /// `a -> q, r`.
+    Qr,
+    /// `a -> ascending values` and optionally the vectors. They are NaN unless `a` is finite.
+    Eigh,
+    /// `a -> descending values` and optionally `u, transposed v`. They are NaN unless `a` is finite.
+    Svd,
 }
 
 /// A discrete Fourier transform. An inverse is divided by the length.
@@ -133,7 +143,7 @@ pub type Kernel = Box<dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Send + Sync>;
 /// The code of a family of routines. A program links only the libraries that it names, and two of
 /// them have over a megabyte each.
 ///
-/// A routine has one library, so all of them compare equal.
+/// A routine has at most one library, so all of them compare equal.
 #[derive(Clone, Copy, Debug)]
 pub struct Library(Option<Planner>);
 
@@ -145,9 +155,9 @@ impl Library {
     pub const DIRECT: Self =
         Self(Some(|routine, stack| routine.for_stack(stack, || (direct::plan(routine, stack), 0))));
     /// The eigenvalue decomposition of a Hermitian matrix.
-    pub const HERMITIAN: Self = Self(Some(|routine, stack| match routine {
-        Routine::Eigh { vectors } => routine.for_stack(stack, || hermitian::plan(stack, vectors)),
-        _ => routine.for_stack(stack, || (closed_form::plan(stack), 0)),
+    pub const HERMITIAN: Self = Self(Some(|routine, stack| {
+        let vectors = routine == Routine::Eigh { vectors: true };
+        routine.for_stack(stack, || hermitian::plan(stack, vectors))
     }));
     /// Other eigenvalue decompositions, and singular value ones, with the `linalg` feature.
     pub const SPECTRAL: Self = Self(cfg_select! {
@@ -194,7 +204,10 @@ impl Routine {
     /// # Panics
     /// If a [feature is missing](Self::missing_feature), or the routine is not of this `library`.
     pub fn plan(self, library: Library, stack: Stack) -> (Kernel, usize) {
-        library.0.expect("the feature is on")(self, stack)
+        match self {
+            Self::Tiny(routine) => self.for_stack(stack, || (tiny::plan(routine, stack), 0)),
+            _ => library.0.expect("the feature is on")(self, stack),
+        }
     }
 
     /// The plan for a stack, from that for one matrix.
@@ -203,9 +216,7 @@ impl Routine {
         let cubic = (rows * columns).saturating_mul(rows.min(columns));
         let cycles = match self {
             Self::Fft(Fourier { length, .. }) => length * (1 + length.ilog2() as usize / 2),
-            Self::Eigh { .. } | Self::ClosedEigh | Self::Eig | Self::Svd => {
-                cubic.saturating_mul(16)
-            }
+            Self::Eigh { .. } | Self::Tiny(_) | Self::Eig | Self::Svd => cubic.saturating_mul(16),
             _ => cubic / 4 + 2 * rows * columns,
         };
         if count == 1 {

@@ -115,6 +115,15 @@ impl Spec {
 }
 
 impl Array {
+    /// What fills a place that is about to be written.
+    pub(crate) const FALSE: Self = Self {
+        spec: Spec {
+            ty: ArrayType { dtype: DType::Bool, shape: SmallVec::new_const() },
+            strength: Strength::Strong,
+        },
+        storage: Storage::Scalar { scalar: Scalar::FALSE, literal: false },
+    };
+
     /// The dtype and shape.
     pub fn ty(&self) -> &ArrayType {
         &self.spec.ty

@@ -34,6 +34,8 @@ pub(crate) struct Scalar {
 }
 
 impl Scalar {
+    pub(crate) const FALSE: Self = Self { bytes: [0; 16], dtype: DType::Bool };
+
     pub(crate) fn new<T: Element>(value: T) -> Self {
         Self::from_bytes(T::DTYPE, bytemuck::bytes_of(&value))
     }

@@ -150,6 +150,11 @@ impl<'a> Matrix<'a> {
         Self::join(Axis::Rows, &[wide, self.filled([size[0] - rows, size[1]], 0.0)])
     }
 
+    pub fn reshaped(self, size: [usize; 2]) -> Self {
+        let ty = self.ty();
+        self.emit(|b, x| b.reshape(x, &concatenated(&[&ty.shape[..ty.ndim() - 2], &size])))
+    }
+
     pub fn transposed(self) -> Self {
         let rank = self.ty().ndim();
         self.emit(|b, x| b.transpose(x, &moving_axis(rank, rank - 1, rank - 2)))

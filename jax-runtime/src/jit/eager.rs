@@ -11,7 +11,7 @@ use smallvec::smallvec;
 use super::key::Key;
 use super::program::{Program, as_array, buffers_on, into_arrays};
 use super::recent::Recent;
-use crate::array::{Arrays, Placement, Spec};
+use crate::array::{Arrays, Placement, Spec, Storage};
 use crate::backend::{Buffer, HostBuffer, HostBuffers};
 use crate::config::{DEBUG_NANS, FULL_PRECISION};
 use crate::error::{OrRaise, Result, caller, on_behalf_of_caller};
@@ -203,11 +203,12 @@ impl<const N: usize> Results for [Array; N] {
         let mut data = HostBuffers::new();
         match call(key, operands, body, &mut data) {
             Called::Lent(plan, placement) => {
-                let mut data = data.drain(..);
-                std::array::from_fn(
-                    #[inline(always)]
-                    |i| plan.array(i, data.next(), placement),
-                )
+                let mut results = [const { Array::FALSE }; N];
+                for (i, (result, data)) in results.iter_mut().zip(data.drain(..)).enumerate() {
+                    result.spec = plan.results[i].clone();
+                    result.storage = Storage::Buffer { buffer: Buffer::Host(data), placement };
+                }
+                results
             }
             Called::Made(results) => std::array::from_fn(|i| results[i].clone()),
         }

@@ -69,9 +69,9 @@ pub fn uniform_between(
 /// ```
 #[track_caller]
 pub fn randint(key: Key, shape: impl Samples, low: impl Operand, high: impl Operand) -> Array {
-    // A Rust integer keeps its width, since a bound may lie beyond the dtype.
-    let bounds = [low.unsettled(), high.unsettled()].map(|bound| bound.with_weakness(false));
-    sample(key, shape.request(), bounds, |key, request, [low, high]| {
+    sample(key, shape.request(), [low.unsettled(), high.unsettled()], |key, request, bounds| {
+        // A Rust integer keeps its width, since a bound may lie beyond the dtype.
+        let [low, high] = bounds.map(|bound| bound.with_weakness(false));
         let integers = low.dtype().is_integer() && high.dtype().is_integer();
         require!(
             integers,
@@ -84,15 +84,15 @@ pub fn randint(key: Key, shape: impl Samples, low: impl Operand, high: impl Oper
         // Two words of a narrow dtype would leave a visible bias.
         let word = if dtype.size() < 4 { DType::U32 } else { dtype.unsigned() };
         let ((low, _), (high, is_beyond)) = (saturated(&low, dtype), saturated(&high, dtype));
-        let length = (high.astype(word) - low.astype(word)) + is_beyond.astype(word);
+        let length = high.astype(word) - low.astype(word) + is_beyond.astype(word);
         let length = &where_(high.gt(&low), length, 1);
 
-        // The remainder of a number of two words. A length of zero stands for the whole range.
-        let reduced = |x: Array| (&x % length).unless(length.eq(0), x);
-        let half_base = reduced(jnp::astype(1, word) << (4 * word.size()));
+        // The remainder of a number of two words. A length of zero stands for the whole range, and
+        // `x % 0` is `x`.
+        let half_base = (jnp::astype(1, word) << (4 * word.size())) % length;
         let [upper, lower] =
-            <[Key; 2]>::from(split(key)).map(|key| reduced(bits(key, (&shape[..], word))));
-        let offset = reduced(upper * reduced(half_base.square()) + lower);
+            <[Key; 2]>::from(split(key)).map(|key| bits(key, (&shape[..], word)) % length);
+        let offset = (upper * (half_base.square() % length) + lower) % length;
         (low.astype(word) + offset).astype(dtype)
     })
 }
@@ -100,6 +100,9 @@ pub fn randint(key: Key, shape: impl Samples, low: impl Operand, high: impl Oper
 /// The nearest value of `dtype`, and whether `x` is above them all.
 fn saturated(x: &Array, dtype: DType) -> (Array, Array) {
     let (own, wanted) = (x.dtype().integer_range(), dtype.integer_range());
+    if wanted.contains(own.start()) && wanted.contains(own.end()) {
+        return (x.astype(dtype), false.into());
+    }
     let least = jnp::astype(*own.start().max(wanted.start()) as i64, x.dtype());
     let greatest = jnp::astype(*own.end().min(wanted.end()) as u64, x.dtype());
     (x.clip(least, &greatest).astype(dtype), x.gt(greatest))

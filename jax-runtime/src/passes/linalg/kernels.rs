@@ -4,7 +4,7 @@ use std::any::Any;
 use std::hint;
 use std::sync::Arc;
 
-use jax_kernels::linalg::{Field, Fourier, Kernel, Routine, Stack};
+use jax_kernels::linalg::{Field, Fourier, Kernel, Routine, Stack, Tiny};
 
 use crate::error::{Result, error};
 use crate::host_view::HostView;
@@ -54,10 +54,22 @@ pub(super) fn direct<'a>(op: Linalg, x: &[Matrix<'a>]) -> Vec<Matrix<'a>> {
     }
 }
 
-/// `None` unless the matrix has a closed form. It need not be scaled.
-pub(super) fn closed_eigh(op: Linalg, a: Matrix<'_>) -> Option<Vec<Matrix<'_>>> {
-    let applies = matches!(op, Linalg::Eigh { .. }) && stack(a).has_closed_eigh();
-    applies.then(|| a.apply(call(op, Routine::ClosedEigh, &[a], result_types(op, &[a])), &[]))
+/// `None` unless one kernel does all of `op` for so small a matrix.
+pub(super) fn tiny(op: Linalg, a: Matrix<'_>) -> Option<Vec<Matrix<'_>>> {
+    let routine = Routine::Tiny(match op {
+        Linalg::Qr { .. } => Tiny::Qr,
+        Linalg::Eigh { .. } => Tiny::Eigh,
+        Linalg::Svd { .. } => Tiny::Svd,
+        _ => return None,
+    });
+    stack(a).is_tiny().then(|| {
+        // An SVD gives its third result transposed, as most callers want it.
+        let mut types = result_types(op, &[a]);
+        types.iter_mut().skip(2).for_each(|v| v.shape.swap(a.ty().ndim() - 2, a.ty().ndim() - 1));
+        let mut results = a.apply(call(op, routine, &[a], types), &[]);
+        results.iter_mut().skip(2).for_each(|v| *v = v.transposed());
+        results
+    })
 }
 
 pub(super) fn eigh(op: Linalg, a: Matrix<'_>) -> Vec<Matrix<'_>> {

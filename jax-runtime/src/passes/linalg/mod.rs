@@ -75,6 +75,11 @@ pub(crate) fn expand(
     }
     Ok(b.matrices(operands, |x| match op {
         _ if small::applies(op, &types[0]) => small::expand(op, x),
+        _ if means != Means::Portable
+            && let Some(results) = kernels::tiny(op, x[0]) =>
+        {
+            results
+        }
         Linalg::Solve { transposed: false } => {
             vec![x[1].solve(false, false, x[1].solve(true, true, x[3].rows_from(x[2])))]
         }

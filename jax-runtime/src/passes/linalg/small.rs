@@ -37,7 +37,7 @@ fn lines(x: Matrix<'_>, axis: Axis) -> Vec<Matrix<'_>> {
 }
 
 fn assembled<'a>(entries: &Entries<'a>) -> Matrix<'a> {
-    Matrix::join(Rows, &Vec::from_iter(entries.iter().map(|row| Matrix::join(Columns, row))))
+    Matrix::join(Columns, &entries.concat()).reshaped([entries.len(), entries[0].len()])
 }
 
 fn cholesky(mut a: Entries<'_>) -> Entries<'_> {

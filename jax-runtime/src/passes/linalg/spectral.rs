@@ -17,11 +17,6 @@ const MAX_SWEEPS: usize = 60;
 const LARGEST_UNREFINED: usize = 48;
 
 pub(super) fn expand(op: Linalg, a: Matrix<'_>, means: Means) -> Vec<Matrix<'_>> {
-    if means != Means::Portable
-        && let Some(results) = kernels::closed_eigh(op, a)
-    {
-        return results;
-    }
     // Scaling keeps squares in range. A matrix that is not finite has NaN in every result.
     let largest =
         super::blocked::pivot_size(a).reduce(Reducer::Max, Rows).reduce(Reducer::Max, Columns);
