@@ -194,7 +194,16 @@ pub fn integer_pow(x: impl Operand, exponent: i64) -> Array {
             x.ty()
         );
         let power = |x: &Array| repeated_product(x, exponent.unsigned_abs());
-        let inverse = |x: &Array| div(full_like(x, 1.0), power(x));
+        let inverse = |x: &Array| {
+            let power = power(x);
+            let quotient = div(full_like(x, 1.0), &power);
+            if !x.dtype().is_complex() || exponent == -1 {
+                return quotient;
+            }
+            // A complex product that overflows may be NaN in both parts.
+            let is_finite = |z: &Array| is_finite(real(z)) & is_finite(imag(z));
+            select(is_finite(x) & !is_finite(&power), full_like(x, 0.0), quotient)
+        };
         match exponent {
             0.. => power(&x),
             -1 => inverse(&x),

@@ -144,6 +144,19 @@ fn a_negative_power_has_a_slope_where_its_square_is_out_of_range() {
 }
 
 #[test]
+fn a_negative_complex_power_that_underflows_is_zero() {
+    on_each_backend(|| {
+        for (dtype, max) in FLOATS {
+            let z = lax::complex(scalar(max.powf(0.6), dtype), scalar(-max.powf(0.7), dtype));
+            for exponent in [-2, -3, -7] {
+                assert_near(&z.pow(exponent), 0.0);
+                assert_slope(|z| z.pow(exponent), &z, 0.0);
+            }
+        }
+    });
+}
+
+#[test]
 fn celu_has_a_slope_in_a_tiny_alpha() {
     on_each_backend(|| {
         for (dtype, max) in FLOATS {
