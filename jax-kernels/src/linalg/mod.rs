@@ -92,7 +92,7 @@ pub enum Routine {
         /// Whether the vectors are wanted.
         vectors: bool,
     },
-    /// All of one factorisation, for a [tiny](Stack::is_tiny) matrix of any magnitude.
+    /// All of one factorisation, for a [tiny](Stack::is_tiny) matrix, which need not be scaled.
     Tiny(Tiny),
     /// `a -> complex values` and optionally the vectors, for finite `F64` or `C128`.
     Eig,

@@ -1,13 +1,13 @@
-//! Which variables may be a cell, a lock or an atomic, as far as their declarations show.
+//! Which variables may be a cell, a lock or an atomic, as far as their declarations show, and
+//! what Rust can be asked about each.
 //!
-//! Asking Rust whether a value is one would settle a type that it has not inferred yet, so the
-//! only other variables that are asked about are those whose types are settled.
+//! To ask whether a type is one makes it one, if Rust has not inferred it yet.
 
 use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{Expr, Ident, Pat, UnOp};
 
-use super::Facts;
+use super::{Access, Declared, Facts, Role, ScopeId, Use, VariableId};
 use crate::syntax::{self, without_parentheses};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,20 +18,23 @@ pub enum Cell {
     Global,
 }
 
+/// What a declaration tells Rust of a variable's type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Typing {
+    Written,
+    /// Part of it may be left to later uses.
+    Inferred,
+    /// It may be a type parameter, a trait object or a closure, or be wholly unknown as yet.
+    Opaque,
+}
+
 fn is_named_in(code: &dyn ToTokens) -> bool {
     syntax::mentions_any(code, &|name| {
         let name = name.to_string();
-        ["Cell", "RefCell", "Mutex", "RwLock"].contains(&&*name) || name.starts_with("Atomic")
+        let cells = ["Cell", "Mutex", "OnceCell", "OnceLock", "RefCell", "RwLock"];
+        cells.contains(&&*name) || name.starts_with("Atomic")
     })
 }
-
-/// Standard types and traits whose constructors may leave a type for later uses to decide.
-#[rustfmt::skip]
-const GENERIC: [&str; 25] = [
-    "Arc", "BTreeMap", "BTreeSet", "BinaryHeap", "Box", "Cell", "Default", "Err", "From",
-    "FromIterator", "FromStr", "HashMap", "HashSet", "Into", "LinkedList", "Mutex", "Ok", "OnceCell",
-    "OnceLock", "Rc", "RefCell", "RwLock", "Some", "Vec", "VecDeque",
-];
 
 /// Whether each place that `body` uses can also be named ahead of the statement that does so.
 pub(super) fn can_repeat_places(body: &Expr) -> bool {
@@ -62,45 +65,58 @@ impl Facts {
         given.or(is_written.then_some(Cell::Named))
     }
 
-    /// Whether Rust knows the types of the variables of `pattern` once it is matched against `value`.
-    pub(super) fn is_settled(
-        &self,
-        generics: &[Ident],
-        pattern: &Pat,
-        value: Option<&Expr>,
-    ) -> bool {
+    /// For the variables of `pattern`, when it is matched against `value`.
+    pub(super) fn typing(&self, generics: &[Ident], pattern: &Pat, value: Option<&Expr>) -> Typing {
         // The bounds of such a type may say `Send` and leave out `Sync`.
-        let is_abstract = |word: &Ident| {
-            generics.contains(word) || ["_", "dyn", "impl"].iter().any(|other| word == other)
-        };
-        let names_own_type = |path: &syn::Path| {
-            let mut names = path.segments.iter().map(|segment| &segment.ident);
-            names
-                .find(|name| syntax::is_capitalised(name))
-                .is_some_and(|name| GENERIC.iter().all(|other| name != other))
-        };
-        let value = match (pattern, value.map(without_parentheses)) {
-            (Pat::Type(typed), _) => return !syntax::mentions_any(&typed.ty, &is_abstract),
-            (_, Some(Expr::Reference(reference))) => &*reference.expr,
-            (_, Some(value)) => value,
-            (_, None) => return false,
-        };
-        let is_made = match value {
-            Expr::Struct(literal) => names_own_type(&literal.path),
-            Expr::Call(call) => {
-                matches!(&*call.func, Expr::Path(function) if names_own_type(&function.path))
-            }
-            _ => self.use_of(value).is_some(),
-        };
+        let is_abstract = |word: &Ident| generics.contains(word) || word == "dyn" || word == "impl";
         // What a closure captures is inferred last of all.
-        let is_open = |inner: &Expr| match self.use_of(inner) {
-            Some(used) => !self.variables[used.place.variable].is_settled && !self.is_number(inner),
-            None => matches!(inner, Expr::Closure(_) | Expr::Macro(_)),
+        let is_opaque = |inner: &Expr| match self.use_of(inner) {
+            Some(used) => self.variables[used.place.variable].typing == Typing::Opaque,
+            None => matches!(inner, Expr::Closure(_)),
         };
-        is_made
-            && !self.is_number(value)
-            && !syntax::mentions_any(value, &is_abstract)
-            && !syntax::contains(value, &is_open)
+        match (pattern, value) {
+            (Pat::Type(typed), _) if syntax::mentions_any(&typed.ty, &is_abstract) => {
+                Typing::Opaque
+            }
+            (Pat::Type(typed), _) if !syntax::mentions(&typed.ty, "_") => Typing::Written,
+            (_, None) => Typing::Opaque,
+            (_, Some(value)) if syntax::mentions_any(value, &is_abstract) => Typing::Opaque,
+            (_, Some(value)) if syntax::contains(value, &is_opaque) => Typing::Opaque,
+            _ => Typing::Inferred,
+        }
+    }
+
+    /// The outer places that `scope` lets other code see, itself or through a closure that a `let` names.
+    pub fn lent(&self, scope: ScopeId) -> Vec<&Use> {
+        let ways = [Access::Value, Access::Borrow, Access::Receiver];
+        let mut lent = Vec::from_iter(ways.iter().flat_map(|&way| self.used_as(scope, way)));
+        let mut closures = Vec::new();
+        let mut next = 0;
+        while let Some(id) = lent.get(next).map(|used| used.place.variable) {
+            if !closures.contains(&id) {
+                closures.push(id);
+                lent.extend(self.captures(id, scope).filter(|used| ways.contains(&used.access)));
+            }
+            next += 1;
+        }
+        lent.retain(|used| self.variables[used.place.variable].declared != Declared::Number);
+        lent
+    }
+
+    /// If `id` names a closure, the places that it captures and that `scope` can name as well.
+    fn captures(&self, id: VariableId, scope: ScopeId) -> impl Iterator<Item = &Use> {
+        // In another closure, a name would be one more capture.
+        let is_near = self.enclosing(scope).contains(&self.variables[id].scope);
+        let body = self.stretches.iter().find(|stretch| {
+            is_near && matches!(stretch.role, Role::Closure { named, .. } if named == Some(id))
+        });
+        let uses = body.map_or(&[][..], |body| &self.uses[body.uses.clone()]);
+        uses.iter().filter(move |used| {
+            let (own, later) = (&self.variables[used.place.variable], used.place.variable + 1);
+            let others = &self.variables[later..self.scopes[scope].first_variable];
+            self.enclosing(scope).contains(&own.scope)
+                && others.iter().all(|other| other.name != own.name)
+        })
     }
 
     /// What `value` may be or borrow.
@@ -116,7 +132,7 @@ impl Facts {
             Expr::Call(call) if syntax::mentions(&call.func, "clone") => {
                 self.cell(call.args.first()?)
             }
-            Expr::Call(_) | Expr::Struct(_) | Expr::Tuple(_) => {
+            Expr::Array(_) | Expr::Call(_) | Expr::Repeat(_) | Expr::Struct(_) | Expr::Tuple(_) => {
                 is_named_in(value).then_some(Cell::Named)
             }
             _ => None,

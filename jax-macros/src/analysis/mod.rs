@@ -18,7 +18,7 @@ use quote::{ToTokens, quote_spanned};
 use syn::{Expr, Ident, Member};
 
 use crate::syntax;
-pub use cells::Cell;
+pub use cells::{Cell, Typing};
 pub use collect::analyse;
 pub use lift::{Evidence, Lift, Replayed};
 pub use patterns::destructure;
@@ -76,8 +76,7 @@ pub struct Variable {
     pub mutable: bool,
     pub declared: Declared,
     pub cell: Option<Cell>,
-    /// Whether Rust knows its type from its declaration, which may be one that holds a cell.
-    pub is_settled: bool,
+    pub typing: Typing,
     /// Whether it may be, or hold, a `&mut`.
     may_alias: bool,
     /// Whether it is a `mut` parameter that is called, and so may change the caller's state.

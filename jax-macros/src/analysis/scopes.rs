@@ -65,9 +65,9 @@ impl Facts {
         })
     }
 
-    /// The outer places that `scope` uses in one of these ways.
-    pub fn used_as(&self, scope: ScopeId, ways: &[Access]) -> Vec<&Use> {
-        distinct(self.outer_uses(scope).filter(|used| ways.contains(&used.access)).collect())
+    /// The outer places that `scope` uses in this way.
+    pub fn used_as(&self, scope: ScopeId, way: Access) -> Vec<&Use> {
+        distinct(self.outer_uses(scope).filter(|used| used.access == way).collect())
     }
 
     /// Whether `expr` is a part of a variable from outside the closure that `scope` is in.

@@ -98,6 +98,7 @@ impl Rewriter<'_> {
         let open = call_at(this.span, quote!(branch), &[condition, &kind, &flow]);
         let (kinds, freeze) = (self.declare_local_kinds(scope), self.freeze(scope));
         let (restore, onward) = (self.restore_state(scope), self.abandon_outer(scope));
+        let cells = self.refuse_lent_cells(scope);
         let abandon =
             this.interrupted.then(|| quote_spanned!(span=> if !#branch.is_traced() { #onward }));
         let resume = match is_reached {
@@ -123,6 +124,7 @@ impl Rewriter<'_> {
                     #reset
                 }
                 #second
+                #cells
                 if #branch.is_traced() { #kind.live(); #resume }
                 #onward
             }

@@ -81,6 +81,7 @@ impl Rewriter<'_> {
             false => self.leave(scope, scope, self.save_state(scope), Some(body)),
         };
         let (freeze, state_macro) = (self.freeze(scope), self.state_macro(scope));
+        let cells = self.refuse_lent_cells(scope);
         let is_reached = !diverges || self.facts.is_target(scope);
         let (land, onward) = (
             is_reached.then(|| self.land(scope, Some(self.load_result(scope)))),
@@ -92,6 +93,7 @@ impl Rewriter<'_> {
                 #state_macro
                 let #handle = flow.scope();
                 #skip: { #body }
+                #cells
                 #land
                 #stand_in
                 #onward

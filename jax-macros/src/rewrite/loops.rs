@@ -202,6 +202,7 @@ impl Rewriter<'_> {
         let source = source.unwrap_or(quote!(()));
         let (kinds, freeze) = (self.declare_local_kinds(scope), self.freeze(scope));
         let (state_macro, onward) = (self.state_macro(scope), self.abandon_outer(scope));
+        let cells = self.refuse_lent_cells(scope);
         // The `match` keeps the header's temporaries alive, as `for` does.
         quote_spanned! {span=>
             #done: {
@@ -220,6 +221,7 @@ impl Rewriter<'_> {
                     } }
                     #land
                 } }
+                #cells
                 #onward
             }
         }

@@ -63,7 +63,7 @@ impl Rewriter<'_> {
     }
 
     /// Borrows what a traced `scope` must not change, until the end of the enclosing block.
-    pub(super) fn freeze(&self, scope: ScopeId) -> TokenStream {
+    pub(super) fn freeze(&self, scope: ScopeId) -> Option<TokenStream> {
         let (span, kind) = (self.span(scope), self.whole_kind(scope));
         let frozen = self.facts.frozen(scope);
         let mut guards = frozen.iter().map(|&(place, is_mutable)| {
@@ -73,14 +73,12 @@ impl Rewriter<'_> {
                 false => quote_spanned!(span=> __jax::Probe(&#place).jax_freeze()),
             }
         });
-        let cells = self.refuse_lent_cells(scope);
-        let guard = guards.next().map(|first| {
+        guards.next().map(|first| {
             quote_spanned! {span=>
                 let _traced_body;
                 if #kind.is_traced() { #kind.live(); _traced_body = #first #(.and(#guards))*; }
             }
-        });
-        quote!(#cells #guard)
+        })
     }
 
     /// The kind that is traced if [`Self::freeze`] keeps the place `expr` from changing here.

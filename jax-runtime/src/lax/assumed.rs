@@ -1,8 +1,8 @@
 //! Integer literals that the attributes took for `i32` because they go through code whose types
 //! the macro cannot follow.
 //!
-//! Rust never mixes integer types. So if what comes back is a weak `i32` that meets another weak
-//! integer, Rust may have inferred that other type for the literal, and the function is refused.
+//! Rust never mixes integer types. So if what comes back is a weak `i32` that meets an integer of
+//! another type, Rust may have inferred that other type for the literal, and the function is refused.
 
 use std::cell::Cell;
 use std::panic;
@@ -45,9 +45,12 @@ impl Assumed {
     /// Refuses `own` if it may be one of the literals, and plain Rust would give it the type of `other`.
     #[track_caller]
     pub(crate) fn check(self, own: &Array, other: &Array) {
-        let is_number = |x: &Array| x.is_weak() && x.ndim() == 0 && x.dtype().is_integer();
+        let is_number = |x: &Array| x.ndim() == 0 && x.dtype().is_integer();
         let is_lifted = own.spec.strength == Strength::Weak && own.dtype() == DType::I32;
-        let differ = is_number(own) && is_number(other) && other.dtype() != DType::I32;
+        // A literal that has not changed yet simply takes the dtype of an array.
+        let is_adopted = !other.is_weak() && own.known_number().is_some();
+        let differ =
+            is_number(own) && is_number(other) && other.dtype() != DType::I32 && !is_adopted;
         if !self.0.is_empty() && is_lifted && differ {
             let places = Vec::from_iter(self.0.iter().map(Location::to_string)).join(" or ");
             raise(error!(

@@ -1,6 +1,7 @@
 //! Which values can be changed through a shared reference, out of the borrow checker's sight.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicI8, AtomicI16, AtomicI32, AtomicI64, AtomicIsize};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
@@ -13,12 +14,19 @@ use super::ownership::mark;
 /// A standard cell, lock or atomic.
 pub trait Interior {}
 
-mark!(Interior: [T] Cell<T>, [T] RefCell<T>, [T] Mutex<T>, [T] RwLock<T>);
+mark!(Interior: [T] Cell<T>, [T] RefCell<T>, [T] OnceCell<T>, [T] Mutex<T>, [T] RwLock<T>);
 mark!(Interior: [] AtomicBool, [] AtomicI32, [] AtomicI64, [] AtomicU32, [] AtomicU64, [] AtomicUsize);
 mark!(Interior: [] AtomicI8, [] AtomicI16, [] AtomicIsize, [] AtomicU8, [] AtomicU16);
 mark!(Interior: [T: Interior + 'static] LocalKey<T>);
 mark!(Interior: [T: Interior, F] LazyLock<T, F>, [T: Interior] OnceLock<T>);
 mark!(Interior: [T: Interior] &T, [T: Interior] Box<T>, [T: Interior] Rc<T>, [T: Interior] Arc<T>);
+
+/// A standard collection of them.
+pub trait Cells {}
+
+mark!(Cells: [T: Interior] Vec<T>, [T: Interior] VecDeque<T>, [T: Interior] Option<T>);
+mark!(Cells: [T: Interior] [T], [T: Interior, const N: usize] [T; N]);
+mark!(Cells: [T: Cells + ?Sized] &T, [T: Cells + ?Sized] Box<T>, [T: Cells + ?Sized] Rc<T>, [T: Cells + ?Sized] Arc<T>);
 
 pub trait IsCell: Sized {
     fn jax_cell(self) -> Kind<Traced> {
@@ -28,13 +36,40 @@ pub trait IsCell: Sized {
 
 impl<T: Interior> IsCell for Probe<'_, T> {}
 
+pub trait AreCells: Sized {
+    fn jax_cells(self) -> Kind<Traced> {
+        TRACED
+    }
+}
+
+impl<T: Cells + ?Sized> AreCells for Probe<'_, T> {}
+
 pub trait IsNoCell: Sized {
     fn jax_cell(self) -> Kind<Host> {
+        HOST
+    }
+
+    fn jax_cells(self) -> Kind<Host> {
         HOST
     }
 }
 
 impl<T: ?Sized> IsNoCell for &Probe<'_, T> {}
+
+/// As a [`Probe`], for a value that a construct of this kind uses.
+pub struct Lent<'a, K, T: ?Sized>(pub Kind<K>, pub &'a T);
+
+/// Rust takes this to hold for a type that it has yet to infer, which costs a host construct nothing.
+#[diagnostic::on_unimplemented(
+    message = "a traced branch or loop uses a `{T}`, which may hold a cell",
+    note = "if it holds none, write its type on its `let`"
+)]
+pub trait Shares<T: ?Sized> {}
+
+impl<T: ?Sized> Shares<T> for Host {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Sync + ?Sized> Shares<T> for Traced {}
 
 /// A type that is `Send` but not `Sync` is taken to hold a cell. One that is neither may only hold an `Rc` or
 /// a trait object, or be a type parameter.
@@ -44,7 +79,7 @@ pub trait HoldsCell: Sized {
     }
 }
 
-impl<T: Send + ?Sized> HoldsCell for &Probe<'_, T> {}
+impl<K, T: Send + ?Sized> HoldsCell for &Lent<'_, K, T> {}
 
 pub trait BorrowsCell: Sized {
     fn jax_holds_cell(self) -> Kind<Traced> {
@@ -52,8 +87,8 @@ pub trait BorrowsCell: Sized {
     }
 }
 
-impl<T: Send + ?Sized> BorrowsCell for &Probe<'_, &T> {}
-impl<T: Send + ?Sized> BorrowsCell for &Probe<'_, Option<&T>> {}
+impl<K, T: Send + ?Sized> BorrowsCell for &Lent<'_, K, &T> {}
+impl<K, T: Send + ?Sized> BorrowsCell for &Lent<'_, K, Option<&T>> {}
 
 pub trait ShowsNoCell: Sized {
     fn jax_holds_cell(self) -> Kind<Host> {
@@ -61,8 +96,8 @@ pub trait ShowsNoCell: Sized {
     }
 }
 
-impl<T: Sync + ?Sized> ShowsNoCell for Probe<'_, T> {}
-impl<T: ?Sized> ShowsNoCell for &mut Probe<'_, T> {}
+impl<K: Shares<T>, T: ?Sized> ShowsNoCell for Lent<'_, K, T> {}
+impl<K, T: ?Sized> ShowsNoCell for &mut Lent<'_, K, T> {}
 
 #[diagnostic::on_unimplemented(
     message = "a traced branch or loop cannot pass on a cell, a lock or an atomic, or what holds one",

@@ -39,7 +39,7 @@ pub use annotation::{
 };
 pub use arguments::{Fixed, ScalarOf, catch, instance, look_up, number, run, try_run};
 pub use branch::{branch, join, switch};
-pub use cells::refuse_lent_cell;
+pub use cells::{Lent, refuse_lent_cell};
 pub use condition::{all, combine, is_known, truth};
 pub use failure::{assert, print};
 pub use fields::{Field, StaticField};
@@ -63,7 +63,8 @@ pub mod methods {
         BorrowedTree as _, OwnTree as _, StaticArgument as _, TreeArgument as _, Unchanged as _,
     };
     pub use super::cells::{
-        BorrowsCell as _, HoldsCell as _, IsCell as _, IsNoCell as _, ShowsNoCell as _,
+        AreCells as _, BorrowsCell as _, HoldsCell as _, IsCell as _, IsNoCell as _,
+        ShowsNoCell as _,
     };
     pub use super::index::{
         ArrayContainer as _, ArrayElement as _, HostContainer as _, HostElement as _,

@@ -53,6 +53,18 @@ programs! {
         total
     }
 
+    fn a_type_of_ones_own_is_inferred_from_later_uses() {
+        use HashMap as Registry;
+        let mut registry = Registry::new();
+        if registry.is_empty() {
+            registry.clear();
+        }
+        for key in [1, 2] {
+            registry.insert(key, Rc::new(key));
+        }
+        registry.len()
+    }
+
     fn mutation() {
         let (mut counter, mut text) = (Counter::default(), String::new());
         for word in ["a", "bb", "ccc"] {

@@ -242,6 +242,8 @@ fn a_literal_whose_type_comes_through_generic_code_is_refused() {
     let functions = hidden_links! { power, n, doubles:
         same(power) + n;
         n / same(power);
+        same(power) + (doubles * n) as i64;
+        same(power) > (doubles * n) as u64;
         { assert_ne!(same(power), n); power };
         same(power) % 1000 + n;
         (same(power) >> 8) == n;

@@ -36,7 +36,8 @@ pub(super) fn run<T: Real, const N: usize>(a: &[T], size: [usize; 2], results: &
     let q = triangulate(&mut r, length - 1);
     let u = |i: usize, j: usize| if j < N && r[j][j] < 0.0 { 0.0 - q[j][i] } else { q[j][i] };
     let v = |i: usize, j: usize| v[order[j].1][i];
-    let width = if left.len().max(right.len()) > length * N * size_of::<T>() { length } else { N };
+    let is_full = left.len().max(right.len()) == length * length * size_of::<T>();
+    let width = if is_full { length } else { N };
     if is_wide {
         store::<T>(left, [N, N], v);
         store::<T>(right, [width, n], |j, i| u(i, j));

@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{Block, Expr, Ident, Pat, Stmt, Type, UnOp};
 
-use super::cells;
+use super::cells::{self, Typing};
 use super::lift::{Origin, Sources};
 use super::patterns::{destructure, is_copy, pair_up, takes_whole};
 use super::{
@@ -113,8 +113,10 @@ impl<'a> Collector<'a> {
                 mutable: binding.mutability.is_some() && binding.by_ref.is_none(),
                 declared,
                 cell: self.facts.declared_cell(pattern, own_value.or(value)),
-                is_settled: self.can_repeat_places
-                    && self.facts.is_settled(self.generics, pattern, own_value.or(value)),
+                typing: match self.can_repeat_places {
+                    true => self.facts.typing(self.generics, pattern, own_value.or(value)),
+                    false => Typing::Opaque,
+                },
                 may_alias,
                 calls_out: false,
             });

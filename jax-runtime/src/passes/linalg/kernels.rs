@@ -64,10 +64,14 @@ pub(super) fn tiny(op: Linalg, a: Matrix<'_>) -> Option<Vec<Matrix<'_>>> {
     });
     stack(a).is_tiny().then(|| {
         // An SVD gives its third result transposed, as most callers want it.
-        let mut types = result_types(op, &[a]);
-        types.iter_mut().skip(2).for_each(|v| v.shape.swap(a.ty().ndim() - 2, a.ty().ndim() - 1));
+        let (mut types, rank) = (result_types(op, &[a]), a.ty().ndim());
+        if let [_, _, v] = &mut types[..] {
+            v.shape.swap(rank - 2, rank - 1);
+        }
         let mut results = a.apply(call(op, routine, &[a], types), &[]);
-        results.iter_mut().skip(2).for_each(|v| *v = v.transposed());
+        if let [_, _, v] = &mut results[..] {
+            *v = v.transposed();
+        }
         results
     })
 }
