@@ -1,4 +1,5 @@
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Mutex;
 
 use jax::prelude::*;
@@ -11,8 +12,8 @@ impl Counter {
     }
 }
 
-fn counter(start: i32) -> Box<Counter> {
-    Box::new(Counter(Cell::new(start)))
+fn counter(start: i32) -> Rc<Counter> {
+    Rc::new(Counter(Cell::new(start)))
 }
 
 #[jit]

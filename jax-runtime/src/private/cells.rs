@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
+use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicI8, AtomicI16, AtomicI32, AtomicI64, AtomicIsize};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
@@ -71,33 +72,39 @@ impl<T: ?Sized> Shares<T> for Host {}
 #[diagnostic::do_not_recommend]
 impl<T: Sync + ?Sized> Shares<T> for Traced {}
 
-/// A type that is `Send` but not `Sync` is taken to hold a cell. One that is neither may only hold an `Rc` or
-/// a trait object, or be a type parameter.
-pub trait HoldsCell: Sized {
-    fn jax_holds_cell(self) -> Kind<Traced> {
-        TRACED
-    }
+/// Declares traits that each give one answer, for the types that no earlier receiver fits.
+macro_rules! answers {
+    ($($name:ident $mode:ident: $([$($generics:tt)*] $ty:ty),*;)*) => {$(
+        pub trait $name: Sized {
+            fn jax_holds_cell(self) -> Kind<$mode> {
+                Kind::inferred()
+            }
+        }
+
+        mark!($name: $([$($generics)*] $ty),*);
+    )*};
 }
 
-impl<K, T: Send + ?Sized> HoldsCell for &Lent<'_, K, T> {}
-
-pub trait BorrowsCell: Sized {
-    fn jax_holds_cell(self) -> Kind<Traced> {
-        TRACED
-    }
+// A type that is `Send` but not `Sync` is taken to hold a cell, and so is a pointer to one. One that is
+// neither may only hold an `Rc` or a trait object, or be a type parameter.
+answers! {
+    ShowsNoCell Host: [K: Shares<T>, T: ?Sized] Lent<'_, K, T>, [] &Unknown;
+    HoldsCell Traced: [K, T: Send + ?Sized] &Lent<'_, K, T>;
+    ReachesNoCell Host: [K, T: Deref<Target: Sync>] &Lent<'_, K, T>;
+    ReachesCell Traced: [K, T: Deref<Target: Send>] &mut Lent<'_, K, T>;
+    MayReachCell Traced: [K, T: Send + ?Sized] &mut Lent<'_, K, Option<&T>>;
 }
 
-impl<K, T: Send + ?Sized> BorrowsCell for &Lent<'_, K, &T> {}
-impl<K, T: Send + ?Sized> BorrowsCell for &Lent<'_, K, Option<&T>> {}
+/// The last receiver that Rust tries.
+pub struct Unknown;
 
-pub trait ShowsNoCell: Sized {
-    fn jax_holds_cell(self) -> Kind<Host> {
-        HOST
+impl<K, T: ?Sized> Deref for Lent<'_, K, T> {
+    type Target = Unknown;
+
+    fn deref(&self) -> &Unknown {
+        &Unknown
     }
 }
-
-impl<K: Shares<T>, T: ?Sized> ShowsNoCell for Lent<'_, K, T> {}
-impl<K, T: ?Sized> ShowsNoCell for &mut Lent<'_, K, T> {}
 
 #[diagnostic::on_unimplemented(
     message = "a traced branch or loop cannot pass on a cell, a lock or an atomic, or what holds one",

@@ -63,8 +63,8 @@ pub mod methods {
         BorrowedTree as _, OwnTree as _, StaticArgument as _, TreeArgument as _, Unchanged as _,
     };
     pub use super::cells::{
-        AreCells as _, BorrowsCell as _, HoldsCell as _, IsCell as _, IsNoCell as _,
-        ShowsNoCell as _,
+        AreCells as _, HoldsCell as _, IsCell as _, IsNoCell as _, MayReachCell as _,
+        ReachesCell as _, ReachesNoCell as _, ShowsNoCell as _,
     };
     pub use super::index::{
         ArrayContainer as _, ArrayElement as _, HostContainer as _, HostElement as _,
