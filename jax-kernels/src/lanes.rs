@@ -186,6 +186,9 @@ fn word_mask(words: usize) -> std::arch::x86_64::__m256i {
     }
 }
 
+/// What a thread reads in the time that main memory takes to answer.
+pub(crate) const LOOKAHEAD_BYTES: usize = 8 << 10;
+
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch(address: *const u8) {

@@ -2,7 +2,10 @@
 
 use fearless_simd::{Simd, SimdBase};
 
-use crate::lanes::{Baseline, Isa, for_isa, load_first, store_first, vectorized};
+use crate::lanes::{
+    Baseline, Isa, LOOKAHEAD_BYTES, for_isa, load, load_first, prefetch, store, store_first,
+    vectorized,
+};
 use crate::strided::Axis;
 
 /// Two axes, with the strides of the source and then of the destination.
@@ -29,12 +32,17 @@ impl Plane {
             && self.columns.strides[1] == unit
             && self.columns.strides[0] != 0
             && side >= 4;
+        let reverses = self.columns.strides == [-unit, unit];
         match self.size {
             // A square of wider vectors would not fit in the registers.
             1 if transposes && side >= 16 => transposed::<Baseline, <Baseline as Simd>::u8s>,
             2 if transposes && side >= 8 => transposed::<Baseline, <Baseline as Simd>::u16s>,
             4 if transposes => for_isa!(S => transposed::<S, <S as Simd>::f32s>),
             8 if transposes => for_isa!(S => transposed::<S, <S as Simd>::f64s>),
+            1 if reverses => for_isa!(S => reversed_rows::<S, <S as Simd>::u8s>),
+            2 if reverses => for_isa!(S => reversed_rows::<S, <S as Simd>::u16s>),
+            4 if reverses => for_isa!(S => reversed_rows::<S, <S as Simd>::f32s>),
+            8 if reverses => for_isa!(S => reversed_rows::<S, <S as Simd>::f64s>),
             1 => elements::<u8>,
             2 => elements::<u16>,
             4 => elements::<u32>,
@@ -165,6 +173,29 @@ unsafe fn transpose_square<S: Isa, V: SimdBase<S>>(
             // SAFETY: the caller's promise.
             unsafe { store_first(vector, to.offset(index as isize * destination_stride), width) };
         }
+    }
+}
+
+/// `V` only gives the size.
+unsafe fn reversed_rows<S: Isa, V: SimdBase<S>>(plane: &Plane, from: *const u8, to: *mut u8) {
+    // SAFETY: `for_isa!` chose `S`, and each vector is within a row of the caller's plane.
+    unsafe {
+        vectorized!(simd = S => {
+            let (plane, length) = (*plane, plane.columns.length);
+            let Some(last) = length.checked_sub(V::LEN) else {
+                return elements::<V::Element>(&plane, from, to);
+            };
+            // The processor does not foresee reads that go down in each row and up between rows.
+            let ahead = LOOKAHEAD_BYTES.div_ceil(length * plane.size);
+            for row in 0..plane.rows.length {
+                for column in (0..length).step_by(V::LEN).map(|column| column.min(last)) {
+                    prefetch(from.wrapping_offset(plane.offsets(row + ahead, length - 1 - column)[0]));
+                    let source = plane.offsets(row, column + V::LEN - 1)[0];
+                    let vector: V = load(simd, from.offset(source));
+                    store(vector.reverse(), to.offset(plane.offsets(row, column)[1]));
+                }
+            }
+        })
     }
 }
 

@@ -5,13 +5,12 @@
 
 use super::machine::SLOT_BYTES;
 use super::nest::Strides;
+use crate::lanes::LOOKAHEAD_BYTES;
 
 /// The processor does not foresee steps of a page or more.
 const PAGE_BYTES: usize = 4 << 10;
 /// A loop that spans this much memory is taken to read it from outside the nearest caches.
 const DISTANT_BYTES: usize = 256 << 10;
-/// What a thread reads in the time that main memory takes to answer.
-const LOOKAHEAD_BYTES: usize = 8 << 10;
 
 /// How a nest goes through an array. Distances are in bytes.
 pub(super) struct Walk {
