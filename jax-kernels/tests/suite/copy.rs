@@ -51,3 +51,19 @@ fn a_row_at_each_distance_within_a_page() {
         assert!(actual == expected, "{length} bytes by {distance}");
     }
 }
+
+#[test]
+fn reversed_rows_of_each_length() {
+    for (size, length) in (1..140).chain([17_000]).flat_map(|n| [1, 2, 4, 8].map(|size| (size, n)))
+    {
+        let row = length * size;
+        let source = Vec::from_iter((0..3 * row).map(|i| (i % 251) as u8));
+        let elements = source.chunks(row).flat_map(|row| row.chunks(size).rev());
+        let mut actual = vec![0; source.len()];
+        let pitch = length as isize;
+        let plan = StridedCopy::new(size, &[3, length], &[pitch, -1], &[pitch, 1]);
+        // SAFETY: each buffer has three rows, and the source's view starts at the end of its first.
+        unsafe { plan.run(source.as_ptr().add(row - size), actual.as_mut_ptr()) };
+        assert!(actual.iter().eq(elements.flatten()), "{length} elements of {size} bytes");
+    }
+}
