@@ -18,9 +18,14 @@ impl Rewriter<'_> {
     pub(super) fn declare_assumed(&self) -> Option<TokenStream> {
         let place = |&literal: &Span| call_at(literal, quote!(Assumed::here), &[]);
         let (name, places) = (self.assumed()?, self.ties.assumed.iter().map(place));
-        Some(
-            quote!(#[allow(dead_code)] const #name: __jax::Assumed = __jax::Assumed(&[#(#places),*]);),
-        )
+        let casts = self.ties.casts.iter().map(|name| Ident::new(name, Span::call_site()));
+        Some(quote! {
+            #[allow(dead_code)]
+            const #name: __jax::Assumed = __jax::Assumed {
+                literals: &[#(#places),*],
+                casts: &[#(<#casts as __jax::Target>::DTYPE),*],
+            };
+        })
     }
 
     /// Whether `expr` may be such a literal on its way back from unknown code.

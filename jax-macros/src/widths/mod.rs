@@ -9,7 +9,7 @@
 mod unify;
 mod walk;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use proc_macro2::Span;
 use syn::visit_mut::{self, VisitMut};
@@ -44,6 +44,8 @@ pub struct Ties {
     pub witnesses: HashMap<Node, Witness>,
     /// A literal of each class that Rust may give a type by a way that only it can see.
     pub assumed: Vec<Span>,
+    /// The integer types that the body casts to.
+    pub casts: BTreeSet<String>,
 }
 
 impl Ties {
@@ -63,7 +65,7 @@ impl Ties {
                 _ => {}
             }
         }
-        let mut ties = Self::default();
+        let mut ties = Self { casts: found.casts.clone(), ..Self::default() };
         let doubtful =
             open.iter().filter(|&(&id, _)| found.class(id).is_variable && found.class(id).escapes);
         ties.assumed.extend(doubtful.map(|(_, literals)| literals[0].span));

@@ -89,6 +89,7 @@ pub struct Constraints {
     classes: Vec<ClassFacts>,
     pub literals: Vec<Literal>,
     pub values: Vec<Value>,
+    pub casts: BTreeSet<String>,
     /// The classes that have the type of some values, if those are all integers.
     pub meetings: Vec<(Class, Vec<ValueId>)>,
 }

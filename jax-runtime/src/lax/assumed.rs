@@ -11,9 +11,14 @@ use crate::array::Strength;
 use crate::error::{Location, error, raise};
 use crate::{Array, DType, Operand};
 
-/// The places of one function's literals.
+/// What one function assumes.
 #[derive(Clone, Copy, Default)]
-pub struct Assumed(pub &'static [Location]);
+pub struct Assumed {
+    /// The places of those that it takes for `i32`.
+    pub literals: &'static [Location],
+    /// The targets of its casts. An array of another dtype stands for no Rust integer, unless it is weak.
+    pub casts: &'static [DType],
+}
 
 thread_local! {
     /// For each operand of the operator that such a function is about to apply.
@@ -38,7 +43,9 @@ impl Assumed {
 
     /// `doubtful` says which operands may have come back from unknown code.
     pub fn operator(self, doubtful: [bool; 2]) -> CheckedOperator {
-        OPERANDS.set(Some(doubtful.map(|is_doubtful| if is_doubtful { self } else { Self(&[]) })));
+        OPERANDS.set(Some(
+            doubtful.map(|is_doubtful| if is_doubtful { self } else { Self::default() }),
+        ));
         CheckedOperator(())
     }
 
@@ -47,12 +54,11 @@ impl Assumed {
     pub(crate) fn check(self, own: &Array, other: &Array) {
         let is_number = |x: &Array| x.ndim() == 0 && x.dtype().is_integer();
         let is_lifted = own.spec.strength == Strength::Weak && own.dtype() == DType::I32;
-        // A literal that has not changed yet simply takes the dtype of an array.
-        let is_adopted = !other.is_weak() && own.known_number().is_some();
-        let differ =
-            is_number(own) && is_number(other) && other.dtype() != DType::I32 && !is_adopted;
-        if !self.0.is_empty() && is_lifted && differ {
-            let places = Vec::from_iter(self.0.iter().map(Location::to_string)).join(" or ");
+        // A literal that has not changed yet simply takes the dtype of a cast.
+        let is_cast = self.casts.contains(&other.dtype()) && own.known_number().is_none();
+        let differ = is_number(own) && is_number(other) && other.dtype() != DType::I32;
+        if !self.literals.is_empty() && is_lifted && differ && (other.is_weak() || is_cast) {
+            let places = Vec::from_iter(self.literals.iter().map(Location::to_string)).join(" or ");
             raise(error!(
                 Type,
                 "an int32 meets an integer of type {}; convert one with `as`, or give the literal \

@@ -1,7 +1,7 @@
 //! Which values can be changed through a shared reference, out of the borrow checker's sight.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicI8, AtomicI16, AtomicI32, AtomicI64, AtomicIsize};
@@ -26,6 +26,7 @@ mark!(Interior: [T: Interior] &T, [T: Interior] Box<T>, [T: Interior] Rc<T>, [T:
 pub trait Cells {}
 
 mark!(Cells: [T: Interior] Vec<T>, [T: Interior] VecDeque<T>, [T: Interior] Option<T>);
+mark!(Cells: [K, T: Interior] BTreeMap<K, T>, [K, T: Interior, S] HashMap<K, T, S>);
 mark!(Cells: [T: Interior] [T], [T: Interior, const N: usize] [T; N]);
 mark!(Cells: [T: Cells + ?Sized] &T, [T: Cells + ?Sized] Box<T>, [T: Cells + ?Sized] Rc<T>, [T: Cells + ?Sized] Arc<T>);
 

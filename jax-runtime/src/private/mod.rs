@@ -47,7 +47,7 @@ pub use flow::{Flow, fail, land, never_ends};
 pub use index::{Slot, read};
 pub use iterable::{item_of, iterate, kind_of_iterable, next};
 pub use kind::{HOST, IsHost, Kind, Probe, TRACED};
-pub use operators::{Cast, Equality, Order, fit, replacing};
+pub use operators::{Cast, Equality, Order, Target, fit, replacing};
 pub use ownership::{Duplicate, freeze};
 pub use repeater::{no_row, repeater, resume, rows, stacked, test, turn};
 pub use sequence::{End, steps};

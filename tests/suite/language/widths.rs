@@ -307,6 +307,18 @@ fn a_literal_goes_through_generic_code_if_its_type_is_not_in_doubt() {
         }
         Counts { first: level, second: level * 2 }
     }
+    #[jit]
+    fn weighted(tokens: &Array) -> Array {
+        let (mut total, mut count) = (tokens[0].clone(), 0);
+        for i in 0..4 {
+            total += tokens[i] * shifted(i, 1).astype(DType::I32) + same(i);
+            if tokens[i] > 1 {
+                count += 1;
+            }
+        }
+        total / count.maximum(1)
+    }
+    assert_eq!(weighted(&Array::from(vec![0_i64, 2, 2, 3])).item::<i64>().unwrap(), (22 + 6) / 3);
     let counts = jit(counted)(&Array::from(3_usize));
     assert_eq!(format!("{} {}", counts.first, counts.second), "4 8");
     assert_eq!(suffixed(&1.into(), 5).item::<u64>().unwrap(), (1 << 40) + 5);

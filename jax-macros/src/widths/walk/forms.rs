@@ -48,7 +48,12 @@ impl<'a> Walk<'a> {
             }
             Expr::Cast(cast) => {
                 self.expr(&cast.expr);
-                self.named(syntax::type_name(&cast.ty))
+                let name = syntax::type_name(&cast.ty);
+                let ty = self.named(name.clone());
+                let is_dtype =
+                    |name: &String| matches!(ty, Type::Integer(_)) && !name.ends_with("128");
+                self.found.casts.extend(name.filter(is_dtype));
+                ty
             }
             Expr::Unary(unary) => {
                 let ty = self.expr(&unary.expr).detached();
@@ -225,6 +230,8 @@ impl<'a> Walk<'a> {
             ("zip", 1) => {
                 Type::many(Type::Tuple(vec![receiver.item(), arguments.remove(0).item()]))
             }
+            // No Rust integer has these.
+            ("maximum" | "minimum", _) if is_integer => Type::Unknown,
             ("at" | "get", _) => self.found.lost(&[receiver]),
             _ => self.found.lost(&[&[receiver][..], &arguments].concat()),
         }
