@@ -3,6 +3,8 @@
 //!
 //! To ask whether a type is one makes it one, if Rust has not inferred it yet.
 
+use std::collections::VecDeque;
+
 use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{Expr, Ident, Pat, UnOp};
@@ -36,7 +38,7 @@ fn is_named_in(code: &dyn ToTokens) -> bool {
     })
 }
 
-/// Whether each place that `body` uses can also be named ahead of the statement that does so.
+/// Whether each place that `body` uses can also be named outside the statement that does so.
 pub(super) fn can_repeat_places(body: &Expr) -> bool {
     struct Obstacle(bool);
 
@@ -88,18 +90,20 @@ impl Facts {
 
     /// The outer places that `scope` lets other code see, itself or through a closure that a `let` names.
     pub fn lent(&self, scope: ScopeId) -> Vec<&Use> {
-        let ways = [Access::Value, Access::Borrow, Access::Receiver];
-        let mut lent = Vec::from_iter(ways.iter().flat_map(|&way| self.used_as(scope, way)));
-        let mut closures = Vec::new();
-        let mut next = 0;
-        while let Some(id) = lent.get(next).map(|used| used.place.variable) {
-            if !closures.contains(&id) {
-                closures.push(id);
-                lent.extend(self.captures(id, scope).filter(|used| ways.contains(&used.access)));
+        let is_receiver = |used: &Use| used.access == Access::Receiver;
+        let (mut lent, mut pending) =
+            (Vec::<&Use>::new(), VecDeque::from_iter(self.outer_uses(scope)));
+        while let Some(used) = pending.pop_front() {
+            let is_same =
+                |other: &&Use| other.place == used.place && is_receiver(other) == is_receiver(used);
+            if matches!(used.access, Access::Value | Access::Borrow | Access::Receiver)
+                && self.variables[used.place.variable].declared != Declared::Number
+                && !lent.iter().any(is_same)
+            {
+                lent.push(used);
+                pending.extend(self.captures(used.place.variable, scope));
             }
-            next += 1;
         }
-        lent.retain(|used| self.variables[used.place.variable].declared != Declared::Number);
         lent
     }
 

@@ -58,16 +58,11 @@ impl Facts {
         deciders
     }
 
-    fn outer_uses(&self, scope: ScopeId) -> impl Iterator<Item = &Use> {
+    pub(super) fn outer_uses(&self, scope: ScopeId) -> impl Iterator<Item = &Use> {
         let scope = &self.scopes[scope];
         self.uses[scope.uses.clone()].iter().filter(|Use { place, .. }| {
             place.variable < scope.first_variable || self.variables[place.variable].calls_out
         })
-    }
-
-    /// The outer places that `scope` uses in this way.
-    pub fn used_as(&self, scope: ScopeId, way: Access) -> Vec<&Use> {
-        distinct(self.outer_uses(scope).filter(|used| used.access == way).collect())
     }
 
     /// Whether `expr` is a part of a variable from outside the closure that `scope` is in.

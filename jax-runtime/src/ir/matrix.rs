@@ -151,8 +151,8 @@ impl<'a> Matrix<'a> {
     }
 
     pub fn reshaped(self, size: [usize; 2]) -> Self {
-        let ty = self.ty();
-        self.emit(|b, x| b.reshape(x, &concatenated(&[&ty.shape[..ty.ndim() - 2], &size])))
+        let shape = self.shape_with(size);
+        self.emit(|b, x| b.reshape(x, &shape))
     }
 
     pub fn transposed(self) -> Self {

@@ -203,6 +203,7 @@ impl<const N: usize> Results for [Array; N] {
         let mut data = HostBuffers::new();
         match call(key, operands, body, &mut data) {
             Called::Lent(plan, placement) => {
+                // Field by field: moving each from `plan.array` would add a twentieth.
                 let mut results = [const { Array::FALSE }; N];
                 for (i, (result, data)) in results.iter_mut().zip(data.drain(..)).enumerate() {
                     result.spec = plan.results[i].clone();

@@ -201,8 +201,7 @@ pub fn integer_pow(x: impl Operand, exponent: i64) -> Array {
                 return quotient;
             }
             // A complex product that overflows may be NaN in both parts.
-            let is_finite = |z: &Array| is_finite(real(z)) & is_finite(imag(z));
-            select(is_finite(x) & !is_finite(&power), full_like(x, 0.0), quotient)
+            select(x.is_finite() & !power.is_finite(), full_like(x, 0.0), quotient)
         };
         match exponent {
             0.. => power(&x),

@@ -3,6 +3,7 @@
 use super::keys::blocks;
 use super::samples::{Outcome, elementwise, sample, samplers};
 use super::{Key, Samples, split};
+use crate::array::Bounds;
 use crate::error::{OrRaise, require};
 use crate::jnp::{self, default_integer, where_};
 use crate::{Array, DType, Operand, lax};
@@ -99,10 +100,10 @@ pub fn randint(key: Key, shape: impl Samples, low: impl Operand, high: impl Oper
 
 /// The nearest value of `dtype`, and whether `x` is above them all.
 fn saturated(x: &Array, dtype: DType) -> (Array, Array) {
-    let (own, wanted) = (x.dtype().integer_range(), dtype.integer_range());
-    if wanted.contains(own.start()) && wanted.contains(own.end()) {
+    if Bounds::of(x.dtype()).fit(dtype) {
         return (x.astype(dtype), false.into());
     }
+    let (own, wanted) = (x.dtype().integer_range(), dtype.integer_range());
     let least = jnp::astype(*own.start().max(wanted.start()) as i64, x.dtype());
     let greatest = jnp::astype(*own.end().min(wanted.end()) as u64, x.dtype());
     (x.clip(least, &greatest).astype(dtype), x.gt(greatest))
